@@ -1,0 +1,1 @@
+"""The `marbles` command and the table."""

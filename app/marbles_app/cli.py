@@ -1,0 +1,58 @@
+"""The `marbles` command. A command is a module in `commands` with `add_arguments` and `run`, and a line below."""
+
+import argparse
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+# Only the chosen command's module is imported, so that `marbles --help` starts at once.
+COMMANDS = {
+    "train": "train a policy by self-play PPO",
+    "match": "play one team against another",
+    "moves": "list the legal whole turns in a position",
+    "rules": "show the rules in force",
+}
+
+
+def _parser(chosen: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="marbles", description="Train, judge and play tock and jokers.")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary.capitalize(), allow_abbrev=False)
+        if name == chosen:
+            module = importlib.import_module(f"marbles_app.commands.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # a console's code page may lack a letter of a user's path
+    try:
+        arguments = _parser(words[0] if words else None).parse_args(words)
+        return _run(arguments)
+    except KeyboardInterrupt:
+        print("Stopped.", file=sys.stderr)
+        return 130
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    from marbles_envs.errors import InputError
+
+    try:
+        status: int | None = arguments.run(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # the reader left, as `head` does
+        return 0
+    except (InputError, OSError) as error:
+        cause = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error
+        print(f"marbles {arguments.command}: {cause}", file=sys.stderr)
+        return 2
+    return status or 0

@@ -1,0 +1,28 @@
+"""`marbles moves`."""
+
+import argparse
+
+from marbles_envs import typed
+from marbles_envs.turns import whole_turns
+
+from .common import add_json, add_seed, positions_in, print_json
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="a position (.json), or one a line (.jsonl)")
+    add_seed(parser)
+    add_json(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    for where, games in positions_in(arguments.file, typed.seed(arguments.seed)):
+        turns = whole_turns(games)
+        if arguments.json:
+            print_json({"moves": [turn.as_json() for turn in turns]})
+            continue
+        if where != arguments.file:
+            print(where)
+        count = f"{len(turns):,} legal turn{'s' * (len(turns) != 1)}"
+        print(f"Seat {games.to_move[0]} has {count}:" if turns else "The game is over.")
+        for turn in turns:
+            print(f"  {turn.words()}")

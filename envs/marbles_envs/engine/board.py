@@ -1,0 +1,117 @@
+"""What the games share on the board: moving and landing marbles, and listing and numbering moves."""
+
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from ..cards import RANKS, SEVEN
+from .jit import inline, inner
+from .records import BASE, CENTRE, HOLES, MAX_MARBLES, MAX_PLAYERS, NONE, Board, Moves, Tables
+
+BLOCKS = RANKS + 6  # of actions: one for each card, then one for each part of a 7 from 1 to 6 steps
+ALONG, ASIDE = range(2)  # routes: the usual one; into the centre (tock) or on past the entrance (jokers)
+
+
+@inner
+def clear(board: Board) -> None:
+    """Put every marble in its base."""
+    for colour in range(MAX_PLAYERS):
+        board.at_home[colour] = 0
+        for slot in range(MAX_MARBLES):
+            board.spots[colour, slot] = 0
+    for hole in range(HOLES):
+        board.colour_at[hole] = NONE
+    end_seven(board)
+
+
+@inline
+def end_seven(board: Board) -> None:
+    board.steps_left = 0
+    board.barred = NONE
+    board.centre_locked = 0
+
+
+@inline
+def is_home(rules: Tables, hole: int) -> bool:
+    return (hole >= rules.track) & (hole < CENTRE)
+
+
+@inline
+def any_in_base(rules: Tables, board: Board, colour: int) -> bool:
+    return board.spots[colour, rules.marbles - 1] == 0
+
+
+@inline
+def seat_after(rules: Tables, seat: int, places: int) -> int:
+    """The seat `places` to the left, for `places` up to one lap. Cheaper than a remainder."""
+    return seat + places - (rules.players if seat + places >= rules.players else 0)
+
+
+@inner
+def shift(rules: Tables, board: Board, colour: int, origin: int, target: int) -> None:
+    """Move one marble, keeping its colour in order. A marble that stood on `target` must be shifted too."""
+    old, new = rules.spot_of[colour, origin], rules.spot_of[colour, target]
+    slot = 0
+    while board.spots[colour, slot] != old:
+        slot += 1
+    while slot > 0 and board.spots[colour, slot - 1] < new:
+        board.spots[colour, slot] = board.spots[colour, slot - 1]
+        slot -= 1
+    while slot < rules.marbles - 1 and board.spots[colour, slot + 1] > new:
+        board.spots[colour, slot] = board.spots[colour, slot + 1]
+        slot += 1
+    board.spots[colour, slot] = new
+    if board.colour_at[origin] == colour:
+        board.colour_at[origin] = NONE
+    if target != BASE:
+        board.colour_at[target] = colour
+    if is_home(rules, target) and not is_home(rules, origin):
+        board.at_home[colour] += 1
+
+
+@inline
+def knock(rules: Tables, board: Board, hole: int) -> None:
+    """Send whatever stands on `hole` to its base."""
+    if board.colour_at[hole] != NONE:
+        shift(rules, board, board.colour_at[hole], hole, BASE)
+
+
+@inline
+def marbles_to_go(rules: Tables, board: Board, colour: int) -> int:
+    """How many marbles of this colour's team are not yet home. At 0 the team has won."""
+    count = 0
+    member = int(rules.team_of[colour])
+    while member < rules.players:
+        count += rules.marbles - board.at_home[member]
+        member += rules.teams
+    return count
+
+
+@inline
+def card_action(rules: Tables, card: int, column: int) -> int:
+    """An action's number. `column` is 2 * slot + route, and after those the ways out of the centre."""
+    return card * rules.block + column
+
+
+@inline
+def part_action(rules: Tables, steps: int, column: int) -> int:
+    return card_action(rules, SEVEN if steps == 7 else RANKS + steps - 1, column)
+
+
+@inline
+def target_action(rules: Tables, seat: int, slot: int, other: int, other_slot: int) -> int:
+    """The number of a swap or a leap."""
+    places = seat_after(rules, other, rules.players - seat)
+    return rules.first_target_action + (slot * rules.players + places) * rules.marbles + other_slot
+
+
+@inline
+def offer(moves: Moves, action: int, kind: int, card: int, colour: int, origin: int, target: int, steps: int) -> None:
+    move = moves.items[moves.count]
+    move.action, move.kind, move.card, move.colour = action, kind, card, colour
+    move.origin, move.first, move.target, move.steps = origin, target, target, steps
+    moves.count += 1
+
+
+@inline
+def lowest_card(cards: int) -> int:
+    """The lowest card in a set, which has one bit for each card."""
+    return trailing_zeros(cards)

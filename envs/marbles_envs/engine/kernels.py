@@ -1,0 +1,129 @@
+"""The engine's entry points. Each loops over games; `tables` is an array of one record."""
+
+import numpy as np
+
+from . import jokers
+from .deck import GOLDEN, below, mix, seed_streams
+from .encoding import decode, encode, encode_all_hands, encode_mask, guess_unseen
+from .jit import copy, kernel
+from .play import find_move, list_legal, list_moves, move_marbles, play, reward, start
+from .records import NONE, Array
+
+
+@kernel
+def start_games(tables: Array, games: Array, index: Array, seeds: Array) -> None:
+    for row in range(len(index)):
+        start(tables[0], games[index[row]], seeds[row])
+
+
+@kernel
+def seed_games(games: Array, index: Array, seeds: Array) -> None:
+    for row in range(len(index)):
+        seed_streams(games[index[row]], seeds[row])
+
+
+@kernel
+def list_games(tables: Array, games: Array, legal: Array, index: Array) -> None:
+    for row in range(len(index)):
+        list_legal(tables[0], games[index[row]], legal[index[row]])
+
+
+@kernel
+def draw_card(tables: Array, games: Array, index: int) -> None:
+    jokers.draw(tables[0], games[index])
+
+
+@kernel
+def find_moves(legal: Array, index: Array, actions: Array, found: Array) -> int:
+    """Look the actions up among the legal moves. Returns the first row whose action is illegal, or NONE."""
+    for row in range(len(index)):
+        found[row] = find_move(legal[index[row]], actions[row])
+        if found[row] == NONE:
+            return row
+    return NONE
+
+
+@kernel
+def pick_random(games: Array, legal: Array, calls: int, actions: Array) -> None:
+    """Reads the games' streams without moving them, so that asking has no effect on play."""
+    for row in range(len(games)):
+        game = games[row]
+        moment = np.uint64(((game.turn * 8 + game.board.steps_left) << 32) + calls)
+        choice = below(game.chance_stream ^ mix(moment), legal[row].count)
+        actions[row] = legal[row].items[choice].action
+
+
+@kernel
+def advance(
+    tables: Array,
+    games: Array,
+    legal: Array,
+    index: Array,
+    found: Array,
+    ended: Array,
+    skip_forced: bool,
+    observations: Array,
+    masks: Array,
+    outcomes: Array,
+) -> None:
+    """Make move `found[row]` in game `index[row]`, and write the next mover's view to the same row.
+
+    If `ended` has any rows, a finished game is copied there and starts anew. `outcomes` is float32[rows, 3 + players]:
+    the mover, terminated, truncated and the rewards. With `skip_forced`, play goes on while only one move is legal.
+    """
+    rules = tables[0]
+    for row in range(len(index)):
+        game, moves, choice = games[index[row]], legal[index[row]], found[row]
+        for column in range(outcomes.shape[1]):
+            outcomes[row, column] = 0
+        while True:
+            play(rules, game, moves.items[choice])
+            finished = game.over
+            if finished:
+                outcomes[row, 2 if game.winner == NONE else 1] = 1
+                for seat in range(rules.players):
+                    outcomes[row, 3 + seat] = reward(rules, game, seat)
+                if len(ended):
+                    copy(ended[index[row]], game)
+                    start(rules, game, mix(game.seed ^ GOLDEN))
+            list_legal(rules, game, moves)
+            if finished or not skip_forced or moves.count != 1:
+                break
+            choice = 0
+        outcomes[row, 0] = game.to_move
+        if len(observations):
+            encode(rules, game, game.to_move, observations[row])
+            encode_mask(moves, True, masks[row])
+
+
+@kernel
+def observe(tables: Array, games: Array, legal: Array, index: Array, seats: Array, views: Array, masks: Array) -> None:
+    """Write observations, or states if the rows of `views` are that long. A seat of NONE is the mover."""
+    rules = tables[0]
+    for row in range(len(index)):
+        game = games[index[row]]
+        seat = game.to_move if seats[row] == NONE else seats[row]
+        encode(rules, game, seat, views[row])
+        if views.shape[1] > rules.at.hands:
+            encode_all_hands(rules, game, views[row])
+        else:
+            encode_mask(legal[index[row]], seat == game.to_move, masks[row])
+
+
+@kernel
+def guess_games(tables: Array, observations: Array, games: Array) -> int:
+    """Decode into seeded games and guess the rest. Returns the first row that is no observation, or NONE."""
+    for row in range(len(games)):
+        if not (decode(tables[0], observations[row], games[row]) and guess_unseen(tables[0], games[row])):
+            return row
+    return NONE
+
+
+@kernel
+def successors(tables: Array, board: Array, seat: int, cards: int, moves: Array, boards: Array) -> int:
+    """List the moves on one board, and the board after each. Returns how many."""
+    list_moves(tables[0], board[0], seat, cards, moves[0])
+    for row in range(moves[0].count):
+        copy(boards[row], board[0])
+        move_marbles(tables[0], boards[row], moves[0].items[row])
+    return moves[0].count

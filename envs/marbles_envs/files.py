@@ -1,0 +1,148 @@
+"""Reading the text files that people write, within limits, and writing files atomically."""
+
+import codecs
+import io
+import json
+import os
+import re
+import secrets
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TextIO
+
+from .errors import InputError, blame, show
+
+MAX_CHARACTERS = 1_000_000  # of a file, or of one line of a .jsonl
+MAX_NESTING = 32
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_STRING_COMMENT_OR_BRACKET = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|#.*|[\[\]{}]')
+_DEEP_TOML_KEY = re.compile(rf"^(?:[^.=#\n]*+\.){{{MAX_NESTING}}}", re.MULTILINE)
+
+
+def _encoding(head: bytes) -> str:
+    for mark, name in _MARKS:
+        if head.startswith(mark):
+            return name
+    if head[:1] == b"\0":
+        return "utf-16-be"
+    return "utf-16-le" if head[1:2] == b"\0" else "utf-8-sig"
+
+
+@contextmanager
+def _opened(path: str | os.PathLike[str]) -> Iterator[TextIO]:
+    if "\0" in os.fspath(path):
+        raise InputError("this is not a file name")
+    try:
+        with open(path, "rb") as raw:
+            # Every name and value that we accept is ASCII, so a legacy code page can only spoil a comment.
+            yield io.TextIOWrapper(raw, _encoding(raw.peek(4)), errors="replace")
+    except OSError as error:
+        raise InputError(f"cannot read it: {error.strerror or error}") from None
+
+
+def _too_long(limit: int) -> InputError:
+    return InputError(f"it is longer than the limit of {limit:,} characters")
+
+
+def read_text(path: str | os.PathLike[str], limit: int = MAX_CHARACTERS) -> str:
+    """A whole file, in UTF-8, -16 or -32, with any line ends."""
+    with _opened(path) as file:
+        text = file.read(limit + 1)
+    if len(text) > limit:
+        raise _too_long(limit)
+    return text
+
+
+def _too_deep() -> InputError:
+    return InputError(f"it is nested deeper than the limit of {MAX_NESTING} levels")
+
+
+def _check_nesting(text: str) -> None:
+    if text.count("[") + text.count("{") <= MAX_NESTING:
+        return
+    depth = 0
+    for token in _STRING_COMMENT_OR_BRACKET.finditer(text):
+        depth += (token[0] in "[{") - (token[0] in "]}")
+        if depth > MAX_NESTING:
+            raise _too_deep()
+
+
+def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    result = {}
+    for key, value in pairs:
+        if key in result:
+            raise InputError(f"key {show(key)} is given twice")
+        result[key] = value
+    return result
+
+
+def parse_json(text: str) -> Any:
+    """JSON text as Python values. Repeated keys are refused."""
+    _check_nesting(text)
+    try:
+        return json.loads(text, object_pairs_hook=_no_repeats)
+    except InputError:
+        raise
+    except json.JSONDecodeError as error:
+        line = f"line {error.lineno}, " if "\n" in text.strip() else ""
+        raise InputError(f"not valid JSON: {error.msg} ({line}column {error.colno})") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"not valid JSON: {error}") from None
+
+
+def read_json(path: str | os.PathLike[str], limit: int = MAX_CHARACTERS) -> Any:
+    """The value in a JSON file."""
+    with blame(path):
+        return parse_json(read_text(path, limit))
+
+
+def read_json_lines(path: str | os.PathLike[str], limit: int = MAX_CHARACTERS) -> Iterator[tuple[int, Any]]:
+    """Stream a .jsonl file as (line number, value), passing over blank lines."""
+    with blame(path), _opened(path) as file:
+        for number, line in enumerate(iter(lambda: file.readline(limit + 1), ""), start=1):
+            with blame(f"line {number}"):
+                if len(line) > limit:
+                    raise _too_long(limit)
+                text = line.lstrip("\ufeff").strip()  # files joined end to end keep their byte-order marks
+                if not text:
+                    continue
+                value = parse_json(text)
+            yield number, value
+
+
+def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """The table in a TOML file. `True` and `FALSE` are taken as booleans."""
+    with blame(path):
+        text = read_text(path)
+        _check_nesting(text)
+        if _DEEP_TOML_KEY.search(text):
+            raise _too_deep()
+        text = re.sub(r"(?im)(=[ \t]*+)(true|false)(?=[ \t]*+(?:[#,}]|$))", lambda m: m[1] + m[2].lower(), text)
+        try:
+            return tomllib.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"not valid TOML: {error}") from None
+
+
+def write_atomically(path: str | os.PathLike[str], content: str | bytes) -> None:
+    """Replace `path` by `content`, or raise OSError and leave it as it was."""
+    target = Path(path)
+    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.tmp")
+    try:
+        with open(draft, "wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(target)) from None
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,188 @@
+"""Many games as two arrays, and every operation on them. Each environment, agent and screen is built on this."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .engine import kernels
+from .engine.records import GAME, MOVES, NONE, Array
+from .engine.tables import tables_for
+from .errors import InputError, show
+from .layout import Layout, layout_for
+from .rules import Rules
+
+NO_GAMES = np.zeros(0, GAME)
+_NO_VIEWS, _NO_MASKS = np.zeros((0, 0), np.float32), np.zeros((0, 0), np.int8)
+
+
+def game_seeds(seed: int, count: int, *stream: int) -> Array:
+    """`count` seeds for games. Each `stream` key gives unrelated ones, and a larger count only adds to the end."""
+    return np.random.SeedSequence(seed, spawn_key=stream).generate_state(count, np.uint64)
+
+
+def take_records(records: Array, index: Any) -> Array:
+    """`records[index]`, as one copy per record where numpy would copy field by field."""
+    return records.view(f"V{records.itemsize}")[index].view(records.dtype)
+
+
+@dataclass
+class Games:
+    """Games under one set of rules. A finished game stays finished, and has no legal move.
+
+    Wherever a method takes `index`, an array of distinct game numbers, None means every game.
+    """
+
+    rules: Rules
+    state: Array  # GAME[games]
+    legal: Array  # MOVES[games], kept in step with `state`
+
+    def __post_init__(self) -> None:
+        self.tables = tables_for(self.rules)
+        self.layout: Layout = layout_for(self.rules)
+        self.everyone = np.arange(len(self.state))
+
+    def __len__(self) -> int:
+        return len(self.state)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, (self.rules, self.state.tobytes())
+
+    @classmethod
+    def of(cls, rules: Rules, state: Array) -> "Games":
+        """Games from GAME records, which must be sound: kernels check no bounds."""
+        games = cls(rules, state, np.zeros(len(state), MOVES))
+        games.refresh()
+        return games
+
+    @classmethod
+    def new(cls, rules: Rules, seeds: Any, draws_by_hand: Any = ()) -> "Games":
+        """One fresh game per seed. In jokers, the seats in `draws_by_hand` draw only through `draw`."""
+        games = cls(rules, np.zeros(len(seeds), GAME), np.zeros(len(seeds), MOVES))
+        games.state["draws_by_hand"][:, list(draws_by_hand)] = 1
+        games.start(seeds)
+        return games
+
+    @classmethod
+    def guessed(cls, rules: Rules, observations: Array, seeds: Any) -> "Games":
+        """For each observation a game that fits it, with the observer in seat 0 and hidden cards drawn by seed."""
+        observations = checked_observations(rules, observations)
+        state = np.zeros(len(observations), GAME)
+        kernels.seed_games(state, np.arange(len(state)), _seed_array(seeds, len(state)))
+        refuse_row(rules, kernels.guess_games(tables_for(rules), observations, state))
+        return cls.of(rules, state)
+
+    def _rows(self, index: Any) -> Array:
+        return self.everyone if index is None else self.everyone[np.atleast_1d(index)]
+
+    def start(self, seeds: Any, index: Any = None) -> None:
+        """Deal anew."""
+        rows = self._rows(index)
+        kernels.start_games(self.tables, self.state, rows, _seed_array(seeds, len(rows)))
+        self.refresh(rows)
+
+    def refresh(self, index: Any = None) -> None:
+        """List the legal moves again, after `state` was written to."""
+        kernels.list_games(self.tables, self.state, self.legal, self._rows(index))
+
+    def take(self, index: Any) -> "Games":
+        """A copy of some games. The same one may be taken many times."""
+        return Games.of(self.rules, take_records(self.state, self._rows(index)))
+
+    @property
+    def to_move(self) -> Array:
+        return self.state["to_move"]
+
+    @property
+    def over(self) -> Array:
+        return self.state["over"] != 0
+
+    @property
+    def winner(self) -> Array:
+        """The winning team; -1 while the game goes on, or if it was cut off."""
+        return self.state["winner"]
+
+    def moves(self, game: int) -> Array:
+        """One game's legal moves, as MOVE records."""
+        return self.legal["items"][game, : self.legal["count"][game]].copy()
+
+    def find(self, actions: Any, rows: Array) -> Array:
+        """Where each action stands among its game's legal moves. Raises ValueError if one is illegal."""
+        numbers = np.asarray(actions)
+        if numbers.shape != rows.shape or (numbers.dtype.kind not in "iu" and len(rows)):
+            raise InputError(f"expected {len(rows)} whole numbers as actions, got {numbers.dtype} {numbers.shape}")
+        found = np.empty(len(rows), np.int64)
+        bad = kernels.find_moves(self.legal, rows, numbers.astype(np.int64), found)
+        if bad != NONE:
+            raise self.illegal(numbers[bad].item(), rows[bad])
+        return found
+
+    def illegal(self, action: object, game: int) -> InputError:
+        where = f" in game {game}" if len(self) > 1 else ""
+        legal = sorted(self.moves(game)["action"].tolist())
+        why = f"The mask allows {', '.join(map(str, legal))}" if legal else "The game is over"
+        return InputError(f"action {show(action)} is illegal for player_{self.to_move[game]}{where}. {why}")
+
+    def step(self, actions: Any, index: Any = None, skip_forced: bool = False) -> None:
+        """Take one action in each game, or if any is illegal raise ValueError and change nothing.
+
+        With `skip_forced`, each game then plays on for as long as it has just one legal move.
+        """
+        rows = self._rows(index)
+        outcomes = np.empty((len(rows), 3 + self.rules.players), np.float32)
+        found = self.find(actions, rows)
+        kernels.advance(
+            self.tables, self.state, self.legal, rows, found, NO_GAMES, skip_forced, _NO_VIEWS, _NO_MASKS, outcomes
+        )
+
+    def draw(self, game: int) -> None:
+        """Draw the card of a mover who draws by hand."""
+        if not self.state["undrawn"][game] or self.state["over"][game]:
+            raise InputError("there is no card to draw now")
+        kernels.draw_card(self.tables, self.state, int(self.everyone[game]))
+        self.refresh(game)
+
+    def observe(self, index: Any = None, seats: Any = NONE) -> tuple[Array, Array]:
+        """(float32[games, observation], int8[games, actions]) for `seats`, by default each game's mover."""
+        rows = self._rows(index)
+        seat_of = np.empty(len(rows), np.int64)
+        seat_of[:] = seats
+        if len(rows) and not NONE <= seat_of.min() <= seat_of.max() < self.rules.players:
+            raise InputError(f"seats go from 0 to {self.rules.players - 1}")
+        views = np.empty((len(rows), self.layout.observation_size), np.float32)
+        masks = np.empty((len(rows), self.layout.actions), np.int8)
+        kernels.observe(self.tables, self.state, self.legal, rows, seat_of, views, masks)
+        return views, masks
+
+    def all_hands_state(self, index: Any = None) -> Array:
+        """float32[games, state]: the mover's observation, then every hand, then the mover's seat. For critics."""
+        rows = self._rows(index)
+        states = np.empty((len(rows), self.layout.state_size), np.float32)
+        kernels.observe(self.tables, self.state, self.legal, rows, np.full(len(rows), NONE), states, _NO_MASKS)
+        return states
+
+
+def _restore(rules: Rules, state: bytes) -> Games:
+    return Games.of(rules, np.frombuffer(bytearray(state), GAME))
+
+
+def _seed_array(seeds: Any, count: int) -> Array:
+    array = np.array(seeds, np.uint64)
+    if array.shape != (count,):
+        raise InputError(f"expected {count} seeds, got an array of shape {array.shape}")
+    return array
+
+
+def checked_observations(rules: Rules, observations: Any) -> Array:
+    """`observations` as the float32[rows, observation] that kernels take."""
+    array = np.require(observations, np.float32, "CAW")
+    size = layout_for(rules).observation_size
+    if array.ndim != 2 or array.shape[1] != size:
+        raise InputError(f"under {rules} an observation has {size} values, and this one has shape {array.shape[1:]}")
+    return array
+
+
+def refuse_row(rules: Rules, row: int) -> None:
+    """Raise if a kernel that decodes observations reported a row."""
+    if row != NONE:
+        raise InputError(f"observation {row} does not come from a game of {rules}")

@@ -1,0 +1,129 @@
+"""Positions: a game as plain JSON types, and back."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from . import typed
+from .cards import CARDS
+from .engine import kernels
+from .engine.records import BASE, CENTRE, GAME, NONE
+from .engine.tables import tables_for
+from .errors import InputError, blame, show
+from .games import Games
+from .holes import hole_name, marble_names, read_hole
+from .position_cards import place_cards
+from .rules import MAX_TURNS, Rules, load_rules
+
+FORMAT_VERSION = 1
+KEYS = (
+    *("format_version", "rules", "to_move", "marbles", "hands", "stock", "played", "dealer", "turn"),
+    *("passed", "seven", "undrawn"),
+)
+
+
+def write_position(games: Games, index: int = 0) -> dict[str, Any]:
+    """Everything about one game but its random streams."""
+    rules, game = games.rules, games.state[index]
+    board = game["board"]
+    position = {
+        "format_version": FORMAT_VERSION,
+        "rules": rules.spelling(),
+        "to_move": int(game["to_move"]),
+        "marbles": marble_names(rules, board),
+        "hands": [np.repeat(CARDS, hand).tolist() for hand in game["hands"][: rules.players]],
+        "stock": [CARDS[card] for card in game["stock"][: game["stock_size"]][::-1]],
+        "played": [CARDS[card] for card in game["played"][: game["played_size"]]],
+        "dealer": int(game["dealer"]),
+        "turn": int(game["turn"]),
+        "passed": np.flatnonzero(game["passed"]).tolist(),
+    }
+    if board["steps_left"]:
+        barred = int(board["barred"])
+        marble = None if barred == NONE else [int(board["colour_at"][barred]), hole_name(rules, barred)]
+        position["seven"] = {
+            "steps_left": int(board["steps_left"]),
+            "barred": marble,
+            "centre_locked": bool(board["centre_locked"]),
+        }
+    if game["undrawn"]:
+        position["undrawn"] = True
+    return position
+
+
+def read_position(position: object, rules: Rules | None = None, seed: int = 0) -> Games:
+    """One game in this position, with what is left out filled in from `seed`. `rules`, if given, must be its own."""
+    if not isinstance(position, Mapping):
+        raise InputError(f'a position is an object with "rules", "to_move", "marbles" and "hands", got {show(position)}')
+    given = {key: value for key, value in typed.keyed(position, "key", KEYS).items() if value is not None}
+    typed.format_version(given.get("format_version", FORMAT_VERSION), FORMAT_VERSION)
+    for key in ("to_move", "marbles", "hands") if rules else ("rules", "to_move", "marbles", "hands"):
+        if key not in given:
+            raise InputError(f'"{key}" is missing')
+    with blame("rules"):
+        own = load_rules(given.get("rules", rules))
+        if rules not in (None, own):
+            raise InputError(f"the position is for {own}, and the game is {rules}")
+    state = np.zeros(1, GAME)
+    kernels.seed_games(state, np.arange(1), np.array([seed], np.uint64))
+    game = state[0]
+    game["to_move"] = _seat(own, given["to_move"], "to_move")
+    game["dealer"] = _seat(own, given.get("dealer", (game["to_move"] - 1) % own.players), "dealer")
+    game["turn"] = typed.whole(given.get("turn", 0), "turn", 0, MAX_TURNS)
+    game["undrawn"] = typed.flag(given.get("undrawn", False), "undrawn") and own.game == "jokers"
+    for seat in typed.listed(given.get("passed", []), "passed", own.players):
+        game["passed"][_seat(own, seat, "each of passed")] = 1
+    with blame("marbles"):
+        _place_marbles(own, game, given["marbles"])
+    game["over"] = game["winner"] != NONE or game["turn"] >= own.max_turns
+    if "seven" in given:
+        with blame("seven"):
+            _resume_seven(own, game["board"], given["seven"])
+    place_cards(own, game, given, np.random.default_rng(seed))
+    games = Games.of(own, state)
+    if not (game["over"] or games.legal["count"][0]):
+        raise InputError("seven: this 7 cannot be finished")
+    return games
+
+
+def _seat(rules: Rules, value: object, what: str) -> int:
+    return typed.whole(value, what, 0, rules.players - 1)
+
+
+def _place_marbles(rules: Rules, game: Any, marbles: object) -> None:
+    board, spot_of = game["board"], tables_for(rules)[0]["spot_of"]
+    board["colour_at"], board["barred"] = NONE, NONE
+    colours = typed.listed(marbles, "it", rules.players)
+    if len(colours) != rules.players:
+        raise InputError(f"there must be a list for each of {rules.players} seats, and there are {len(colours)}")
+    for colour, names in enumerate(colours):
+        with blame(f"seat {colour}"):
+            holes = [read_hole(rules, colour, name) for name in typed.listed(names, "it", rules.marbles)]
+            if len(holes) != rules.marbles:
+                raise InputError(f"there must be {rules.marbles} marbles, and there are {len(holes)}")
+        for hole in holes:
+            if board["colour_at"][hole] != NONE:
+                raise InputError(f"two marbles are in hole {hole_name(rules, hole)}")
+            if hole != BASE:
+                board["colour_at"][hole] = colour
+        board["spots"][colour, : rules.marbles] = sorted(spot_of[colour, holes].tolist(), reverse=True)
+        board["at_home"][colour] = sum(rules.track <= hole < CENTRE for hole in holes)
+    full = board["at_home"][: rules.players] == rules.marbles
+    winners = np.flatnonzero(full.reshape(-1, rules.teams).all(axis=0))
+    if len(winners) > 1:
+        raise InputError("two teams have all their marbles home, but a game ends when the first has")
+    game["winner"] = winners[0] if len(winners) else NONE
+
+
+def _resume_seven(rules: Rules, board: Any, seven: object) -> None:
+    given = typed.keyed(seven, "key", ("steps_left", "barred", "centre_locked"))
+    board["steps_left"] = typed.whole(given.get("steps_left"), "steps_left", 1, 6)
+    board["centre_locked"] = typed.flag(given.get("centre_locked", False), "centre_locked")
+    if given.get("barred") is not None:
+        seat, name = [*typed.listed(given["barred"], "barred", 2), None, None][:2]
+        colour = _seat(rules, seat, "the seat in barred")
+        hole = read_hole(rules, colour, name)
+        if board["colour_at"][hole] != colour or hole == CENTRE:
+            raise InputError(f"barred: seat {colour} has no marble on {show(name)} that could be barred")
+        board["barred"] = hole

@@ -1,0 +1,127 @@
+"""The cards of a typed position: check those that are given, and fill in the rest."""
+
+from typing import Any
+
+import numpy as np
+
+from . import typed
+from .cards import CARDS, RANKS, SEVEN, read_card
+from .engine.jokers import HAND
+from .engine.records import MAX_CARDS
+from .engine.tables import tables_for
+from .errors import InputError, blame
+from .rules import Rules
+
+
+def place_cards(rules: Rules, game: Any, given: dict[str, Any], random: np.random.Generator) -> None:
+    """Set the hands, stock, played pile and round of `game`, whose other fields are already set."""
+    left = tables_for(rules)[0]["copies"].astype(int)
+    total = int(left.sum())
+    with blame("hands"):
+        hands, sizes = _read_hands(rules, given["hands"], left)
+    piles = {}
+    for key in ("stock", "played"):
+        if key in given:
+            with blame(key):
+                piles[key] = _read_cards(rules, given[key], MAX_CARDS, left)
+    stock, played = piles.get("stock"), piles.get("played", [])
+    if game["board"]["steps_left"] and "played" not in given and left[SEVEN]:
+        played = _read_cards(rules, ["7"], 1, left)
+
+    if rules.game == "tock":
+        game["round"], stock_size = _tock_round(rules, stock, played, sizes, game["to_move"])
+        usual = _usual_in_tock(rules, game, sizes)
+    else:
+        stock_size = len(stock or ())
+        usual = [HAND + (seat == game["to_move"] and not game["undrawn"]) for seat in range(rules.players)]
+    held = [usual[seat] if size is None else size for seat, size in enumerate(sizes)]
+    spare = total - stock_size - len(played) - sum(held)
+    if rules.game == "tock":
+        spare = _fit_unknown_hands(rules, game, sizes, held, spare, exact="played" in given)
+    if spare < 0:
+        raise InputError(f"hands: with the stock and the played cards they need {total - spare} cards, of {total}")
+    if spare and stock is not None and "played" in given:
+        raise InputError(f"stock: with the hands and the played cards it leaves {spare} of {total} cards missing")
+    if not (held[game["to_move"]] or game["board"]["steps_left"] or game["over"]):
+        raise InputError(f"hands: seat {game['to_move']} is to move, and holds no card")
+
+    rest = random.permutation(np.repeat(np.arange(RANKS), left)).tolist()
+    for seat, hand in enumerate(hands):
+        hand += [rest.pop() for _ in range(held[seat] - len(hand))]
+        game["hands"][seat], game["hand_sizes"][seat] = np.bincount(hand, minlength=RANKS), len(hand)
+    if stock is None:
+        stock = [rest.pop() for _ in range(stock_size if rules.game == "tock" else len(rest))]
+    played = rest + played
+    game["stock"][: len(stock)], game["stock_size"] = stock[::-1], len(stock)
+    game["played"][: len(played)], game["played_size"] = played, len(played)
+    game["played_counts"] = np.bincount(played, minlength=RANKS)
+
+
+def _read_cards(rules: Rules, names: object, most: int, left: Any) -> list[int]:
+    cards = [read_card(name) for name in typed.listed(names, "it", most)]
+    for card in cards:
+        left[card] -= 1
+        if left[card] < 0:
+            copies = tables_for(rules)[0]["copies"][card]
+            raise InputError(f'one "{CARDS[card]}" too many: the game has only {copies}')
+    return cards
+
+
+def _read_hands(rules: Rules, value: object, left: Any) -> tuple[list[list[int]], list[int | None]]:
+    """Each seat's known cards, and how many it holds if that is known."""
+    entries = typed.listed(value, "it", rules.players)
+    if len(entries) != rules.players:
+        raise InputError(f"there must be an entry for each of {rules.players} seats, and there are {len(entries)}")
+    most = max(rules.deals, default=HAND + 1)
+    hands: list[list[int]] = [[] for _ in entries]
+    sizes: list[int | None] = [None] * rules.players
+    for seat, entry in enumerate(entries):
+        with blame(f"seat {seat}"):
+            if isinstance(entry, list | tuple | np.ndarray):
+                hands[seat] = _read_cards(rules, entry, most, left)
+                sizes[seat] = len(hands[seat])
+            elif entry is not None:
+                sizes[seat] = typed.whole(entry, "a hand that is not a list of cards", 0, most)
+    return hands, sizes
+
+
+def _tock_round(
+    rules: Rules, stock: list[int] | None, played: list[int], sizes: list[int | None], mover: int
+) -> tuple[int, int]:
+    """The round and the length of its stock. Without a stock, the first round that the other cards fit."""
+    lengths = (rules.players * (14 - np.cumsum(rules.deals))).tolist()
+    largest = max(size or 0 for size in sizes)
+    if stock is not None:
+        if len(stock) not in lengths:
+            raise InputError(f"stock: it holds {len(stock)} cards, and after a deal it holds one of {lengths}")
+        round_ = lengths.index(len(stock))
+        if largest > rules.deals[round_]:
+            raise InputError(f"hands: this round dealt {rules.deals[round_]} cards each, and one holds {largest}")
+        return round_, len(stock)
+    out = len(played) + sum(size or 0 for size in sizes) + (sizes[mover] is None)
+    for round_, length in enumerate(lengths):
+        if out <= 56 - length and largest <= rules.deals[round_]:
+            return round_, length
+    raise InputError(f"played: no round of the deal has {len(played)} cards played beside these hands")
+
+
+def _usual_in_tock(rules: Rules, game: Any, sizes: list[int | None]) -> list[int]:
+    """As many as the mover began its turn with, and one fewer for those who came before it in this lap."""
+    mover, dealt = int(game["to_move"]), rules.deals[game["round"]]
+    own, laid = sizes[mover], int(game["board"]["steps_left"] > 0)
+    began = dealt if own is None else min(dealt, own + laid)
+    order = (np.arange(rules.players) - game["dealer"] - 1) % rules.players
+    usual = np.maximum(began - (order < order[mover]), 0) * (1 - game["passed"][: rules.players])
+    usual[mover] = max(began - laid, 0)
+    return [int(size) for size in usual]
+
+
+def _fit_unknown_hands(rules: Rules, game: Any, sizes: list[int | None], held: list[int], spare: int, exact: bool) -> int:
+    """Let hands of unknown size give or take cards until the count comes out. Returns the cards still spare."""
+    unknown = [seat for seat, size in enumerate(sizes) if size is None and not game["passed"][seat]]
+    for seat in unknown * rules.deals[game["round"]]:
+        if spare < 0 and held[seat] > (seat == game["to_move"]):
+            held[seat], spare = held[seat] - 1, spare + 1
+        elif spare > 0 and exact and held[seat] < rules.deals[game["round"]]:
+            held[seat], spare = held[seat] + 1, spare - 1
+    return spare

@@ -1,0 +1,107 @@
+"""Values as people type them: any letter case, stray spaces, numbers in quotes."""
+
+import math
+import numbers
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from .errors import InputError, show, unknown
+
+MAX_SEED = 2**64 - 1
+_WHOLE = re.compile(r"[+-]?[0-9]{1,30}")
+_FLAGS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+
+
+def _fold(text: str) -> str:
+    return re.sub(r"[\s_-]+", "_", text.strip().lower())
+
+
+def word(value: object, what: str, choices: Iterable[str]) -> str:
+    """The one of `choices` that `value` spells."""
+    by_fold = {_fold(choice): choice for choice in choices}
+    if isinstance(value, str):
+        folded = _fold(value).replace("center", "centre")
+        if folded in by_fold:
+            return by_fold[folded]
+    raise unknown(what, value, by_fold.values())
+
+
+def keyed(mapping: object, what: str, keys: Iterable[str]) -> dict[str, Any]:
+    """`mapping` with each key respelt as one of `keys`."""
+    if not isinstance(mapping, Mapping):
+        raise InputError(f"expected {what}s with their values, got {show(mapping)}")
+    keys = tuple(keys)
+    result: dict[str, Any] = {}
+    for typed_key, value in mapping.items():
+        key = typed_key if typed_key in keys else word(typed_key, what, keys)
+        if key in result:
+            raise InputError(f'{what} "{key}" is given twice')
+        result[key] = value
+    return result
+
+
+def _as_float(value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, str | numbers.Real):
+        return math.nan
+    try:
+        return float(value)
+    except (ValueError, OverflowError):
+        return math.nan
+
+
+def whole(value: object, what: str, low: int, high: int) -> int:
+    """A whole number from `low` to `high`."""
+    result = None
+    if isinstance(value, int | np.integer) and not isinstance(value, bool):
+        result = int(value)
+    elif isinstance(value, str) and _WHOLE.fullmatch(value.strip()):
+        result = int(value)
+    elif _as_float(value).is_integer():
+        result = int(_as_float(value))
+    if result is None or not low <= result <= high:
+        raise InputError(f"{what} must be a whole number from {low:,} to {high:,}, got {show(value)}")
+    return result
+
+
+def number(value: object, what: str, low: float, high: float) -> float:
+    """A number from `low` to `high`."""
+    result = _as_float(value)
+    if not low <= result <= high:
+        raise InputError(f"{what} must be a number from {low:g} to {high:g}, got {show(value)}")
+    return result
+
+
+def flag(value: object, what: str) -> bool:
+    """True or false."""
+    if isinstance(value, str | np.bool_) or (isinstance(value, int) and value in (0, 1)):
+        text = str(value).strip().lower()
+        if text in _FLAGS:
+            return _FLAGS[text]
+    raise InputError(f"{what} must be true or false, got {show(value)}")
+
+
+def listed(value: object, what: str, most: int) -> list[Any]:
+    """A list of at most `most` items."""
+    if not (isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim)):
+        raise InputError(f"{what} must be a list, got {show(value)}")
+    if len(value) > most:
+        raise InputError(f"{what} has {len(value):,} entries, and there can be at most {most:,}")
+    return list(value)
+
+
+def seed(value: object) -> int:
+    """A seed. None takes a fresh one from the system."""
+    if value is None:
+        return int(np.random.default_rng().integers(2**53))
+    return whole(value, "seed", 0, MAX_SEED)
+
+
+def format_version(value: object, newest: int) -> int:
+    """The format version of a stored file, which this release must know."""
+    version = whole(value, "format_version", 1, 1_000_000)
+    if version > newest:
+        raise InputError(f"it has format version {version}, and this release reads up to {newest}. Upgrade marbles-rl")
+    return version
