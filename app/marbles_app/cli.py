@@ -11,7 +11,13 @@ from collections.abc import Sequence
 COMMANDS = {
     "train": "train a policy by self-play PPO",
     "match": "play one team against another",
+    "tournament": "play all pairs of agents, and rate them",
+    "exploit": "train a best response to a frozen agent",
     "moves": "list the legal whole turns in a position",
+    "advise": "rank the turns in a position, best first",
+    "play": "sit down at a table with people and agents",
+    "replay": "step through a saved game",
+    "export": "write a policy as ONNX, for use without torch",
     "rules": "show the rules in force",
 }
 
@@ -20,7 +26,7 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="marbles", description="Train, judge and play tock and jokers.")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=summary.capitalize(), allow_abbrev=False)
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         if name == chosen:
             module = importlib.import_module(f"marbles_app.commands.{name}")
             module.add_arguments(command)

@@ -64,15 +64,19 @@ class _Notice(event.Listener):
 event.register("numba:compile", _Notice())
 
 
-def kernel(function: F) -> F:
-    """Compile a function that Python calls. It is cached on disk and runs without the GIL."""
+def _compile(function: F, **options: Any) -> Any:
     folder = _cache_folder(Path(function.__code__.co_filename).parent)
     users_folder = numba.config.CACHE_DIR  # type: ignore[attr-defined]
     numba.config.CACHE_DIR = folder  # type: ignore[attr-defined]
     try:
-        return cast(F, numba.njit(cache=folder is not None, nogil=True, **_OPTIONS)(function))
+        return numba.njit(cache=folder is not None, **_OPTIONS, **options)(function)
     finally:
         numba.config.CACHE_DIR = users_folder  # type: ignore[attr-defined]
+
+
+def kernel(function: F) -> F:
+    """Compile a function that Python calls. It runs without the GIL."""
+    return cast(F, _compile(function, nogil=True))
 
 
 def _widened(kind: Any) -> Any:
@@ -81,7 +85,7 @@ def _widened(kind: Any) -> Any:
 
 
 def _compile_inner(function: F, **options: Any) -> F:
-    dispatcher = numba.njit(no_cpython_wrapper=True, **_OPTIONS, **options)(function)
+    dispatcher = _compile(function, no_cpython_wrapper=True, **options)
     template = dispatcher.get_call_template
     # Left alone, numba compiles a function anew for every constant and integer width that it is called with.
     dispatcher.get_call_template = lambda args, keywords: template(tuple(map(_widened, args)), keywords)
