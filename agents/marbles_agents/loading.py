@@ -1,11 +1,55 @@
 """From an agent's spelling to the agent."""
 
-from marbles_envs import load_rules, typed
+import os
+import re
+from pathlib import Path
+
+from marbles_envs import InputError, load_rules, typed
+from marbles_envs.errors import show
 from marbles_envs.rules import RulesLike
 
 from .agent import Agent
 from .scripted import SCRIPTED
 
+BUILT_IN = (*SCRIPTED, "champion")
+_FACTORY = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 
-def load(spelling: str, rules: RulesLike = "tock", seed: int = 0) -> Agent:
-    return SCRIPTED[typed.word(spelling, "agent", SCRIPTED)](load_rules(rules), typed.seed(seed))
+
+def load(spelling: str | os.PathLike[str], rules: RulesLike = "tock", seed: int = 0) -> Agent:
+    """The agent that `spelling` names.
+
+    That is `random`, `greedy`, `expert`, `champion`, a run's folder, a policy file, `search:AGENT`, or
+    `package.module:factory`.
+    """
+    rules, seed = load_rules(rules), typed.seed(seed)
+    if not isinstance(spelling, str | os.PathLike):
+        raise InputError(f"an agent is given by its name or path, got {show(spelling)}")
+    text = os.fspath(spelling).strip()
+    if isinstance(spelling, str):
+        if text.lower() in SCRIPTED:
+            return SCRIPTED[text.lower()](rules, seed)
+        if text.lower() == "champion":
+            from .champions import load_champion
+
+            return load_champion(rules)
+        if text.lower().startswith("search:"):
+            from .search import load_search
+
+            return load_search(text[len("search:") :], rules, seed)
+        if not (text and os.path.exists(text)):
+            if _FACTORY.fullmatch(text):
+                from .user import load_user
+
+                return load_user(text, rules, seed)
+            if not (Path(text).suffix or len(Path(text).parts) > 1):
+                try:
+                    typed.word(text, "agent", BUILT_IN)
+                except InputError as error:
+                    raise InputError(f"{error} A path, search:AGENT or module:factory will also do") from None
+    if text.lower().endswith(".onnx"):
+        from .onnx_policy import load_onnx
+
+        return load_onnx(text, rules, seed)
+    from .policy import load_policy
+
+    return load_policy(text, rules)

@@ -1,0 +1,134 @@
+"""How far a marble is from home, counted in turns."""
+
+import functools
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from marbles_envs import Rules
+from marbles_envs.cards import RANKS
+from marbles_envs.engine.board import clear, is_home, shift
+from marbles_envs.engine.jit import inline, kernel
+from marbles_envs.engine.play import list_moves
+from marbles_envs.engine.records import (
+    BASE,
+    CENTRE,
+    DISCARD,
+    FOLD,
+    JOKERS,
+    MAX_MARBLES,
+    NONE,
+    PART,
+    SPOTS,
+    Array,
+    Board,
+    Move,
+    Tables,
+    new_board,
+    new_moves,
+    record,
+)
+from marbles_envs.engine.tables import tables_for
+
+# Each table is indexed by a marble's rank and spot. The marble of rank r is bound for the r-th hole from a home's end.
+_TABLE = ("f4", (MAX_MARBLES, SPOTS))
+DISTANCES = record(turns=_TABLE, patient=_TABLE, holes=_TABLE, entry=_TABLE)
+Distances: TypeAlias = Any
+_WAIT, _PATIENT_WAIT = 0.5, 0.1
+
+
+@kernel
+def _lone_moves(tables: Array, targets: Array) -> None:
+    """Ask the engine where each card takes a lone marble: `targets[spot, card]` gets the spots."""
+    rules, board, moves = tables[0], new_board(), new_moves()
+    for spot in range(rules.last_spot + 1 + rules.centre):
+        clear(board)
+        shift(rules, board, 0, BASE, rules.hole_of[0, spot])
+        for card in range(RANKS):
+            list_moves(rules, board, 0, 1 << card, moves)
+            found = 0
+            for index in range(moves.count):
+                move = moves.items[index]
+                whole = move.kind != FOLD and move.kind != DISCARD and (move.kind != PART or move.steps == 7)
+                if whole and move.origin == rules.hole_of[0, spot]:
+                    targets[spot, card, found] = rules.spot_of[0, move.target]
+                    found += 1
+
+
+def _expected_turns(targets: Array, shares: Array, goal: int, wait: float) -> Array:
+    """Value iteration. Each turn offers a random card: using it costs 1, and leaving it to another marble `wait`."""
+    turns = np.zeros(len(targets))
+    for _ in range(400):
+        used = 1 + np.append(turns, np.inf)[targets].min(axis=2)
+        turns = np.minimum(np.minimum(used, wait + turns[:, None]) @ shares, 100)
+        turns[goal] = 0
+    return turns
+
+
+@functools.lru_cache(maxsize=64)
+def distances_for(rules: Rules) -> Array:
+    """One DISTANCES record, in an array."""
+    tables, last = tables_for(rules), rules.track + rules.marbles
+    spots = np.arange(last + 2)
+    targets = np.full((len(spots), RANKS, 4), NONE)
+    _lone_moves(tables, targets)
+    shares = tables[0]["copies"] / tables[0]["copies"].sum()
+    distances = np.zeros(1, DISTANCES)
+    for rank in range(rules.marbles):
+        goal = last - rank
+        taken = (spots > goal) & (spots <= last)
+        allowed = np.where((targets > goal) & (targets <= last), NONE, targets)
+        holes = (goal - spots).astype(float)
+        holes[[0, -1]] = goal + 4, rules.marbles - rank + rules.section - rules.corner
+        values = {
+            "turns": _expected_turns(allowed, shares, goal, _WAIT),
+            "patient": _expected_turns(allowed, shares, goal, _PATIENT_WAIT),
+            "holes": holes / 10,
+            "entry": ((allowed > rules.track) & (allowed <= last)).any(axis=2) @ shares,
+        }
+        for name, value in values.items():
+            distances[0][name][rank, spots] = np.where(taken, 0, value)
+    distances.flags.writeable = False
+    return distances
+
+
+@inline
+def rank_of(rules: Tables, board: Board, colour: int, slot: int) -> int:
+    """The order in which a colour's marbles will fill its home. A marble in the centre comes after those at home."""
+    if board.colour_at[CENTRE] != colour or slot > board.at_home[colour]:
+        return slot
+    return slot - 1 if slot else int(board.at_home[colour])
+
+
+@inline
+def turns_to_go(rules: Tables, distances: Distances, board: Board, colour: int) -> float:
+    total = 0.0
+    for slot in range(rules.marbles):
+        total += distances.turns[rank_of(rules, board, colour, slot), board.spots[colour, slot]]
+    return total
+
+
+@inline
+def stake(rules: Tables, distances: Distances, board: Board, colour: int, spot: int) -> float:
+    """The turns that a marble outside its home loses by going back to base."""
+    rank = board.at_home[colour]
+    return distances.turns[rank, 0] - distances.turns[rank, spot]
+
+
+@inline
+def quick_gain(rules: Tables, distances: Distances, board: Board, move: Move) -> tuple[float, float]:
+    """The turns that a plain move saves its marble, and gains by what it lands on. An estimate: nothing is moved."""
+    colour = move.colour
+    origin, rank = rules.spot_of[colour, move.origin], int(board.at_home[colour])
+    if is_home(rules, move.origin):
+        rank = 0
+        for slot in range(rules.marbles):
+            rank += origin < board.spots[colour, slot] <= rules.last_spot
+    saved = distances.turns[rank, origin] - distances.turns[rank, rules.spot_of[colour, move.target]]
+    other = board.colour_at[move.target]
+    if other == NONE:
+        return saved, 0.0
+    lost = stake(rules, distances, board, other, rules.spot_of[other, move.target])
+    if rules.team_of[other] != rules.team_of[colour]:
+        return saved, lost / (rules.teams - 1)
+    return saved, (stake(rules, distances, board, other, rules.track) if rules.game == JOKERS else 0.0) - lost

@@ -1,0 +1,173 @@
+"""The scripted players. `expert` is the yardstick for every figure we quote: what it plays must never change."""
+
+from typing import Any
+
+import numpy as np
+
+from marbles_envs.cards import RANKS, SEVEN
+from marbles_envs.engine.board import marbles_to_go
+from marbles_envs.engine.deck import GOLDEN, below, cards_held
+from marbles_envs.engine.encoding import decode
+from marbles_envs.engine.jit import copy, inline, inner, kernel, on_stack
+from marbles_envs.engine.play import list_legal, list_plain_moves, move_marbles
+from marbles_envs.engine.records import (
+    BASE,
+    CENTRE,
+    MAX_MOVES,
+    NONE,
+    Array,
+    Board,
+    Game,
+    Move,
+    Moves,
+    Tables,
+    new_board,
+    new_game,
+    new_moves,
+    record,
+)
+
+from .distance import Distances, quick_gain, stake, turns_to_go
+from .threats import Odds, count_odds, landing_chances, new_odds
+
+# What the expert's judgement weighs, in turns.
+WEIGHTS = record(
+    opponents="f8",  # a turn lost by the opponents
+    risk="f8",  # a turn that our team stands to lose to a knock
+    threat="f8",  # the same for the opponents
+    seven_step="f8",  # a step of a 7 not yet made
+    next_gain="f8",  # a turn that the best card still in hand would gain
+    stuck="f8",  # a card in a hand that has no move left
+    keep=("f8", (RANKS,)),  # holding each card
+    keep_out="f8",  # holding a last card that brings out, while a marble is in base
+)
+SHORTLIST, MARGIN = 3, 3.0  # only the best few by progress, if this near the best, are judged in full
+WIN = 1e6
+_new_scores = on_stack(record(values=("f8", (MAX_MOVES,))))
+
+
+@kernel
+def choose_random(masks: Array, stream: Array, actions: Array) -> None:
+    for row in range(len(masks)):
+        legal = 0
+        for action in range(masks.shape[1]):
+            legal += masks[row, action] != 0
+        stream[0] += GOLDEN
+        skip, actions[row] = below(stream[0], legal), NONE
+        for action in range(masks.shape[1]):
+            if masks[row, action]:
+                if skip == 0:
+                    actions[row] = action
+                    break
+                skip -= 1
+
+
+@inline
+def cards_after(game: Game, cards: int, move: Move) -> int:
+    """The set of cards that the observer holds after a move."""
+    if move.card == NONE:
+        return 0
+    return cards & ~(1 << move.card) if game.board.steps_left == 0 and game.hands[0, move.card] == 1 else cards
+
+
+@inner
+def _greedy(rules: Tables, game: Game, moves: Moves, mask: Array) -> int:
+    """The move that leaves the team's marbles furthest along, in holes."""
+    after, best, most = new_board(), NONE, -1
+    centre = rules.spot_of[0, rules.corners[2]]
+    for index in range(moves.count):
+        move = moves.items[index]
+        copy(after, game.board)
+        move_marbles(rules, after, move)
+        holes = int(after.steps_left)
+        for colour in range(0, rules.players, rules.teams):
+            for slot in range(rules.marbles):
+                spot = after.spots[colour, slot]
+                holes += centre if spot > rules.last_spot else spot + 8 * (spot > 0) + 8 * (spot > rules.track)
+        if holes > most and mask[move.action]:
+            best, most = move.action, holes
+    return best
+
+
+@inline
+def _progress_score(rules: Tables, distances: Distances, weights: Any, game: Game, after: Board, move: Move) -> float:
+    if marbles_to_go(rules, after, 0) == 0:
+        return WIN
+    score = weights.seven_step * after.steps_left
+    for colour in range(rules.players):
+        turns = turns_to_go(rules, distances, after, colour)
+        score += -turns if rules.team_of[colour] == 0 else turns * weights.opponents / (rules.teams - 1)
+    if move.card != NONE and game.board.steps_left == 0:
+        score -= weights.keep[move.card] / game.hands[0, move.card]
+    return score
+
+
+@inner
+def _outlook_score(rules: Tables, distances: Distances, weights: Any, odds: Odds, after: Board, cards: int) -> float:
+    """Threats made and run, and what the rest of the hand can do."""
+    score, moves = 0.0, new_moves()
+    for colour in range(rules.players):
+        weight = -weights.risk if rules.team_of[colour] == 0 else weights.threat / (rules.teams - 1)
+        for slot in range(rules.marbles):
+            spot = after.spots[colour, slot]
+            hole = rules.hole_of[colour, spot]
+            if hole < rules.track or hole == CENTRE:
+                chance, _ = landing_chances(rules, odds, after, colour, hole)
+                score += weight * chance * stake(rules, distances, after, colour, spot)
+    if cards == 0:
+        return score
+    list_plain_moves(rules, after, 0, cards, moves)
+    flexible = cards & (1 << SEVEN | 1 << rules.target_card)
+    best, brings_out = 0.0 if flexible or moves.count == 0 else -np.inf, False
+    for index in range(moves.count):
+        saved, landing = quick_gain(rules, distances, after, moves.items[index])
+        best = max(best, saved + landing)
+        brings_out |= moves.items[index].origin == BASE
+    if moves.count == 0 and not flexible:
+        for card in range(RANKS):
+            score -= weights.stuck * (cards >> card & 1)
+    return score + weights.next_gain * best + weights.keep_out * brings_out
+
+
+@inner
+def _expert(rules: Tables, distances: Distances, weights: Any, game: Game, moves: Moves, mask: Array) -> int:
+    scores, after, odds = _new_scores().values, new_board(), new_odds()
+    for index in range(moves.count):
+        move, scores[index] = moves.items[index], -np.inf
+        if mask[move.action]:
+            copy(after, game.board)
+            move_marbles(rules, after, move)
+            scores[index] = _progress_score(rules, distances, weights, game, after, move)
+    count_odds(rules, game, odds)
+    cards, best, best_score, floor = cards_held(game, 0), NONE, -np.inf, -np.inf
+    for _ in range(SHORTLIST):
+        top = 0
+        for index in range(1, moves.count):
+            top = index if scores[index] > scores[top] else top
+        if moves.count == 0 or scores[top] <= floor:
+            break
+        move, floor = moves.items[top], max(floor, scores[top] - MARGIN)
+        copy(after, game.board)
+        move_marbles(rules, after, move)
+        score = scores[top] + _outlook_score(rules, distances, weights, odds, after, cards_after(game, cards, move))
+        if score > best_score:
+            best, best_score = move.action, score
+        scores[top] = -np.inf
+    return best
+
+
+@kernel
+def choose_scripted(
+    tables: Array, distances: Array, weights: Array, observations: Array, masks: Array, actions: Array
+) -> int:
+    """Play as the expert with `weights`, or greedily if it is empty. Returns the first row that is no observation."""
+    rules, game, moves = tables[0], new_game(), new_moves()
+    for row in range(len(observations)):
+        if not decode(rules, observations[row], game):
+            return row
+        list_legal(rules, game, moves)
+        if len(weights):
+            actions[row] = _expert(rules, distances[0], weights[0], game, moves, masks[row])
+        else:
+            actions[row] = _greedy(rules, game, moves, masks[row])
+    return NONE

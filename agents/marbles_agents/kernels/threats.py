@@ -1,0 +1,89 @@
+"""How likely a marble is to be landed on soon, judged from the cards that the observer has not seen."""
+
+from typing import Any, TypeAlias
+
+from marbles_envs.cards import RANKS, SEVEN
+from marbles_envs.engine.board import any_in_base, seat_after
+from marbles_envs.engine.jit import inline, inner, on_stack
+from marbles_envs.engine.records import CENTRE, MAX_PLAYERS, NONE, TOCK, Board, Game, Tables, record
+from marbles_envs.engine.tock import LONGEST_MOVE
+
+ODDS = record(
+    forward=("f8", (LONGEST_MOVE + 2,)),  # the chance that an unseen card goes this far
+    backward="f8",
+    out="f8",
+    longest="i8",
+    cards=("f8", (MAX_PLAYERS,)),  # how many cards may soon move this colour
+)
+Odds: TypeAlias = Any
+new_odds = on_stack(ODDS)
+
+
+@inner
+def count_odds(rules: Tables, game: Game, odds: Odds) -> None:
+    total = 1
+    for card in range(RANKS):
+        total += rules.copies[card] - game.played_counts[card] - game.hands[0, card]
+    for count in range(LONGEST_MOVE + 2):
+        odds.forward[count] = 0
+    odds.out = odds.longest = 0
+    for card in range(RANKS):
+        share = (rules.copies[card] - game.played_counts[card] - game.hands[0, card]) / total
+        odds.forward[rules.forward[card]] += share
+        odds.out += share * rules.brings_out[card]
+        odds.longest = max(odds.longest, rules.forward[card])
+        if card == rules.back_card:
+            odds.backward = share
+        if card == SEVEN:
+            for count in range(1, 8):
+                odds.forward[count] += share
+    for seat in range(rules.players):
+        if rules.game == TOCK:  # an empty hand is a danger only if a new deal is near
+            odds.cards[seat] = game.hand_sizes[seat] or 2 * (game.hand_sizes[0] <= 1)
+        else:  # whoever discarded has, in effect, only the card that it will draw
+            odds.cards[seat] = 1.5 if game.passed[seat] else game.hand_sizes[seat] + 1
+
+
+@inline
+def _chance(expected: float) -> float:
+    """From the expected number of fitting cards, about the chance of holding one."""
+    return expected / (1 + expected * (0.5 + 0.2 * expected)) if expected < 2.2 else 0.72
+
+
+@inline
+def landing_chances(rules: Tables, odds: Odds, board: Board, colour: int, hole: int) -> tuple[float, float]:
+    """The chances that an opponent, and that a partner, holds a card to land on this marble outside its home."""
+    team, blocking = rules.team_of[colour], rules.game == TOCK
+    foes = friends = 0.0
+    if hole == CENTRE:
+        for other in range(rules.players):
+            if rules.team_of[other] != team and 0 < board.spots[other, board.at_home[other] % rules.marbles]:
+                foes += 0.06 * odds.cards[other]
+        return _chance(foes), 0.0
+    behind, in_centre = hole, board.colour_at[CENTRE]
+    if in_centre != NONE and rules.team_of[in_centre] == team:
+        in_centre = NONE
+    for count in range(1, odds.longest + 1):
+        if in_centre != NONE and rules.leads_to_centre[behind]:
+            foes += odds.forward[count] * odds.cards[in_centre]
+        behind = behind - 1 if behind else rules.track - 1
+        other = board.colour_at[behind]
+        if other == NONE:
+            continue
+        if rules.spot_of[other, behind] + count <= rules.track:
+            expected = odds.forward[count] * odds.cards[other]
+            foes += expected * (rules.team_of[other] != team)
+            friends += expected * (rules.team_of[other] == team and other != colour)
+        if blocking:
+            break
+    ahead = hole + rules.back_steps
+    other = board.colour_at[ahead if ahead < rules.track else ahead - rules.track]
+    if other != NONE and other != colour:
+        foes += odds.backward * odds.cards[other] * (rules.team_of[other] != team)
+        friends += odds.backward * odds.cards[other] * (rules.team_of[other] == team)
+    for places in range(1, rules.players):
+        other = seat_after(rules, colour, places)
+        if hole == rules.hole_of[other, rules.start_spot] and any_in_base(rules, board, other):
+            foes += odds.out * odds.cards[other] * (rules.team_of[other] != team)
+            friends += odds.out * odds.cards[other] * (rules.team_of[other] == team)
+    return _chance(foes), _chance(friends)
