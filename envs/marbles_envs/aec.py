@@ -24,6 +24,8 @@ from .games import NO_GAMES, Games, game_seeds
 from .layout import ENCODING_VERSION, layout_for
 from .position import read_position, write_position
 from .rules import RulesLike, load_rules
+from .scene import scene_of
+from .window import Window
 
 Observation = dict[str, Array]
 
@@ -41,7 +43,7 @@ class MarblesEnv(AECEnv[str, Observation, Any]):
 
     metadata: ClassVar[dict[str, Any]] = {  # type: ignore[misc]
         "name": f"marbles_v{ENCODING_VERSION - 1}",
-        "render_modes": ["ansi"],
+        "render_modes": ["ansi", "rgb_array", "human"],
         "is_parallelizable": False,
         "render_fps": 2,
     }
@@ -52,6 +54,7 @@ class MarblesEnv(AECEnv[str, Observation, Any]):
         self.layout = layout = layout_for(self.rules)
         modes = self.metadata["render_modes"]
         self.render_mode = None if render_mode is None else typed.word(render_mode, "render_mode", modes)
+        self._window = Window() if self.render_mode == "human" else None
         self.possible_agents = [f"player_{seat}" for seat in range(self.rules.players)]
         self.observation_spaces = {agent: observation_space(self.rules) for agent in self.possible_agents}
         self.action_spaces = {agent: spaces.Discrete(layout.actions) for agent in self.possible_agents}
@@ -91,6 +94,8 @@ class MarblesEnv(AECEnv[str, Observation, Any]):
         self._skip_agent_selection = None
         self.agent_selection = self._mover = self.agents[self._games.to_move[0]]
         self._view, self._mask = self._games.observe()
+        if self._window:
+            self.render()
 
     def observe(self, agent: str) -> Observation:
         games = self._game
@@ -125,6 +130,8 @@ class MarblesEnv(AECEnv[str, Observation, Any]):
             self.terminations = dict.fromkeys(self.agents, bool(terminated))
             self.truncations = dict.fromkeys(self.agents, bool(truncated))
             self._accumulate_rewards()
+        if self._window:
+            self.render()
 
     def state(self) -> Array:
         """The mover's observation followed by every hand. For critics, never for players."""
@@ -135,13 +142,29 @@ class MarblesEnv(AECEnv[str, Observation, Any]):
         return write_position(self._game)
 
     def render(self) -> Any:
+        """What an onlooker sees, so no hand: text, uint8[640, 640, 3], or None after drawing in the window."""
         if self.render_mode is None:
             logger.warn("render() does nothing without a render_mode")
             return None
-        return ansi_picture(self.rules, self.position())
+        scene = scene_of(self._game)
+        if self._window:
+            self._window.show(scene, self.metadata["render_fps"])
+            return None
+        if self.render_mode == "ansi":
+            return ansi_picture(scene)
+        from .picture import picture
+
+        return np.array(picture(scene))
+
+    def _repr_png_(self) -> bytes | None:
+        """A notebook shows the environment as its board."""
+        from .picture import png
+
+        return None if self._games is None else png(scene_of(self._games))
 
     def close(self) -> None:
-        pass
+        if self._window:
+            self._window.close()
 
 
 def env(rules: RulesLike = "tock", render_mode: str | None = None, **options: Any) -> MarblesEnv:

@@ -1,0 +1,47 @@
+"""What an onlooker sees of a game. Pictures are drawn from this alone, so none can show a hidden card."""
+
+from dataclasses import dataclass
+
+from .cards import CARDS
+from .engine.records import NONE, Array
+from .engine.tables import tables_for
+from .games import Games
+from .rules import Rules
+
+
+@dataclass(frozen=True)
+class Scene:
+    """`marbles` has each colour's holes, by the engine's numbers. `to_move` is None once the game is over."""
+
+    rules: Rules
+    marbles: list[list[int]]
+    hand_sizes: list[int]
+    passed: list[bool]
+    last_card: str | None
+    dealer: int
+    turn: int
+    steps_left: int
+    to_move: int | None
+    winners: list[int]
+
+
+def marble_holes(rules: Rules, board: Array) -> list[list[int]]:
+    """Each colour's holes on one BOARD record."""
+    hole_of = tables_for(rules)[0]["hole_of"]
+    return [hole_of[colour, board["spots"][colour, : rules.marbles]].tolist() for colour in range(rules.players)]
+
+
+def scene_of(games: Games, index: int = 0) -> Scene:
+    rules, game = games.rules, games.state[index]
+    return Scene(
+        rules=rules,
+        marbles=marble_holes(rules, game["board"]),
+        hand_sizes=game["hand_sizes"][: rules.players].tolist(),
+        passed=(game["passed"][: rules.players] != 0).tolist(),
+        last_card=CARDS[game["played"][game["played_size"] - 1]] if game["played_size"] else None,
+        dealer=int(game["dealer"]),
+        turn=int(game["turn"]),
+        steps_left=int(game["board"]["steps_left"]),
+        to_move=None if game["over"] else int(game["to_move"]),
+        winners=[] if game["winner"] == NONE else list(range(game["winner"], rules.players, rules.teams)),
+    )
