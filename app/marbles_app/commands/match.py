@@ -1,0 +1,81 @@
+"""`marbles match`."""
+
+import argparse
+import sys
+from contextlib import redirect_stdout
+
+from marbles_envs import InputError, typed
+from marbles_training.arena import MatchResult, match
+from marbles_training.arena.matches import GAMES, MAX_GAMES, SEQUENTIAL_GAMES
+
+from .common import add_json, add_rules, add_seed, print_json
+
+AGENT_HELP = "random, greedy, expert, champion, a run's folder, a policy file, search:AGENT or package.module:factory"
+_OF_THE_TEST = {
+    "margin": "the lead over par that the test must not miss; default: 0.02",
+    "alpha": 'the most chance of a wrong "better"; default: 0.05',
+    "beta": 'the most chance of a wrong "not better by the margin"; default: 0.05',
+}
+
+
+def add_threads(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--threads", metavar="N", help="cores to use, which never changes the result; default: all")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("a", metavar="A", help=f"{AGENT_HELP}; X+Y seats two as partners")
+    parser.add_argument("b", metavar="B", help="the same, for every other team")
+    add_rules(parser)
+    games = f"rounded up to whole deals; default: {GAMES:,}, or at most {SEQUENTIAL_GAMES:,} with --sequential"
+    parser.add_argument("--games", metavar="N", help=games)
+    add_seed(parser)
+    luck = "also estimate the win rate with the cards' luck taken out, as this trained agent judges it (champion)"
+    parser.add_argument("--luck", metavar="AGENT", nargs="?", const="champion", help=luck)
+    parser.add_argument("--records", metavar="FILE.jsonl", help="write every game to this file")
+    add_threads(parser)
+    add_json(parser)
+    test = parser.add_argument_group("sequential test")
+    test.add_argument("--sequential", action="store_true", help="stop once A is better, or not better by the margin")
+    for name, summary in _OF_THE_TEST.items():
+        test.add_argument(f"--{name}", metavar="P", help=summary)
+
+
+def note_rounding(asked: str | None, result: MatchResult) -> None:
+    if asked is not None and typed.whole(asked, "games", 1, MAX_GAMES) < result.games:
+        sides = f"each deal is played from all {result.rules.teams} sides"
+        print(f"Rounded up to {result.games:,} games, as {sides}.", file=sys.stderr)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    test = {name: getattr(arguments, name) for name in _OF_THE_TEST if getattr(arguments, name) is not None}
+    if test and not arguments.sequential:
+        raise InputError(f"--{next(iter(test))} belongs to the sequential test. Add --sequential")
+    with redirect_stdout(sys.stderr):  # what a user's agent prints is no part of the result
+        result = match(
+            *(arguments.a, arguments.b, arguments.rules, arguments.games, arguments.seed),
+            sequential=arguments.sequential,
+            luck=arguments.luck,
+            records=arguments.records,
+            threads=arguments.threads,
+            progress=True,
+            **test,
+        )
+    note_rounding(arguments.games, result)
+    if arguments.json:
+        print_json(result.as_json())
+    else:
+        _describe(result)
+
+
+def _describe(result: MatchResult) -> None:
+    print(f"{result.a} against {result.b} in {result.rules}, {result.games:,} games, seed {result.seed}")
+    print(f"Win rate: {result.win_rate:.1%} (95% interval {result.low:.1%} to {result.high:.1%}; par {result.par:.1%})")
+    share = f" (each counts as 1/{result.rules.teams} of a win)" if result.cut_off else ""
+    print(f"Won {result.wins:,}, lost {result.losses:,}, cut off {result.cut_off:,}{share}")
+    if result.baseline:
+        within = f"95% interval {result.adjusted_low:.1%} to {result.adjusted_high:.1%}"
+        print(f"With luck taken out: {result.adjusted_win_rate:.1%} ({within}; judged by {result.baseline})")
+    if result.verdict:
+        settings = f"margin {result.margin:g}, alpha {result.alpha:g}, beta {result.beta:g}"
+        more = ". Allow more --games" if result.verdict == "undecided" else ""
+        print(f"Sequential test ({settings}): {result.verdict}{more}")

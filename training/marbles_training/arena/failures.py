@@ -1,0 +1,81 @@
+"""An agent that raises or picks an illegal action is named, and the position is saved for its author."""
+
+import hashlib
+import json
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from marbles_agents.agent import Agent
+from marbles_envs import InputError
+from marbles_envs.engine.kernels import find_moves
+from marbles_envs.engine.records import NONE, Array
+from marbles_envs.files import write_atomically
+from marbles_envs.games import Games
+from marbles_envs.position import write_position
+
+
+class AgentFailedError(InputError):
+    """An agent stopped a match. `position` is where, and `path` is the file that holds it, if one could be written."""
+
+    position: dict[str, Any]
+    path: Path | None = None
+
+
+def _failure(agent: Agent, what: str, games: Games, game: int) -> AgentFailedError:
+    failure = AgentFailedError(what if agent.name in what else f'agent "{agent.name}" {what}')
+    failure.position = write_position(games, game)
+    return failure
+
+
+def _row_that_raises(agent: Agent, games: Games, rows: Array) -> int:
+    for row in range(len(rows)):
+        try:
+            agent.act_batch(*games.observe(rows[row]))
+        except Exception:
+            return row
+    return 0
+
+
+def checked_actions(agent: Agent, games: Games, rows: Array) -> Array:
+    """The agent's legal action in each of the games `rows`."""
+    observations, masks = games.observe(rows)
+    try:
+        actions = np.asarray(agent.act_batch(observations, masks))
+    except Exception as error:
+        row = getattr(error, "row", None) if isinstance(error, InputError) else None
+        what = f"raised {type(error).__name__}: {error}" if row is None else str(error)
+        raise _failure(
+            agent, what, games, rows[_row_that_raises(agent, games, rows) if row is None else row]
+        ) from error
+    if actions.shape != rows.shape or actions.dtype.kind not in "iu":
+        what = f"was asked for {len(rows)} whole numbers, and gave {actions.dtype} {actions.shape}"
+        raise _failure(agent, what, games, rows[0])
+    row = find_moves(games.legal, rows, actions.astype(np.int64), np.empty_like(rows))  # it may have changed the masks
+    if row != NONE:
+        legal = ", ".join(map(str, sorted(games.moves(rows[row])["action"].tolist())))
+        raise _failure(agent, f"picked the illegal action {actions[row]}. The mask allows {legal}", games, rows[row])
+    return actions
+
+
+@contextmanager
+def saving_failures() -> Iterator[None]:
+    """Write a failure's position in the working folder, or failing that in the temporary one."""
+    try:
+        yield
+    except AgentFailedError as failure:
+        text = json.dumps(failure.position) + "\n"
+        name = f"failed-position-{hashlib.sha256(text.encode()).hexdigest()[:8]}.json"
+        where = f"The position is {text.strip()}"
+        for folder in (Path.cwd, tempfile.gettempdir):
+            with suppress(OSError):
+                path = Path(folder(), name)
+                write_atomically(path, text)
+                failure.path, where = path, f"The position is saved in {path}"
+                break
+        failure.args = (f"{failure}\n{where}",)
+        raise

@@ -1,0 +1,175 @@
+"""One side against another."""
+
+import math
+import os
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from marbles_envs import InputError, Rules, load_rules, typed
+from marbles_envs.engine.records import NONE, Array
+from marbles_envs.record import record_file
+from marbles_envs.rules import RulesLike
+
+from .batches import Batch, Played, batches, deal_seeds, game_scores
+from .failures import saving_failures
+from .intervals import interval
+from .sequential import UNDECIDED, SequentialTest
+from .sides import SideLike, name_of, read_side
+from .workers import play_batches, progress_bar, worker_count
+
+FORMAT_VERSION = 1
+GAMES, SEQUENTIAL_GAMES, MAX_GAMES = 1_000, 50_000, 10_000_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class MatchResult:
+    """How A did. A cut-off game counts in `win_rate` as `par` of a win, and `low` to `high` is the 95% interval.
+
+    `pandas.DataFrame(result.by_game())` has a row for each game, and `pandas.DataFrame([r.as_json(), ...])` one for each
+    match.
+    """
+
+    a: str
+    b: str
+    rules: Rules
+    seed: int
+    games: int
+    wins: int
+    losses: int
+    cut_off: int
+    win_rate: float
+    low: float
+    high: float
+    par: float
+    mean_turns: float
+    # Of a sequential test:
+    verdict: str | None = None
+    margin: float | None = None
+    alpha: float | None = None
+    beta: float | None = None
+    # With a luck baseline:
+    baseline: str | None = None
+    adjusted_win_rate: float | None = None
+    adjusted_low: float | None = None
+    adjusted_high: float | None = None
+    _winners: Array = field(repr=False, compare=False)
+    _turns: Array = field(repr=False, compare=False)
+    _adjusted: Array | None = field(default=None, repr=False, compare=False)
+
+    def __repr__(self) -> str:
+        rate = f"{self.win_rate:.1%} ({self.low:.1%} to {self.high:.1%}) of {self.games:,} games"
+        verdict = f": {self.verdict}" if self.verdict else ""
+        return f"<{self.a} against {self.b} in {self.rules}: {rate}, {self.cut_off:,} cut off{verdict}>"
+
+    def as_json(self) -> dict[str, Any]:
+        """Every field that has a value, as plain JSON types."""
+        values = {key: value for key, value in vars(self).items() if value is not None and key[0] != "_"}
+        return {"format_version": FORMAT_VERSION} | values | {"rules": self.rules.spelling()}
+
+    def by_game(self) -> dict[str, Array]:
+        """Columns with a row for each game. `team` is A's, `score` is A's, and `winner` is -1 for a cut-off game."""
+        deals, teams = self._winners.shape
+        columns = {
+            "deal": np.repeat(np.arange(deals), teams),
+            "seed": np.repeat(deal_seeds(self.seed, deals), teams).astype(np.int64),
+            "team": np.tile(np.arange(teams), deals),
+            "winner": self._winners.ravel().astype(np.int64),
+            "score": game_scores(self._winners).ravel(),
+            "cut_off": self._winners.ravel() == NONE,
+            "turns": self._turns.ravel().astype(np.int64),
+        }
+        return columns if self._adjusted is None else columns | {"adjusted_score": self._adjusted.ravel()}
+
+
+def deals_for(games: object, rules: Rules) -> int:
+    """Each deal is played once for each team, so the games are rounded up to whole deals."""
+    return math.ceil(typed.whole(games, "games", 1, MAX_GAMES) / rules.teams)
+
+
+def summarise(batch: Batch, parts: list[Played]) -> MatchResult:
+    """The result of the match that `batch` is from."""
+    winners, turns = np.concatenate([part.winners for part in parts]), np.concatenate([part.turns for part in parts])
+    scores = game_scores(winners)
+    wins, cut_off = int((winners == np.arange(batch.rules.teams)).sum()), int((winners == NONE).sum())
+    low, high = interval(scores.mean(axis=1))
+    return MatchResult(
+        a=batch.a.name,
+        b=batch.b.name,
+        rules=batch.rules,
+        seed=batch.seed,
+        games=winners.size,
+        wins=wins,
+        losses=winners.size - wins - cut_off,
+        cut_off=cut_off,
+        win_rate=float(scores.mean()),
+        low=low,
+        high=high,
+        par=1 / batch.rules.teams,
+        mean_turns=float(turns.mean()),
+        _winners=winners,
+        _turns=turns,
+    )
+
+
+def match(
+    a: SideLike,
+    b: SideLike,
+    rules: RulesLike = "tock",
+    games: int | None = None,
+    seed: int = 0,
+    *,
+    sequential: bool = False,
+    margin: float = 0.02,
+    alpha: float = 0.05,
+    beta: float = 0.05,
+    luck: SideLike = None,
+    records: str | os.PathLike[str] | None = None,
+    threads: int | None = 1,
+    progress: bool = False,
+) -> MatchResult:
+    """Play each deal once from every side. A takes one team, and B all the others.
+
+    a, b: a spelling such as "expert" or "champion+expert", a path, an object with `act`, or a list of partners.
+    games: rounded up to a multiple of the teams. By default 1,000, or at most 50,000 in a sequential test.
+    sequential: stop as soon as A is "better" than par, or "not better by the margin". The first is said wrongly with
+        chance at most `alpha`, and the second with chance at most `beta`.
+    luck: an agent that judges positions, or True for the champion. Adds an estimate with the cards' luck taken out.
+    records: a .jsonl file to write every game to.
+    threads: how many cores to use, None for all. It never changes the result. Agents given as objects use one.
+    """
+    rules, seed, workers = load_rules(rules), typed.seed(seed), worker_count(threads)
+    test = SequentialTest(1 / rules.teams, margin, alpha, beta) if sequential else None
+    deals = deals_for(games if games is not None else SEQUENTIAL_GAMES if test else GAMES, rules)
+    if test and luck:
+        raise InputError("a sequential test cannot use the luck baseline, as stopping early would bias it. Choose one")
+    side_a, side_b, baseline = read_side(a, rules), read_side(b, rules), None
+    options: dict[str, Any] = {"small": bool(test), "record": records is not None, "baseline": baseline}
+    work = list(batches(rules, side_a, side_b, seed, deal_seeds(seed, deals), **options))
+    parts = _play(work, workers, progress, test, records)
+    result = summarise(work[0], parts)
+    if test:
+        low, high = test.interval(game_scores(result._winners).mean(axis=1))
+        result = replace(result, low=low, high=high, verdict=test.verdict)
+        result = replace(result, margin=test.margin, alpha=test.alpha, beta=test.beta)
+    return result
+
+
+def _play(
+    work: list[Batch], workers: int, progress: bool, test: SequentialTest | None, records: str | os.PathLike[str] | None
+) -> list[Played]:
+    parts = []
+    with saving_failures(), ExitStack() as stack:
+        write = None if records is None else stack.enter_context(record_file(records))
+        bar = stack.enter_context(progress_bar(sum(batch.games for batch in work), progress))
+        for batch, played in stack.enter_context(closing(play_batches(work, workers))):
+            deals = test.add(game_scores(played.winners).mean(axis=1).tolist()) if test else len(played.winners)
+            parts.append(Played(played.winners[:deals], played.turns[:deals], played.luck))
+            if write:
+                write("".join(played.records[: deals * batch.rules.teams]))
+            bar.update(deals * batch.rules.teams)
+            if test and test.verdict != UNDECIDED:
+                break
+    return parts

@@ -1,0 +1,115 @@
+"""The sides of a match: how they are spelled, and who sits where."""
+
+import os
+import re
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+import marbles_agents
+from marbles_agents.agent import Agent
+from marbles_envs import InputError, Rules
+from marbles_envs.engine.records import Array
+from marbles_envs.errors import show
+
+MAX_SPELLING = 4_000
+_MOST_PLUSES = 40
+_SEARCH = re.compile(r"^(?:search:)+", re.IGNORECASE)
+
+Member: TypeAlias = str | Agent
+SideLike: TypeAlias = Any  # a spelling, a path, an Agent, an object with `act`, or a list of these as partners
+
+
+@dataclass(frozen=True)
+class Side:
+    """One agent, or several who are partners. A spelling stays a spelling, so that any process can load it."""
+
+    members: tuple[Member, ...]
+
+    @property
+    def name(self) -> str:
+        return "+".join(map(name_of, self.members))
+
+    @property
+    def spelled(self) -> bool:
+        return all(isinstance(member, str) for member in self.members)
+
+
+def name_of(member: Member) -> str:
+    return member if isinstance(member, str) else member.name
+
+
+def searches(member: Member) -> bool:
+    return bool(_SEARCH.match(name_of(member)))
+
+
+def path_in(spelling: str) -> str:
+    """The part of a spelling that could be a path."""
+    return os.path.expanduser(_SEARCH.sub("", spelling.strip()))
+
+
+def split_partners(spelling: str) -> list[str]:
+    """Split at each "+" that is not inside the name of a file or folder."""
+    if len(spelling) > MAX_SPELLING or spelling.count("+") > _MOST_PLUSES:
+        raise InputError(f"{show(spelling)} is too long to be an agent")
+    pieces, names = spelling.split("+"), []
+    while pieces:
+        joined = (end for end in range(len(pieces), 1, -1) if os.path.exists(path_in("+".join(pieces[:end]))))
+        end = next(joined, 1)
+        names.append("+".join(pieces[:end]).strip())
+        del pieces[:end]
+    if not all(names):
+        raise InputError(f'an agent\'s name is missing in {show(spelling)}. Partners are written as "expert+greedy"')
+    return names
+
+
+def _members(given: SideLike, rules: Rules) -> list[Member]:
+    if isinstance(given, str):
+        return list(split_partners(given))
+    if isinstance(given, os.PathLike):
+        return [os.path.join(os.curdir, given)]  # so that a folder called "expert" is still a folder
+    if isinstance(given, Agent):
+        if given.rules != rules:
+            raise InputError(f"{show(given.name)} was loaded for {given.rules}, and the games are {rules}. Pass rules=")
+        return [given]
+    if callable(getattr(given, "act", None)) and not isinstance(given, type):
+        from marbles_agents.user import UserAgent
+
+        return [UserAgent(given, str(getattr(given, "name", type(given).__name__)), rules)]
+    raise InputError(f"an agent is a spelling, a path or an object with act(observation), got {show(given)}")
+
+
+def read_side(given: SideLike, rules: Rules) -> Side:
+    """A side whose agents are known to load, and to fit in one team."""
+    partners = given if isinstance(given, list | tuple) and given else [given]
+    side = Side(tuple(member for partner in partners for member in _members(partner, rules)))
+    if len(side.members) > rules.team_size:
+        seats = "everybody plays alone" if rules.team_size == 1 else f"a team has {rules.team_size} seats"
+        raise InputError(f"{show(side.name)} is {len(side.members)} partners, and in {rules} {seats}")
+    for member in dict.fromkeys(side.members):
+        if isinstance(member, str):
+            marbles_agents.load(member, rules)
+    return side
+
+
+def agent_for(member: Member, rules: Rules, seed: int) -> Agent:
+    if isinstance(member, Agent):
+        return member
+    with warnings.catch_warnings(action="ignore"):  # `read_side` has given any notice
+        return marbles_agents.load(member, rules, seed)
+
+
+def seating(a: Side, b: Side, rules: Rules, deals: Sequence[int]) -> tuple[list[Member], Array]:
+    """The distinct members, and int[games, players]: which of them has each seat.
+
+    Each deal is one game for each team that A can take. From deal to deal, partners move round their team's seats.
+    """
+    members = list({id(m) if isinstance(m, Agent) else m: m for m in a.members + b.members}.values())
+    of_a, of_b = (np.array([members.index(member) for member in side.members]) for side in (a, b))
+    deal, team_of_a, seat = np.ix_(deals, range(rules.teams), range(rules.players))
+    place = seat // rules.teams
+    seats_a, seats_b = of_a[(place + deal) % len(of_a)], of_b[(place + deal // len(of_a)) % len(of_b)]
+    return members, np.where(seat % rules.teams == team_of_a, seats_a, seats_b).reshape(-1, rules.players)
