@@ -1,0 +1,175 @@
+"""The engine against the slow reference. Set MARBLES_TEST_POSITIONS for a longer run."""
+
+import os
+import random
+
+import numpy as np
+import pytest
+import reference
+from generated import random_actions, some_position, some_rules
+
+from marbles_envs import CARDS, Layout, load_rules
+from marbles_envs.engine.records import MAX_MOVES
+from marbles_envs.holes import marble_names
+from marbles_envs.position import read_position, write_position
+from marbles_envs.turns import whole_turns
+
+POSITIONS = int(os.environ.get("MARBLES_TEST_POSITIONS", 300))
+GAMES = pytest.mark.parametrize("game", ["tock", "jokers"])
+
+
+def board_of(games, row=0):
+    return tuple(map(tuple, marble_names(games.rules, games.state["board"][row])))
+
+
+def turns_by_masks(games):
+    """Follow every action that the masks offer, until the turn ends."""
+    turn, labels, turns = games.state["turn"][0], [None], set()
+    while len(games):
+        masks = games.observe()[1]
+        assert masks.any(axis=1).all(), "a dead end"
+        assert (masks.sum(axis=1) == games.legal["count"]).all(), "two moves share an action number"
+        rows, actions = np.nonzero(masks)
+        games = games.take(rows)
+        games.step(actions)
+        meanings = {action: games.layout.action(action) for action in set(actions.tolist())}
+        labels = [labels[row] or meanings[action] for row, action in zip(rows, actions.tolist(), strict=True)]
+        boards = np.ascontiguousarray(games.state["board"])
+        distinct = {(labels[row].kind, labels[row].card, board.tobytes()): row for row, board in enumerate(boards)}
+        going_on = []
+        for (kind, card, _), row in distinct.items():
+            if games.state["turn"][row] == turn:
+                going_on.append(row)
+            else:
+                outcome = reference.unordered(board_of(games, row))
+                turns.add((kind if kind in ("fold", "discard") else "play", card, outcome))
+        games, labels = games.take(np.array(going_on, int)), [labels[row] for row in going_on]
+    return turns
+
+
+def assert_agrees(position):
+    games, seat = read_position(position), position["to_move"]
+    expected = reference.legal_turns(games.rules, position["marbles"], seat, position["hands"][seat])
+    assert turns_by_masks(games) == expected, position
+    listed = [(turn.kind, turn.card, reference.unordered(turn.marbles)) for turn in whole_turns(games)]
+    assert (set(listed), len(listed)) == (expected, len(expected)), position
+    return expected
+
+
+def has_a_long_seven(rules, position):
+    colours = reference.controlled(rules, position["marbles"], position["to_move"])
+    return rules.game == "tock" and sum(isinstance(h, int) for c in colours for h in position["marbles"][c]) > 4
+
+
+@GAMES
+def test_masks_reach_exactly_the_legal_whole_turns(game):
+    kinds = set()
+    for seed in range(POSITIONS):
+        rng = random.Random(seed)
+        position = some_position(rng, rules := some_rules(rng, game))
+        if has_a_long_seven(rules, position) and seed % 40:  # thousands of outcomes each, so take only a few
+            position["hands"] = [hand and [card.replace("7", "4") for card in hand] for hand in position["hands"]]
+        kinds |= {(kind, card if kind == "play" else None) for kind, card, _ in assert_agrees(position)}
+    assert kinds == {("play", card) for card in CARDS} | {("fold" if game == "tock" else "discard", None)}
+
+
+def typed(rules, card, *marbles):
+    """Seat 0 holds one card. Marbles that are left out are in base."""
+    rules = load_rules(rules)
+    colours = [*marbles, *[[]] * (rules.players - len(marbles))]
+    full = [[*holes, *["base"] * (rules.marbles - len(holes))] for holes in colours]
+    return {"rules": rules.spelling(), "to_move": 0, "marbles": full, "hands": [[card], *[None] * (rules.players - 1)]}
+
+
+def outcomes(position):
+    return {board for kind, _, board in assert_agrees(position) if kind == "play"}
+
+
+def test_knocking_your_own_marble_with_your_partners_ends_the_help_within_a_7():
+    position = typed({"preset": "tock", "marbles": 1, "centre": False}, "7", [31], [], [28])
+    # Our only marble can be knocked by the last step alone, since nothing would be left for us to move.
+    ends = {(board[0][0], board[2][0]) for board in outcomes(position)}
+    assert ends == {(38, 28), (37, 29), (36, 30), (35, 31), (34, 32), ("base", 33)}
+
+
+def test_a_bump_runs_down_a_chain_of_three_partners():
+    rules = {"preset": "jokers", "players": 8, "marbles": 1}  # the entrances of seats 2, 4 and 6 are 31, 67 and 103
+    position = typed(rules, "2", [1], [103], [3], [], [31], [], [67])
+    assert outcomes(position) == {((3,), ("base",), (31,), ("base",), (67,), ("base",), (103,), ("base",))}
+
+
+def test_a_chain_of_bumps_that_ends_on_its_own_colour_is_illegal():
+    rules = {"preset": "jokers", "players": 6, "marbles": 2}
+    assert outcomes(typed(rules, "2", [1], [], [3], [], [31, 67])) == set()
+
+
+def test_a_marble_that_a_chain_bumps_on_cannot_also_make_the_second_part_of_a_7():
+    rules = {"preset": "jokers", "players": 6, "marbles": 1}
+    position = typed(rules, "7", [66], [], [67], [], [31])
+    assert outcomes(position) == {((73,), ("base",), (67,), ("base",), (31,), ("base",))}
+
+
+def boards_meant_by(rules, board, seat, action):
+    """What the reference makes of an action's description."""
+    if action.kind in ("fold", "discard"):
+        return [board]
+    colours = reference.controlled(rules, board, seat)
+    if action.marble is None:
+        marble = reference.occupant(board, seat, "centre")
+    else:
+        marble = colours[action.marble // rules.marbles], action.marble % rules.marbles
+    if action.target:
+        other = (seat + action.target[0]) % rules.players, action.target[1]
+        return [reference.targeted_move(rules, board, marble, other)]
+    corner = None if action.corner is None else reference.corners(rules)[(seat + action.corner) % 4]
+    if action.card == "7" and rules.game == "tock":
+        for step in range(action.steps):
+            route = action.aside and step == action.steps - 1, None if step else corner
+            (board,) = (way.board for way in reference.walks(rules, board, marble, 1) if way[1:] == route)
+        return [board]
+    if action.card == "7":
+        ways = reference.walks(rules, board, marble, action.steps)
+    else:
+        ways = reference.plain_moves(rules, board, marble, action.card)
+    return [way.board for way in ways if (way.aside, way.corner) == (action.aside, corner)]
+
+
+@GAMES
+def test_the_layout_says_what_each_legal_action_does(game):
+    for seed in range(POSITIONS):
+        rng = random.Random(-seed)
+        games = read_position(some_position(rng, some_rules(rng, game)))
+        seat = int(games.to_move[0])
+        while games.state["turn"][0] == 0:
+            actions = np.flatnonzero(games.observe()[1])
+            after = games.take(np.zeros(len(actions), int))
+            after.step(actions)
+            for row, action in enumerate(map(games.layout.action, actions)):
+                meant = map(reference.unordered, boards_meant_by(games.rules, board_of(games), seat, action))
+                assert list(meant) == [reference.unordered(board_of(after, row))], (action, write_position(games))
+            games.step(random_actions(rng, games))
+
+
+@pytest.mark.parametrize("rules", ["tock", "jokers", {"preset": "jokers", "players": 2, "marbles": 1}])
+def test_action_numbers_and_descriptions_map_one_to_one(rules):
+    layout = Layout(rules)
+    assert [layout.number(layout.action(number)) for number in range(layout.actions)] == list(range(layout.actions))
+
+
+@GAMES
+def test_the_widest_positions_fit_the_list_of_moves(game):
+    """Every marble is out and has room, and the hand holds the cards with the most moves."""
+    if game == "tock":
+        rules = load_rules(game, marbles=5, section=24, deals=[7, 7], jack_moves=True, knock_own=True)
+        hand, least = ["7", "J", "A", "2", "3", "4", "5"], 250
+    else:
+        rules, hand, least = load_rules(game, players=8, teams=8, section=24), ["Joker", "7", "A", "2", "3", "4"], 220
+    rng, widest = random.Random(0), 0
+    for _ in range(100):
+        holes = rng.sample(range(rules.track), 5 * rules.players)
+        holes[0] = "centre" if rules.centre else holes[0]
+        marbles = [holes[colour :: rules.players] for colour in range(rules.players)]
+        position = typed(rules, "7", *marbles)
+        position["hands"][0] = hand
+        widest = max(widest, read_position(position).legal["count"][0])
+    assert least < widest <= 0.85 * MAX_MOVES
