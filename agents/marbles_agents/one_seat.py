@@ -1,0 +1,137 @@
+"""Games seen from one seat, with agents in all the others. Both Gymnasium environments are thin shells around this."""
+
+import os
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from marbles_envs import InputError, Rules, typed
+from marbles_envs.engine.records import NONE, Array
+from marbles_envs.errors import blame
+from marbles_envs.games import Games, game_seeds
+from marbles_envs.position import read_position
+
+from .agent import Agent
+from .loading import load
+from .user import UserAgent
+
+FORFEIT_REWARD = -1.0  # no loss costs more, so giving up never pays
+_AGENT_STREAM = 1
+# Always the same words, so that Python shows them once and not for every game.
+_FORFEIT_NOTICE = 'An illegal action has forfeited a game. Choose among action_masks(), or pass illegal_action="raise"'
+
+
+def _seated(given: Any, rules: Rules, seed: int) -> Agent:
+    if isinstance(given, str | os.PathLike):
+        return load(given, rules, seed)
+    if not isinstance(given, Agent):
+        return UserAgent(given, type(given).__name__, rules)
+    if given.rules != rules:
+        raise InputError(f"{given.name} was loaded for {given.rules}, and the game is {rules}")
+    return given
+
+
+class OneSeat:
+    """`count` games. Between calls each is over or waits for the learner, who sits in `seats`.
+
+    `rows` is always an array of distinct game numbers.
+    """
+
+    def __init__(self, rules: Rules, count: int, partner: Any, opponents: Any, illegal_action: str) -> None:
+        if rules.max_turns < rules.players:
+            raise InputError(f"max_turns must be at least {rules.players}, or a game could end before your first turn")
+        self.rules = rules
+        self.raises = typed.word(illegal_action, "illegal_action", ("forfeit", "raise")) == "raise"
+        self.games = Games.new(rules, np.arange(count))
+        self.everyone = self.games.everyone
+        self.seats = np.zeros(count, np.int64)
+        self.forfeited = np.zeros(count, bool)
+        self.ready = False
+        self._given = {"partner": partner, "opponents": opponents}
+        self._seat_agents(0)
+
+    def _seat_agents(self, seed: int) -> None:
+        agents = []
+        for (role, given), own_seed in zip(self._given.items(), game_seeds(seed, 2, _AGENT_STREAM), strict=True):
+            with blame(role):
+                agents.append(_seated(given, self.rules, int(own_seed)))
+        self._partner, self._opponents = agents
+
+    def reset(self, rows: Array, seeds: Sequence[int] | None, position: object) -> None:
+        """Start games from a seed each, which seed the agents too, or else from where their last seeds lead."""
+        if len(rows) < len(self.everyone):
+            self.check_ready()
+        if seeds is None and not self.ready:
+            seeds = game_seeds(typed.seed(None), len(rows)).tolist()
+        chosen = self._next_seeds(rows) if seeds is None else seeds
+        with blame("position"):
+            states = [] if position is None else [self._read(position, seed) for seed in chosen]
+        if seeds:
+            self._seat_agents(seeds[0])
+        if states:
+            self.games.state[rows] = np.concatenate(states)
+            self.games.refresh(rows)
+        else:
+            self.games.start(chosen, rows)
+        self.seats[rows], self.forfeited[rows] = self.games.to_move[rows] if states else 0, False
+        self._play_others(rows)
+
+    def _read(self, position: object, seed: int) -> Array:
+        game = read_position(position, self.rules, seed)
+        if game.over[0]:
+            raise InputError("this game is already over")
+        return game.state
+
+    def _next_seeds(self, rows: Array) -> list[int]:
+        return [int(game_seeds(seed, 1)[0]) for seed in self.games.state["seed"][rows].tolist()]
+
+    def check_ready(self) -> None:
+        if not self.ready:
+            raise RuntimeError("call reset() first")
+
+    def step(self, actions: Array, rows: Array) -> tuple[Array, Array, Array]:
+        """Play the learner's actions and then the other seats. Returns every game's (reward, terminated, truncated)."""
+        try:
+            self.games.step(actions, rows)
+        except InputError as error:
+            legal = self._forfeit_illegal(actions, rows, error)
+            rows = rows[legal]
+            self.games.step(actions[legal], rows)
+        self._play_others(rows)
+        winner, teams = self.games.winner, self.rules.teams
+        decided = winner != NONE
+        rewards = np.where(winner == self.seats % teams, 1.0, np.where(decided, -1 / (teams - 1), 0.0))
+        rewards[self.forfeited] = FORFEIT_REWARD
+        return rewards, decided | self.forfeited, self.games.over & ~decided
+
+    def _forfeit_illegal(self, actions: Array, rows: Array, error: InputError) -> Array:
+        """End the games whose action the mask forbids, and say which others go on. What is no action at all raises."""
+        masks = self.games.observe(rows)[1]
+        if self.raises or actions.dtype.kind not in "iu" or not 0 <= actions.min() <= actions.max() < masks.shape[1]:
+            raise error
+        warnings.warn(_FORFEIT_NOTICE, stacklevel=4)
+        legal = masks[np.arange(len(rows)), actions] != 0
+        self.forfeited[rows[~legal]] = True
+        return legal
+
+    def _play_others(self, rows: Array) -> None:
+        games, self.ready = self.games, False  # if an agent fails, the learner must not play on in its seat
+        while True:
+            places = games.to_move[rows] - self.seats[rows]
+            waiting = (places != 0) & (games.state["over"][rows] == 0)
+            rows, allied = rows[waiting], places[waiting] % self.rules.teams == 0
+            if not len(rows):
+                self.ready = True
+                return
+            for agent, own in ((self._partner, rows[allied]), (self._opponents, rows[~allied])):
+                if len(own):
+                    games.step(agent.act_batch(*games.observe(own)), own)
+
+    def observe(self) -> dict[str, Array]:
+        """The learner's view of every game. The mask of a game that has ended is all zeros."""
+        self.check_ready()
+        views, masks = self.games.observe(seats=self.seats)
+        masks[self.forfeited] = 0
+        return {"observation": views, "action_mask": masks}
