@@ -1,0 +1,81 @@
+"""Train sb3-contrib's MaskablePPO on one seat of tock, then let it play both seats of a team against `random`.
+
+pip install sb3-contrib
+python examples/maskable_ppo.py
+"""
+
+import argparse
+from typing import Any
+
+import gymnasium
+import numpy as np
+import torch
+from sb3_contrib import MaskablePPO
+from scipy.stats import binomtest
+from stable_baselines3.common.env_util import make_vec_env
+
+ENV = "marbles_envs:Marbles-v0"
+
+
+class RewardProgress(gymnasium.Wrapper):
+    """Also pays for each change in our team's lead. One win or loss in a hundred moves would teach far more slowly."""
+
+    def _lead(self, observation: Any) -> float:
+        progress = self.get_wrapper_attr("layout").fields(observation["observation"])["marbles"].sum(axis=1)
+        return float(progress[0::2].sum() - progress[1::2].sum())  # our seats are 0 and 2 places to the left
+
+    def reset(self, **arguments: Any) -> tuple[Any, ...]:
+        observation, info = self.env.reset(**arguments)
+        self.lead = self._lead(observation)
+        return observation, info
+
+    def step(self, action: Any) -> tuple[Any, ...]:
+        observation, reward, *rest = self.env.step(action)
+        before, self.lead = self.lead, self._lead(observation)
+        return observation, float(reward) + self.lead - before, *rest
+
+
+class Player:
+    """The model as an agent: `act` is all that one needs, and `act_batch` makes it quick."""
+
+    def __init__(self, model: MaskablePPO) -> None:
+        self.model = model
+
+    def act(self, observation: Any) -> Any:
+        return self.model.predict(observation, action_masks=observation["action_mask"], deterministic=True)[0]
+
+    def act_batch(self, observations: Any, masks: Any) -> Any:
+        return self.act({"observation": observations, "action_mask": masks})
+
+
+def train(steps: int, seed: int) -> MaskablePPO:
+    def make() -> gymnasium.Env:
+        return RewardProgress(gymnasium.make(ENV, partner="random", opponents="random", illegal_action="raise"))
+
+    envs = make_vec_env(make, n_envs=32, seed=seed)
+    settings = {"n_steps": 64, "batch_size": 512, "n_epochs": 4, "learning_rate": 2e-3, "gamma": 0.9, "gae_lambda": 0.7}
+    return MaskablePPO("MultiInputPolicy", envs, seed=seed, **settings).learn(steps)
+
+
+def count_wins(player: Player, games: int, seed: int) -> int:
+    envs = gymnasium.make_vec(ENV, games, partner=player, opponents="random", illegal_action="raise")
+    observation, _ = envs.reset(seed=seed)
+    wins, first_game = 0, np.ones(games, bool)  # counting later games too would favour short ones
+    while first_game.any():
+        observation, reward, terminated, truncated, _ = envs.step(player.act(observation))
+        wins += int((reward[first_game] > 0).sum())
+        first_game &= ~(terminated | truncated)
+    return wins
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--steps", type=int, default=100_000)
+    parser.add_argument("--games", type=int, default=1000)
+    parser.add_argument("--seed", type=int, default=0)
+    arguments = parser.parse_args()
+    torch.set_num_threads(1)  # the network is too small to gain from more
+    player = Player(train(arguments.steps, arguments.seed))
+    wins = count_wins(player, arguments.games, seed=arguments.seed + 1_000_000)
+    low, high = binomtest(wins, arguments.games).proportion_ci(method="wilson")
+    print(f"Won {wins} of {arguments.games} games against random (95% interval {low:.1%} to {high:.1%}).")

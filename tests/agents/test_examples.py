@@ -1,0 +1,46 @@
+"""Each example runs as a user would run it. All raise on an illegal action, so to finish is to honour the masks."""
+
+import re
+import runpy
+import sys
+from pathlib import Path
+
+import pytest
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+@pytest.fixture
+def run(monkeypatch, capsys):
+    def run(name, *words):
+        monkeypatch.setattr(sys, "argv", [name, *words])
+        runpy.run_path(str(EXAMPLES / name), run_name="__main__")
+        return capsys.readouterr().out
+
+    return run
+
+
+def test_maskable_ppo_trains_and_plays_whole_games(run):
+    result = run("maskable_ppo.py", "--steps", "2048", "--games", "24")
+    assert 0 < int(re.match(r"Won (\d+) of 24 games", result)[1]) < 24
+
+
+def test_torchrl_trains_through_the_ends_of_games(run):
+    ended = re.findall(r"of the (\d+) games", run("torchrl_ppo.py", "--games", "8", "--batches", "6"))
+    assert len(ended) == 6
+    assert sum(map(int, ended)) > 0
+
+
+def test_the_own_agent_beats_random(run):
+    assert int(re.match(r"Won (\d+) of 6 games", run("own_agent.py", "--games", "6"))[1]) >= 5
+
+
+def test_torchrls_pettingzoo_wrapper_plays_a_whole_game_by_the_masks():
+    from torchrl.envs import PettingZooWrapper
+
+    import marbles_envs
+
+    game = marbles_envs.env("tock", marbles=1, section=10)
+    rollout = PettingZooWrapper(game, use_mask=True, categorical_actions=True, seed=0).rollout(1000)
+    assert rollout["next", "terminated"][-1]
+    assert sorted(rollout["next", name, "reward"].sum().item() for name in game.possible_agents) == [-1, -1, 1, 1]
