@@ -4,7 +4,7 @@ import argparse
 import sys
 from contextlib import redirect_stdout
 
-from marbles_envs import InputError, typed
+from marbles_envs import InputError, Rules, typed
 from marbles_training.arena import MatchResult, match
 from marbles_training.arena.matches import GAMES, MAX_GAMES, SEQUENTIAL_GAMES
 
@@ -40,10 +40,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         test.add_argument(f"--{name}", metavar="P", help=summary)
 
 
-def note_rounding(asked: str | None, result: MatchResult) -> None:
-    if asked is not None and typed.whole(asked, "games", 1, MAX_GAMES) < result.games:
-        sides = f"each deal is played from all {result.rules.teams} sides"
-        print(f"Rounded up to {result.games:,} games, as {sides}.", file=sys.stderr)
+def note_rounding(asked: object, games: int, rules: Rules) -> None:
+    if asked is not None and typed.whole(asked, "games", 1, MAX_GAMES) < games:
+        print(f"Rounded up to {games:,} games, as each deal is played from {rules.teams} sides.", file=sys.stderr)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -60,7 +59,7 @@ def run(arguments: argparse.Namespace) -> None:
             progress=True,
             **test,
         )
-    note_rounding(arguments.games, result)
+    note_rounding(arguments.games, result.games, result.rules)
     if arguments.json:
         print_json(result.as_json())
     else:

@@ -2,5 +2,6 @@
 
 from .failures import AgentFailedError
 from .matches import MatchResult, match
+from .tournaments import TournamentResult, tournament
 
-__all__ = ["AgentFailedError", "MatchResult", "match"]
+__all__ = ["AgentFailedError", "MatchResult", "TournamentResult", "match", "tournament"]

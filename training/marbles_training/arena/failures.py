@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from marbles_agents.agent import Agent
+from marbles_agents.user import AgentError
 from marbles_envs import InputError
 from marbles_envs.engine.kernels import find_moves
 from marbles_envs.engine.records import NONE, Array
@@ -26,40 +27,38 @@ class AgentFailedError(InputError):
     path: Path | None = None
 
 
-def _failure(agent: Agent, what: str, games: Games, game: int) -> AgentFailedError:
-    failure = AgentFailedError(what if agent.name in what else f'agent "{agent.name}" {what}')
+def _failure(message: str, games: Games, game: int) -> AgentFailedError:
+    failure = AgentFailedError(message)
     failure.position = write_position(games, game)
     return failure
 
 
-def _row_that_raises(agent: Agent, games: Games, rows: Array) -> int:
-    for row in range(len(rows)):
-        try:
-            agent.act_batch(*games.observe(rows[row]))
-        except Exception:
-            return row
-    return 0
-
-
 def checked_actions(agent: Agent, games: Games, rows: Array) -> Array:
     """The agent's legal action in each of the games `rows`."""
-    observations, masks = games.observe(rows)
     try:
-        actions = np.asarray(agent.act_batch(observations, masks))
+        actions = np.asarray(agent.act_batch(*games.observe(rows)))
+    except AgentError as error:
+        raise _failure(str(error), games, rows[error.row]) from error
     except Exception as error:
-        row = getattr(error, "row", None) if isinstance(error, InputError) else None
-        what = f"raised {type(error).__name__}: {error}" if row is None else str(error)
-        raise _failure(
-            agent, what, games, rows[_row_that_raises(agent, games, rows) if row is None else row]
-        ) from error
+        message = f"agent {agent.name} raised {type(error).__name__}: {error}"
+        raise _failure(message, games, next((row for row in rows if _raises(agent, games, row)), rows[0])) from error
     if actions.shape != rows.shape or actions.dtype.kind not in "iu":
-        what = f"was asked for {len(rows)} whole numbers, and gave {actions.dtype} {actions.shape}"
-        raise _failure(agent, what, games, rows[0])
+        message = f"agent {agent.name} must return {len(rows)} whole numbers, got {actions.dtype} {actions.shape}"
+        raise _failure(message, games, rows[0])
     row = find_moves(games.legal, rows, actions.astype(np.int64), np.empty_like(rows))  # it may have changed the masks
     if row != NONE:
         legal = ", ".join(map(str, sorted(games.moves(rows[row])["action"].tolist())))
-        raise _failure(agent, f"picked the illegal action {actions[row]}. The mask allows {legal}", games, rows[row])
+        message = f"agent {agent.name} picked the illegal action {actions[row]}. The mask allows {legal}"
+        raise _failure(message, games, rows[row])
     return actions
+
+
+def _raises(agent: Agent, games: Games, game: int) -> bool:
+    try:
+        agent.act_batch(*games.observe(game))
+    except Exception:
+        return True
+    return False
 
 
 @contextmanager

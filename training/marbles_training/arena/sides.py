@@ -4,13 +4,14 @@ import os
 import re
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import numpy as np
 
 import marbles_agents
 from marbles_agents.agent import Agent
+from marbles_agents.user import UserAgent
 from marbles_envs import InputError, Rules
 from marbles_envs.engine.records import Array
 from marbles_envs.errors import show
@@ -28,10 +29,11 @@ class Side:
     """One agent, or several who are partners. A spelling stays a spelling, so that any process can load it."""
 
     members: tuple[Member, ...]
+    label: str | None = field(default=None, compare=False)
 
     @property
     def name(self) -> str:
-        return "+".join(map(name_of, self.members))
+        return self.label or "+".join(map(name_of, self.members))
 
     @property
     def spelled(self) -> bool:
@@ -48,7 +50,8 @@ def searches(member: Member) -> bool:
 
 def path_in(spelling: str) -> str:
     """The part of a spelling that could be a path."""
-    return os.path.expanduser(_SEARCH.sub("", spelling.strip()))
+    inner, searching = _SEARCH.subn("", spelling.strip())
+    return re.sub(r"@\d+$", "", inner) if searching else inner
 
 
 def split_partners(spelling: str) -> list[str]:
@@ -76,8 +79,6 @@ def _members(given: SideLike, rules: Rules) -> list[Member]:
             raise InputError(f"{show(given.name)} was loaded for {given.rules}, and the games are {rules}. Pass rules=")
         return [given]
     if callable(getattr(given, "act", None)) and not isinstance(given, type):
-        from marbles_agents.user import UserAgent
-
         return [UserAgent(given, str(getattr(given, "name", type(given).__name__)), rules)]
     raise InputError(f"an agent is a spelling, a path or an object with act(observation), got {show(given)}")
 

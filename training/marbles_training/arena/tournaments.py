@@ -1,0 +1,176 @@
+"""All pairs of some agents, their ratings, and who partners well with whom."""
+
+import itertools
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from marbles_envs import InputError, Rules, load_rules, typed
+from marbles_envs.errors import show
+from marbles_envs.rules import RulesLike
+
+from .batches import Batch, Played, batches, deal_seeds, game_scores
+from .failures import saving_failures
+from .journal import Journal, open_journal
+from .matches import GAMES, MAX_GAMES, MatchResult, deals_for, summarise
+from .ratings import fit_ratings
+from .sides import Side, SideLike, read_side
+from .workers import play_batches, progress_bar, worker_count
+
+FORMAT_VERSION = 1
+MAX_AGENTS = 32
+_COLUMNS = ("games", "wins", "losses", "cut_off", "win_rate", "low", "high")
+
+Row: TypeAlias = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class TournamentResult:
+    """Three tables, each a list of rows that `pandas.DataFrame` takes as it is. Intervals are 95%.
+
+    ratings: best first. `agent`, `elo`, `low`, `high`; `lead`, `lead_low`, `lead_high` over the next; `games`, `cut_off`.
+    matches: `a`, `b`, and how A did.
+    cross_play: `agent`, `partner`, `against`, and how the two did.
+    """
+
+    rules: Rules
+    seed: int
+    games: int  # of each match
+    ratings: list[Row]
+    matches: list[Row]
+    cross_play: list[Row]
+
+    def as_json(self) -> dict[str, Any]:
+        """Plain JSON types, with `ratings` by agent."""
+        ratings = {row["agent"]: {key: row[key] for key in row if key != "agent"} for row in self.ratings}
+        return {"format_version": FORMAT_VERSION} | vars(self) | {"rules": self.rules.spelling(), "ratings": ratings}
+
+    def write_report(self, folder: str | os.PathLike[str]) -> Path:
+        """Write report.html, tournament.json and a CSV file of each table. Returns the page's path."""
+        from .report import write_report
+
+        return write_report(self, Path(folder))
+
+
+def tournament(
+    agents: Sequence[SideLike] | Mapping[str, SideLike],
+    rules: RulesLike = "tock",
+    games: int = GAMES,
+    seed: int = 0,
+    *,
+    cross_play: SideLike = "expert",
+    report: str | os.PathLike[str] | None = None,
+    journal: str | os.PathLike[str] | None = None,
+    resume: bool = True,
+    threads: int | None = 1,
+    progress: bool = False,
+) -> TournamentResult:
+    """Play a `match` of `games` between every two agents, all on the same deals. A mapping gives them names.
+
+    With more than two teams, every two play twice, so that each is once the team that stands alone.
+    cross_play: the side that every two agents also meet as partners, or None to leave those matches out.
+    report: a folder for `TournamentResult.write_report`.
+    journal: a file that keeps finished games until the end; by default progress.jsonl in `report`, if that is given.
+    resume: use the games that a stopped tournament left in the journal. Agents given as objects always play again.
+    """
+    rules, seed, workers = load_rules(rules), typed.seed(seed), worker_count(threads)
+    deals, sides = deals_for(games, rules), _entrants(agents, rules)
+    choose = itertools.combinations if rules.teams == 2 else itertools.permutations
+    pairs = [(first, second) for first, second in choose(range(len(sides)), 2)]
+    rated = [(sides[first], sides[second]) for first, second in pairs]
+    mixed = _cross_play(sides, cross_play, rules)
+    fixtures = list(dict.fromkeys([*rated, *mixed.values()]))
+    if len(fixtures) * deals * rules.teams > MAX_GAMES:
+        most = MAX_GAMES // (len(fixtures) * rules.teams) * rules.teams
+        raise InputError(
+            f"a tournament has at most {MAX_GAMES:,} games, or {most:,} in each of these {len(fixtures)} matches"
+        )
+    if report is not None:
+        _check_folder(Path(report))
+        journal = journal or Path(report, "progress.jsonl")
+    seeds = deal_seeds(seed, deals)
+    work = {(a, b): list(batches(rules, a, b, seed, seeds)) for a, b in fixtures}
+    with saving_failures(), open_journal(Path(journal) if journal else None, resume) as kept:
+        played = _play([batch for own in work.values() for batch in own], kept, workers, progress)
+        results = {key: summarise(own[0], [played[batch] for batch in own]) for key, own in work.items()}
+        result = TournamentResult(
+            *(rules, seed, deals * rules.teams),
+            ratings=_ratings(sides, pairs, [results[fixture] for fixture in rated]),
+            matches=[{"a": a.name, "b": b.name} | _columns(results[a, b]) for a, b in rated],
+            cross_play=[
+                {"agent": agent, "partner": partner, "against": b.name} | _columns(results[a, b])
+                for (agent, partner), (a, b) in mixed.items()
+            ],
+        )
+        if report is not None:
+            result.write_report(report)
+    return result
+
+
+def _entrants(agents: Sequence[SideLike] | Mapping[str, SideLike], rules: Rules) -> list[Side]:
+    given = typed.listed(list(agents.values()) if isinstance(agents, Mapping) else agents, "agents", MAX_AGENTS)
+    if len(given) < 2:
+        raise InputError("a tournament needs at least two agents")
+    sides = [read_side(agent, rules) for agent in given]
+    if isinstance(agents, Mapping):
+        sides = [replace(side, label=str(name)) for name, side in zip(agents, sides, strict=True)]
+    names = [side.name for side in sides]
+    for name in names:
+        if names.count(name) > 1:
+            way_out = "Enter it once" if sides[names.index(name)].spelled else 'Name them: {"old": a, "new": b}'
+            raise InputError(f"two agents are called {show(name)}. {way_out}")
+    return sides
+
+
+def _cross_play(sides: list[Side], against: SideLike, rules: Rules) -> dict[tuple[str, str], tuple[Side, Side]]:
+    if against is None or against is False or rules.team_size == 1:
+        return {}
+    opponent = read_side(against, rules)
+    couples = itertools.combinations_with_replacement([side for side in sides if len(side.members) == 1], 2)
+    return {(x.name, y.name): (x if x is y else Side(x.members + y.members), opponent) for x, y in couples}
+
+
+def _check_folder(folder: Path) -> None:
+    """Before the games, not after them."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file, and the report needs a folder")
+    folder.mkdir(parents=True, exist_ok=True)
+
+
+def _play(work: list[Batch], journal: Journal, workers: int, progress: bool) -> dict[Batch, Played]:
+    played = {batch: found for batch in work if (found := journal.find(batch))}
+    done, total = (sum(batch.games for batch in some) for some in (played, work))
+    if done and progress:
+        print(f"Resuming: {done:,} of {total:,} games were played before.", file=sys.stderr)
+    left = [batch for batch in work if batch not in played]
+    with progress_bar(total, progress, done) as bar, closing(play_batches(left, workers)) as outcomes:
+        for batch, outcome in outcomes:
+            played[batch] = outcome
+            journal.add(batch, outcome)
+            bar.update(batch.games)
+    return played
+
+
+def _columns(result: MatchResult) -> Row:
+    return {column: getattr(result, column) for column in _COLUMNS}
+
+
+def _ratings(sides: list[Side], pairs: list[tuple[int, int]], results: list[MatchResult]) -> list[Row]:
+    scores = np.array([game_scores(result._winners).mean(axis=1) for result in results])
+    ratings = fit_ratings(pairs, scores, results[0].rules.teams)
+    order, rows = np.argsort(-ratings.elo, kind="stable").tolist(), []
+    for agent, following in itertools.zip_longest(order, order[1:]):
+        own = [result for pair, result in zip(pairs, results, strict=True) if agent in pair]
+        lead = (None, None, None) if following is None else ratings.interval(agent, following)
+        values = zip(
+            ("elo", "low", "high", "lead", "lead_low", "lead_high"), ratings.interval(agent) + lead, strict=True
+        )
+        counts = {"games": sum(result.games for result in own), "cut_off": sum(result.cut_off for result in own)}
+        rows.append({"agent": sides[agent].name} | dict(values) | counts)
+    return rows
