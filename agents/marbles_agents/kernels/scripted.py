@@ -39,7 +39,7 @@ WEIGHTS = record(
     next_gain="f8",  # a turn that the best card still in hand would gain
     stuck="f8",  # a card in a hand that has no move left
     keep=("f8", (RANKS,)),  # holding each card
-    keep_out="f8",  # holding a last card that brings out, while a marble is in base
+    keep_out="f8",  # still being able to bring a marble out
 )
 SHORTLIST, MARGIN = 3, 3.0  # only the best few by progress, if this near the best, are judged in full
 WIN = 1e6

@@ -1,0 +1,29 @@
+"""The trained policies that ship in the package, one for each preset."""
+
+from pathlib import Path
+
+from marbles_envs import InputError, Rules, load_rules
+from marbles_envs.rules import PRESETS
+
+from ..policy_file import fits, train_command
+from ..scoring import ScoringAgent
+
+
+def champion_path(rules: Rules) -> Path | None:
+    """The champion whose layout fits these rules, if one does."""
+    paths = (Path(__file__).with_name(f"{name}.safetensors") for name in PRESETS if fits(load_rules(name), rules))
+    return next((path for path in paths if path.is_file()), None)
+
+
+def needed_champion_path(rules: Rules) -> Path:
+    path = champion_path(rules)
+    if path is None:
+        raise InputError(f"no champion fits {rules}. Use expert, or train a policy with: {train_command(rules)}")
+    return path
+
+
+def load_champion(rules: Rules) -> ScoringAgent:
+    path = needed_champion_path(rules)
+    from ..policy import load_policy
+
+    return load_policy(path, rules, name="champion")

@@ -1,0 +1,88 @@
+"""The policy network. It scores each legal move from that move's own features, in the light of the position."""
+
+import copy
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+
+class WhitenedLinear(nn.Linear):
+    """A linear layer that learns as if its inputs were uncorrelated, which features are far from being.
+
+    The whitening is applied to the weights, so it costs nothing per sample.
+    """
+
+    mean: Tensor
+    whitening: Tensor
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__(inputs, outputs)
+        self.register_buffer("mean", torch.zeros(inputs))
+        self.register_buffer("whitening", torch.eye(inputs))
+
+    @torch.no_grad()
+    def adapt(self, sample: Tensor) -> None:
+        """Fit the whitening to float32[rows, inputs]. Call it once, before training."""
+        varies = sample.std(dim=0) > 1e-6
+        values = sample[:, varies].double()
+        mean, scale = values.mean(dim=0), values.std(dim=0) + 0.05
+        strengths, directions = torch.linalg.eigh(((values - mean) / scale).T.cov())
+        whitening = (directions * (strengths + 0.1).rsqrt()) @ directions.T / scale
+        index = varies.nonzero()
+        self.mean[varies], self.whitening[index, index.T] = mean.float(), whitening.float()
+        self.weight[:, ~varies] = 0  # a feature that these rules never use must do no harm under house rules that do
+
+    def folded(self) -> tuple[Tensor, Tensor]:
+        """The weight and bias of the plain linear layer that this one equals."""
+        weight = self.weight @ self.whitening
+        return weight, self.bias - weight @ self.mean
+
+    def forward(self, input: Tensor) -> Tensor:
+        return functional.linear(input, *self.folded())
+
+
+class Network(nn.Module):
+    """(positions[rows, P], moves[moves, M], owners[moves]) -> (scores[moves], win logits[rows, teams]).
+
+    A user's own network takes and returns the same.
+    """
+
+    def __init__(self, position_size: int, move_size: int, teams: int, width: int, move_width: int) -> None:
+        super().__init__()
+        self.sizes = {"width": width, "move_width": move_width}
+        self.position = WhitenedLinear(position_size, width)
+        self.context = nn.Linear(width, move_width)
+        self.win = nn.Linear(width, teams)
+        self.move = WhitenedLinear(move_size, move_width)
+        self.mix = nn.Linear(move_width, move_width // 2)
+        self.score = nn.Linear(move_width // 2, 1)
+
+    def adapt(self, positions: Tensor, moves: Tensor) -> None:
+        self.position.adapt(positions)
+        self.move.adapt(moves)
+
+    def forward(self, positions: Tensor, moves: Tensor, owners: Tensor) -> tuple[Tensor, Tensor]:
+        position = self.position(positions).relu_()
+        move = self.move(moves).add_(self.context(position).index_select(0, owners)).relu_()
+        return self.score(self.mix(move).relu_()).squeeze(1), self.win(position)
+
+
+def log_chances(scores: Tensor, owners: Tensor, rows: int) -> Tensor:
+    """A log-softmax over the moves of each row. Only legal moves are there, so nothing needs masking."""
+    highest = scores.new_zeros(rows).scatter_reduce(0, owners, scores.detach(), "amax", include_self=False)
+    shifted = scores - highest.index_select(0, owners)
+    totals = scores.new_zeros(rows).index_add(0, owners, shifted.exp())
+    return shifted - totals.index_select(0, owners).log()
+
+
+def frozen(network: nn.Module) -> nn.Module:
+    """A copy for playing: plain linear layers, and no gradients."""
+    result = copy.deepcopy(network).eval()
+    for parent in list(result.modules()):
+        for name, layer in parent.named_children():
+            if isinstance(layer, WhitenedLinear):
+                plain = nn.Linear(layer.in_features, layer.out_features, device="meta")
+                plain.weight, plain.bias = (nn.Parameter(part.detach()) for part in layer.folded())
+                setattr(parent, name, plain)
+    return result.requires_grad_(False)

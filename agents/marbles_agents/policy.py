@@ -1,0 +1,76 @@
+"""Trained policies as agents, on torch."""
+
+import os
+from collections.abc import Callable
+from typing import TypeAlias
+
+import torch
+from torch import nn
+
+from marbles_envs import InputError, Rules, load_rules, typed
+from marbles_envs.engine.records import Array
+from marbles_envs.errors import blame
+from marbles_envs.rules import RulesLike
+
+from .features import Features, feature_sizes
+from .network import Network, frozen
+from .policy_file import PolicyFile, check_fit, read_policy
+from .scoring import ScoringAgent
+
+MAX_WIDTH = 2048
+NetworkFactory: TypeAlias = Callable[[int, int, int], nn.Module]  # (position features, move features, teams)
+
+
+class PolicyAgent(ScoringAgent):
+    """Plays by a frozen copy of `network`, on the CPU."""
+
+    def __init__(self, name: str, rules: Rules, network: nn.Module) -> None:
+        super().__init__(name, rules)
+        self.network = frozen(network).cpu()
+
+    def evaluate(self, features: Features) -> tuple[Array, Array]:
+        with torch.inference_mode():
+            scores, logits = self.network(*map(torch.from_numpy, features[:3]))
+        return scores.numpy(), logits.numpy()
+
+
+def architecture(network: nn.Module) -> dict[str, object]:
+    """What a policy file says of its network. A user's own is named, but never imported."""
+    if type(network) is Network:
+        return {"name": "scorer", **network.sizes}
+    return {"name": "own", "class": type(network).__qualname__}
+
+
+def weights_of(network: nn.Module) -> dict[str, Array]:
+    return {name: tensor.detach().cpu().numpy().copy() for name, tensor in network.state_dict().items()}
+
+
+def set_weights(network: nn.Module, weights: dict[str, Array]) -> None:
+    try:
+        network.load_state_dict({name: torch.tensor(weight) for name, weight in weights.items()})
+    except RuntimeError as error:
+        raise InputError(f"its weights do not fit the network: {' '.join(str(error).split())[:300]}") from None
+
+
+def network_in(file: PolicyFile, factory: NetworkFactory | None = None) -> nn.Module:
+    sizes, built = (*feature_sizes(file.rules), file.rules.teams), file.about.get("architecture")
+    with torch.random.fork_rng(devices=[]):  # loading must not move the caller's random stream
+        if factory is not None:
+            network = factory(*sizes)
+        elif isinstance(built, dict) and built.get("name") == "scorer":
+            widths = (typed.whole(built.get(key), key, 2, MAX_WIDTH) for key in ("width", "move_width"))
+            network = Network(*sizes, *widths)
+        else:
+            raise InputError("it holds a network of your own. Load it with load_policy(path, rules, network=factory)")
+    set_weights(network, file.weights)
+    return network
+
+
+def load_policy(
+    path: str | os.PathLike[str], rules: RulesLike, network: NetworkFactory | None = None, name: str | None = None
+) -> PolicyAgent:
+    """The agent in a policy file or a run's folder. `network` is the factory that a user's own was trained with."""
+    file, rules, name = read_policy(path), load_rules(rules), name or os.fspath(path)
+    with blame(path):
+        check_fit(name, file.rules, rules)
+        return PolicyAgent(name, rules, network_in(file, network))

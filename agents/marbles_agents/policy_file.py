@@ -1,0 +1,105 @@
+"""Policy files: safetensors with JSON metadata. Nothing here needs torch, and nothing in a file is ever run."""
+
+import json
+import os
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from marbles_envs import ENCODING_VERSION, InputError, Rules, load_rules, typed
+from marbles_envs.engine.records import Array
+from marbles_envs.errors import blame
+from marbles_envs.files import parse_json, write_atomically
+from marbles_envs.rules import PRESETS
+
+from .features import FEATURES_VERSION
+
+FORMAT_VERSION = 1
+MAX_BYTES = 500_000_000
+BEST, LAST = "best.safetensors", "last.safetensors"
+_LAYOUT = ("game", "players", "teams", "marbles")
+
+
+@dataclass(frozen=True)
+class PolicyFile:
+    """`about` has the architecture, and for a trained policy its recipe, samples and time."""
+
+    path: Path
+    rules: Rules
+    about: dict[str, Any]
+    weights: dict[str, Array]
+
+
+def stamp(rules: Rules) -> dict[str, Any]:
+    """The metadata that says which games a policy can play."""
+    versions = {"encoding_version": ENCODING_VERSION, "features_version": FEATURES_VERSION}
+    return {"format_version": FORMAT_VERSION, **versions, "rules": rules.options()}
+
+
+def stamped_rules(about: object) -> Rules:
+    """The rules in a `stamp` that this release can honour."""
+    if not (isinstance(about, dict) and isinstance(about.get("rules"), dict)):
+        raise InputError("this is not a marbles policy. Give a run's folder, or the best.safetensors in it")
+    typed.format_version(about.get("format_version"), FORMAT_VERSION)
+    for key, known in (("encoding_version", ENCODING_VERSION), ("features_version", FEATURES_VERSION)):
+        if about.get(key) != known:
+            raise InputError(f"its {key} is not {known}, the one that this release has. Upgrade marbles-rl")
+    return load_rules(about["rules"])
+
+
+def fits(trained: Rules, rules: Rules) -> bool:
+    """Whether observations, actions and features are laid out alike under both."""
+    return all(getattr(trained, name) == getattr(rules, name) for name in _LAYOUT)
+
+
+def train_command(rules: Rules) -> str:
+    """How to train a policy for these rules."""
+    spelling = rules.spelling()
+    if isinstance(spelling, str) and spelling in PRESETS:
+        return f"marbles train --rules {spelling}"
+    assert isinstance(spelling, dict)
+    lines = ", ".join(f"{key} = {json.dumps(value)}" for key, value in spelling.items())
+    return f"marbles train --rules RULES.toml (a file with the lines {lines})"
+
+
+def check_fit(name: str, trained: Rules, rules: Rules) -> None:
+    """Refuse a policy whose layout differs, and give notice if only house rules do."""
+    if not fits(trained, rules):
+        raise InputError(f"it was trained for {trained}, and cannot play {rules}. Train one with: {train_command(rules)}")
+    if load_rules(trained, max_turns=rules.max_turns) != rules:
+        warnings.warn(f"{name} was trained for {trained}. It plays {rules} too, but maybe less well", stacklevel=2)
+
+
+def write_policy(path: str | os.PathLike[str], rules: Rules, about: dict[str, Any], weights: dict[str, Array]) -> None:
+    write_atomically(path, safetensors.numpy.save(weights, {"marbles": json.dumps(stamp(rules) | about)}))
+
+
+def read_policy(where: str | os.PathLike[str]) -> PolicyFile:
+    """A policy file, or the best policy in a run's folder."""
+    path = Path(where)
+    with blame(where):
+        if os.path.isdir(path):
+            path /= BEST
+            if not os.path.isfile(path):
+                raise InputError(f"this folder has no {BEST}. Give the folder of a training run, or a policy file")
+        if not os.path.isfile(path):
+            raise InputError("there is no such policy file or run folder")
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"it is larger than the limit of {MAX_BYTES:,} bytes")
+        try:
+            with safetensors.safe_open(path, "numpy") as file:
+                metadata = (file.metadata() or {}).get("marbles", "null")
+                weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        except (safetensors.SafetensorError, TypeError, AttributeError) as error:
+            advice = f"Copy it again, or take {BEST} or {LAST} from the run's folder"
+            raise InputError(f"it is truncated, damaged or not a policy file ({error}). {advice}") from None
+        about = parse_json(metadata)
+        rules = stamped_rules(about)
+        if not all(np.isfinite(weight).all() for weight in weights.values()):
+            raise InputError("it is damaged: some of its weights are not numbers. Copy it again")
+        return PolicyFile(path, rules, about, weights)

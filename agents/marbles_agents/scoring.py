@@ -1,0 +1,69 @@
+"""What all agents that score moves from features have in common, whatever runs their network."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+
+import numpy as np
+
+from marbles_envs.engine.records import NONE, Array
+from marbles_envs.games import checked_observations
+from marbles_envs.layout import layout_for
+
+from .agent import ValuedAgent
+from .features import Features, move_features
+
+_CHUNK = 512  # rows at a time, so that a network's activations stay in the cache
+
+
+def best_moves(scores: Array, owners: Array) -> Array:
+    """The index of the highest score among the moves of each row that has any."""
+    if not len(scores):
+        return np.zeros(0, np.int64)
+    begins = np.flatnonzero(np.diff(owners, prepend=NONE))
+    highest = np.repeat(np.maximum.reduceat(scores, begins), np.diff(begins, append=len(scores)))
+    return np.maximum.reduceat(np.where(scores < highest, NONE, np.arange(len(scores))), begins)
+
+
+def _softmax(logits: Array) -> Array:
+    weights = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+class ScoringAgent(ValuedAgent):
+    """Plays the move that its network scores highest."""
+
+    @abstractmethod
+    def evaluate(self, features: Features) -> tuple[Array, Array]:
+        """(float32[moves] scores, float32[rows, teams] win logits)."""
+
+    def _chunks(self, observations: Array, with_moves: bool = True) -> Iterator[tuple[slice, Features, Array, Array]]:
+        observations = checked_observations(self.rules, observations)
+        for begin in range(0, len(observations), _CHUNK):
+            rows = slice(begin, begin + _CHUNK)
+            features = move_features(observations[rows], self.rules, with_moves)
+            yield rows, features, *self.evaluate(features)
+
+    def choose(self, observations: Array, masks: Array) -> Array:
+        actions = np.full(len(observations), NONE)
+        for rows, features, scores, _ in self._chunks(observations):
+            allowed = masks[rows][features.owners, features.actions] != 0
+            owners = features.owners[allowed]
+            best = best_moves(scores[allowed], owners)
+            actions[rows][owners[best]] = features.actions[allowed][best]
+        return actions
+
+    def win_chances(self, observations: Array) -> Array:
+        chances = np.empty((len(observations), self.rules.teams), np.float32)
+        for rows, _, _, logits in self._chunks(observations, with_moves=False):
+            chances[rows] = _softmax(logits)
+        return chances
+
+    def action_chances(self, observations: Array) -> Array:
+        chances = np.zeros((len(observations), layout_for(self.rules).actions), np.float32)
+        for rows, features, scores, _ in self._chunks(observations):
+            owners, best = features.owners, best_moves(scores, features.owners)
+            highest = np.zeros(len(features.positions), np.float32)
+            highest[owners[best]] = scores[best]
+            weights = np.exp(scores - highest[owners])
+            chances[rows][owners, features.actions] = weights / np.bincount(owners, weights)[owners]
+        return chances
