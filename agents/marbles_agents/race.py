@@ -14,3 +14,15 @@ def turns_to_go(rules: Rules, spots: Array) -> Array:
     in_centre = spots > rules.track + rules.marbles
     order = np.argsort(-np.where(in_centre, rules.track, spots), axis=-1, kind="stable")  # the order of going home
     return distances_for(rules)["turns"][0][np.arange(rules.marbles), np.take_along_axis(spots, order, -1)].sum(-1)
+
+
+def race_chances(rules: Rules, spots: Array) -> Array:
+    """BOARD spots [..., colours, marbles] -> [...]: the chance of team 0, were the race all that counted.
+
+    A lead is worth more as the end nears. The slope is a logistic fit to games of `expert` under the presets.
+    """
+    turns = turns_to_go(rules, spots)
+    teams = turns.reshape(*turns.shape[:-1], rules.team_size, rules.teams).sum(-2)
+    slope = 0.33 * np.sqrt((rules.teams - 1) / np.maximum(teams.mean(-1, keepdims=True), 1))
+    odds = np.exp(slope * (teams.min(-1, keepdims=True) - teams))
+    return odds[..., 0] / odds.sum(-1)

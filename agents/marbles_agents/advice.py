@@ -1,0 +1,189 @@
+"""The whole turns of a position, best first, each with a chance of winning."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from marbles_envs import InputError, typed
+from marbles_envs.engine.records import GAME, NONE, Array
+from marbles_envs.games import Games, game_seeds, take_records
+from marbles_envs.position import KEYS, read_position, write_position
+from marbles_envs.turns import Turn, whole_turns
+
+from .agent import Agent, ValuedAgent
+from .loading import load
+from .lookahead import BATCH, PLAYOUT_LAPS, open_lines, play_lines
+from .race import race_chances
+from .search import SearchAgent
+from .user import UserAgent
+from .worlds import sample_worlds
+
+BUDGET, QUICK_BUDGET, MAX_BUDGET = 4096, 256, 1_000_000  # lines of play for one position
+_ROUNDS, _FINALISTS, _FILLINGS = 4, 3, 16
+_SPREAD = 0.02  # how far, as a rule, a turn's true chance lies from the hunch that the race alone gives
+
+
+@dataclass(frozen=True)
+class Advice:
+    """A whole turn, and the chance that the mover's team wins after it."""
+
+    turn: Turn
+    win_chance: float
+
+    def as_json(self) -> dict[str, Any]:
+        return self.turn.as_json() | {"win_chance": self.win_chance}
+
+
+def advise(
+    position: Mapping[str, Any] | Games,
+    agent: Agent | str = "champion",
+    seed: int = 0,
+    budget: int | None = None,
+    index: int = 0,
+) -> list[Advice]:
+    """Every distinct outcome of the mover's turn, best first, judged only by what the mover can see.
+
+    `position` is a position, or `Games` of which game `index` is meant. `budget` is about how many lines of play to
+    try; `QUICK_BUDGET` suits going over a whole game. A finished game has no turns.
+    """
+    seed = typed.seed(seed)
+    games = position.take(index) if isinstance(position, Games) else _as_seen(position, seed)
+    judge = agent if isinstance(agent, Agent) else load(agent, games.rules, seed)
+    if judge.rules != games.rules:
+        raise InputError(f"agent {judge.name} plays {judge.rules}, and the position is for {games.rules}")
+    while isinstance(judge, SearchAgent):  # advice is a search already
+        judge = judge.agent
+    budget = _usual_budget(judge) if budget is None else typed.whole(budget, "budget", 1, MAX_BUDGET)
+    turns = whole_turns(games)
+    if not turns:
+        return []
+    chances = _Trial(judge, games, turns, seed).run(min(budget, 1024 * len(turns)))
+    return [Advice(turns[row], round(float(chances[row]), 4)) for row in np.argsort(-chances, kind="stable")]
+
+
+def _usual_budget(agent: Agent) -> int:
+    one_by_one = isinstance(agent, UserAgent) and not hasattr(agent.obj, "act_batch")
+    return QUICK_BUDGET // 2 if one_by_one else BUDGET
+
+
+def _as_seen(position: Mapping[str, Any], seed: int) -> Games:
+    """Several ways to fill in a position, none of which depends on the hands that the mover cannot see.
+
+    Where a position leaves out played cards, they are made up from those that it does not place. So the hidden hands
+    are taken out first, and no single made-up pile is trusted.
+    """
+    games = read_position(position, seed=seed)
+    rules, full, mover = games.rules, write_position(games), int(games.to_move[0])
+    given: dict[str, Any] = typed.keyed(position, "key", KEYS) | {"rules": rules}
+    hands = given["hands"] = list(given["hands"])
+    hands[mover] = full["hands"][mover]
+    if given.get("stock") is None:  # with a stock too, the cards left over are the very ones that were played
+        for seat, hand in enumerate(hands):
+            shown = seat == mover or (rules.open_hands and (seat - mover) % rules.teams == 0)
+            hands[seat] = hand if shown or hand is None else len(full["hands"][seat])
+    fillings = [read_position(given, seed=int(one)).state for one in game_seeds(seed, _FILLINGS)]
+    return Games.of(rules, np.concatenate(fillings, dtype=GAME))
+
+
+class _Trial:
+    """Successive halving over the turns of one position. In a round, the turns that are left meet the same worlds."""
+
+    def __init__(self, agent: Agent, games: Games, turns: list[Turn], seed: int) -> None:
+        self.agent, self.turns, self.seed = agent, turns, seed
+        self.observations, self.turn_count = games.observe()[0], games.state["turn"][0]
+        self.laps = 1 if isinstance(agent, ValuedAgent) else PLAYOUT_LAPS
+        self.actions = np.full((len(turns), max(len(turn.parts) for turn in turns)), NONE)
+        for row, turn in enumerate(turns):
+            self.actions[row, : len(turn.parts)] = turn.actions
+
+    def run(self, budget: int) -> Array:
+        """Each turn's chance."""
+        race, wins, chosen = self._first_look()
+        share = budget // _ROUNDS
+        first = min(len(race), max(share // 2, _FINALISTS))
+        order = np.lexsort((-race, self._places_by_card(race), ~chosen))
+        results = []
+        for number, left in enumerate(np.geomspace(first, min(first, _FINALISTS), _ROUNDS).round().astype(int)):
+            results.append((order[:left], self._try(order[:left], max(2, share // left), number)))
+            hunch = _brought_to_level(race, results) + _SPREAD * chosen
+            chances = np.where(wins, 1.0, _estimate(hunch, results))
+            order = np.argsort(-chances, kind="stable")
+        return chances
+
+    def _worlds(self, count: int, stream: int) -> Array:
+        observations = self.observations[np.arange(min(count, len(self.observations)))]
+        each = count // len(observations)
+        seeds = game_seeds(self.seed, each * len(observations), 1, stream).reshape(-1, each)
+        worlds = sample_worlds(self.agent.rules, observations, seeds)
+        worlds["turn"] = self.turn_count
+        return worlds
+
+    def _first_look(self) -> tuple[Array, Array, Array]:
+        """For each turn: the chance by the race alone, whether it wins, and whether the agent would play it."""
+        world, own = self._worlds(1, _ROUNDS), Games.of(self.agent.rules, self._worlds(1, _ROUNDS))
+        while own.state["turn"][0] == self.turn_count:
+            own.step(self.agent.act_batch(*own.observe()))
+        looks = []
+        for actions in np.split(self.actions, range(BATCH, len(self.actions), BATCH)):
+            games = open_lines(self.agent.rules, take_records(world, np.zeros(len(actions), int)), actions)
+            spots, hands = games.state["board"]["spots"], games.state["hands"]
+            same = (spots == own.state["board"]["spots"]).all((1, 2)) & (hands == own.state["hands"]).all((1, 2))
+            looks.append((race_chances(games.rules, spots), games.winner == 0, same))
+        race, wins, chosen = map(np.concatenate, zip(*looks, strict=True))
+        return race, wins, chosen
+
+    def _places_by_card(self, race: Array) -> Array:
+        """Each turn's rank among those of its card, so that a 7's thousands of outcomes crowd no other card out."""
+        places, taken = np.empty(len(race), int), Counter[str | None]()
+        for row in np.argsort(-race, kind="stable").tolist():
+            places[row] = taken[self.turns[row].card]
+            taken[self.turns[row].card] += 1
+        return places
+
+    def _try(self, rows: Array, count: int, number: int) -> Array:
+        """float[rows, worlds]: what these turns come to in about `count` fresh worlds."""
+        tables = []
+        for start in range(0, count, BATCH):
+            worlds = self._worlds(min(BATCH, count - start), number + (_ROUNDS + 1) * start)
+            world_of, actions = np.tile(np.arange(len(worlds)), len(rows)), self.actions[rows].repeat(len(worlds), 0)
+            tables.append(play_lines(self.agent, worlds, world_of, actions, self.laps).reshape(len(rows), -1))
+        return np.hstack(tables)
+
+
+def _brought_to_level(race: Array, results: list[tuple[Array, Array]]) -> Array:
+    """The race's chances with their odds scaled to agree with the outcomes, so that gaps shrink near 0 and 1."""
+    expected = np.mean([race[rows].mean() for rows, _ in results])
+    found = np.mean([table.mean() for _, table in results])
+    expected, found = np.clip([expected, found], 0.005, 0.995)
+    scaled = race * found / expected
+    return scaled / (scaled + (1 - race) * (1 - found) / (1 - expected))
+
+
+def _estimate(hunch: Array, results: list[tuple[Array, Array]]) -> Array:
+    """Fit outcome = the world's luck + the turn's worth + noise, drawing each worth to its hunch (empirical Bayes).
+
+    `results` holds each round's turns and their float[turns, worlds] outcomes. Without the drawing in, the best of many
+    noisy turns would be the luckiest, and its chance too high.
+    """
+    counts, squares, freedom = np.zeros(len(hunch)), 0.0, 0
+    for rows, table in results:
+        counts[rows] += table.shape[1]
+        squares += ((table - table.mean(0) - table.mean(1, keepdims=True) + table.mean()) ** 2).sum()
+        freedom += (table.shape[0] - 1) * (table.shape[1] - 1)
+    error = (squares / max(freedom, 1) + 1e-9) / np.maximum(counts, 1e-9)  # the variance of each turn's mean
+    weights = np.array([table.shape[1] for _, table in results])
+    worth = hunch
+    for _ in range(20):
+        lucks = np.array([table.mean() - worth[rows].mean() for rows, table in results])
+        surprise = np.zeros(len(hunch))
+        for (rows, table), luck in zip(results, lucks, strict=True):
+            surprise[rows] += (table - luck - hunch[rows, None]).sum(1) / counts[rows]
+        surprise -= np.average(surprise, weights=counts > 0)
+        spread = max(_SPREAD**2, np.average(surprise**2 - error, weights=counts**2))
+        spreads = spread + np.maximum(surprise**2 - 9 * error, 0)  # a turn far beyond the noise is believed
+        worth = hunch + surprise * spreads / (spreads + error)
+    level = np.average([table.mean() - worth[rows].mean() for rows, table in results], weights=weights)
+    return np.clip(worth + level, 0.001, 0.999)  # a sample proves nothing certain

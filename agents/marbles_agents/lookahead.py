@@ -1,0 +1,61 @@
+"""Lines of play: a move made in a guessed world, an agent playing every seat from there, and what comes of it."""
+
+import numpy as np
+
+from marbles_envs import Rules
+from marbles_envs.engine.records import NONE, Array
+from marbles_envs.games import Games, take_records
+
+from .agent import Agent, ValuedAgent
+from .race import race_chances
+
+BATCH = 2048  # games simulated at once, at about 6 KB each
+PLAYOUT_LAPS = 1000  # as long as a game may last under the usual `max_turns`
+
+
+def open_lines(rules: Rules, worlds: Array, actions: Array) -> Games:
+    """Play int[lines, parts] `actions` in `worlds`, which this changes. -1 pads a short turn."""
+    games = Games.of(rules, worlds)
+    for column in actions.T:
+        rows = np.flatnonzero(column != NONE)
+        games.step(column[rows], rows)
+    return games
+
+
+def play_lines(agent: Agent, worlds: Array, world_of: Array, actions: Array, laps: int) -> Array:
+    """float[lines]: team 0's chance of winning after `actions[line]` in `worlds[world_of[line]]` and `laps` more laps.
+
+    A lap ends when seat 0 is to move again, so that lines are compared at like moments, and by the one seat that knows
+    which cards it kept. A game that is cut off counts as an equal share.
+    """
+    chances = np.empty(len(actions))
+    for start in range(0, len(actions), BATCH):
+        lines = slice(start, start + BATCH)
+        state = take_records(worlds, world_of[lines])
+        last_turn = state["turn"] + laps * agent.rules.players
+        games = open_lines(agent.rules, state, actions[lines])
+        _play_on(agent, games, last_turn)
+        chances[lines] = _judge(agent, games)
+    return chances
+
+
+def _play_on(agent: Agent, games: Games, last_turn: Array) -> None:
+    turn, steps_left = games.state["turn"], games.state["board"]["steps_left"]
+    forced = np.flatnonzero(games.legal["count"] == 1)  # a policy is trained on choices, so it is never asked of these
+    games.step(games.legal["items"]["action"][forced, 0], forced, skip_forced=True)
+    while True:
+        back = (games.to_move == 0) & (steps_left == 0) & (turn > last_turn - games.rules.players)
+        rows = np.flatnonzero(~(games.over | back | (turn >= last_turn)))
+        if not len(rows):
+            return
+        games.step(agent.act_batch(*games.observe(rows)), rows, skip_forced=True)
+
+
+def _judge(agent: Agent, games: Games) -> Array:
+    teams, rows = games.rules.teams, np.flatnonzero(~games.over)
+    chances = np.where(games.winner == NONE, 1 / teams, games.winner == 0)
+    if len(rows) and isinstance(agent, ValuedAgent):
+        chances[rows] = agent.win_chances(games.observe(rows)[0])[np.arange(len(rows)), -games.to_move[rows] % teams]
+    elif len(rows):
+        chances[rows] = race_chances(games.rules, games.state["board"]["spots"][rows])
+    return chances

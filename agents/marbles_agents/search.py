@@ -1,0 +1,129 @@
+"""`search:AGENT`: try an agent's likeliest moves in worlds that fit what the seat has seen, and play the best."""
+
+import os
+from dataclasses import dataclass
+
+import numpy as np
+
+from marbles_envs import InputError, Rules, typed
+from marbles_envs.engine.records import NONE, Array
+from marbles_envs.games import game_seeds, take_records
+
+from .agent import Agent, ValuedAgent
+from .loading import load
+from .lookahead import BATCH, open_lines, play_lines
+from .race import race_chances
+from .user import AgentError
+from .worlds import sample_worlds
+
+BUDGET, MAX_BUDGET = 64, 16_384  # the most worlds for one decision
+
+
+@dataclass(frozen=True)
+class _Style:
+    laps: int  # how far a line goes
+    candidates: int  # the most moves that are tried
+    unlikely: float  # a move with less than this share of the favourite's chance is not tried
+    trust: float  # the agent's preference, in win chance for each unit of log odds, is this ...
+    doubt: float  # ... plus this over the number of worlds, so that noise does not overrule it
+    margin: float  # a move is dropped once it is this many standard errors behind
+
+
+_WITH_VALUE = _Style(laps=1, candidates=4, unlikely=0.02, trust=0.001, doubt=0.05, margin=1.5)
+_WITH_PLAYOUTS = _Style(laps=3, candidates=6, unlikely=0.0, trust=0.004, doubt=0.2, margin=1.5)
+_FIRST_WORLDS = 8
+
+
+class SearchAgent(Agent):
+    """Look-ahead on top of `agent`, in at most `budget` worlds for each decision."""
+
+    def __init__(self, agent: Agent, budget: int = BUDGET, seed: int = 0) -> None:
+        self.agent, self.budget = agent, typed.whole(budget, "a search's budget", 1, MAX_BUDGET)
+        super().__init__(f"search:{agent.name}" + (f"@{self.budget}" if self.budget != BUDGET else ""), agent.rules)
+        self._seed = typed.seed(seed)
+        self._style = _WITH_VALUE if isinstance(agent, ValuedAgent) else _WITH_PLAYOUTS
+
+    def choose(self, observations: Array, masks: Array) -> Array:
+        actions = np.where(masks.any(axis=1), masks.argmax(axis=1), NONE)
+        open_rows = np.flatnonzero(np.count_nonzero(masks, axis=1) > 1)
+        size = min(512, 2 * MAX_BUDGET // self.budget)  # bounds the worlds that are held at once
+        for start in range(0, len(open_rows), size):
+            rows = open_rows[start : start + size]
+            actions[rows] = self._search_rows(observations, masks, rows)
+        return actions
+
+    def _search_rows(self, observations: Array, masks: Array, rows: Array) -> Array:
+        try:
+            return self._search(observations[rows], masks[rows])
+        except AgentError as error:  # its row is one of an imagined game, so find the real one that leads there
+            for half in np.array_split(rows, 2) if len(rows) > 1 else ():
+                self._search_rows(observations, masks, half)
+            raise AgentError(f"while {self.name} looked ahead, {error}", int(rows[0])) from error
+
+    def _search(self, observations: Array, masks: Array) -> Array:
+        """A race among each row's candidates: all meet the same worlds, twice as many in each round."""
+        actions, odds = self._candidates(observations, masks)
+        seeds, style, everyone = self._world_seeds(observations), self._style, np.arange(len(actions))
+        alive, best = np.isfinite(odds), np.zeros(len(actions), int)
+        outcomes, done = np.zeros((*actions.shape, self.budget), np.float32), 0
+        while done < self.budget and len(rows := everyone[alive.sum(axis=1) > 1]):
+            fresh = slice(done, min(max(2 * done, _FIRST_WORLDS), self.budget))
+            outcomes[rows, :, fresh] = self._try(observations[rows], seeds[rows, fresh], actions[rows], alive[rows])
+            done = fresh.stop
+            seen = outcomes[rows, :, :done]
+            scores = np.where(alive[rows], seen.mean(axis=2) + (style.trust + style.doubt / done) * odds[rows], -np.inf)
+            best[rows] = scores.argmax(axis=1)
+            errors = (seen - outcomes[rows, best[rows], None, :done]).std(axis=2) / np.sqrt(done)
+            alive[rows] &= scores.max(axis=1, keepdims=True) - scores <= style.margin * errors
+        return actions[everyone, best]
+
+    def _candidates(self, observations: Array, masks: Array) -> tuple[Array, Array]:
+        """[rows, candidates] actions, the agent's own first, and their log odds against it; -inf pads a row."""
+        if isinstance(self.agent, ValuedAgent):
+            chances = order = (self.agent.action_chances(observations) + 1e-30) * (masks != 0)
+        else:
+            chances, order = (masks != 0) / np.e, self._by_the_race(observations, masks)
+            own = np.arange(len(masks)), self.agent.act_batch(observations, masks)
+            chances[own], order[own] = 1, np.inf
+        actions = np.argsort(-order, axis=1, kind="stable")[:, : self._style.candidates]
+        shares = np.take_along_axis(chances, actions, 1) / chances.max(axis=1, keepdims=True)
+        return actions, np.log(shares, out=np.full(shares.shape, -np.inf), where=shares > self._style.unlikely)
+
+    def _by_the_race(self, observations: Array, masks: Array) -> Array:
+        """float[rows, actions]: how the race stands after each action; -1 for an illegal one."""
+        worlds = sample_worlds(self.rules, observations, np.zeros((len(masks), 1), np.uint64))
+        standings, legal = np.full(masks.shape, -1.0), np.argwhere(masks)
+        for rows, actions in (part.T for part in np.split(legal, range(BATCH, len(legal), BATCH))):
+            games = open_lines(self.rules, take_records(worlds, rows), actions[:, None])
+            standings[rows, actions] = race_chances(self.rules, games.state["board"]["spots"])
+        return standings
+
+    def _world_seeds(self, observations: Array) -> Array:
+        """uint64[rows, budget]. They follow from the observation, so a choice owes nothing to its batch or its time."""
+        keys = observations.view(np.uint32).astype(np.uint64) @ game_seeds(self._seed, observations.shape[1], 2)
+        return keys[:, None] + game_seeds(self._seed, self.budget, 3)
+
+    def _try(self, observations: Array, seeds: Array, actions: Array, alive: Array) -> Array:
+        """float[rows, candidates, worlds]: what each living candidate comes to in each world."""
+        count, (rows, columns) = seeds.shape[1], np.nonzero(alive)
+        worlds = sample_worlds(self.rules, observations, seeds)
+        world_of = (rows[:, None] * count + np.arange(count)).ravel()
+        chances = play_lines(self.agent, worlds, world_of, actions[alive].repeat(count)[:, None], self._style.laps)
+        outcomes = np.zeros((*alive.shape, count))
+        outcomes[rows, columns] = chances.reshape(-1, count)
+        return outcomes
+
+
+def load_search(rest: str, rules: Rules, seed: int = 0) -> SearchAgent:
+    """The agent spelled `search:` and then `rest`, which is `AGENT` or `AGENT@BUDGET`."""
+    spelling, budget = rest.strip(), BUDGET
+    if "@" in os.path.basename(spelling) and not os.path.exists(spelling):
+        spelling, _, typed_budget = spelling.rpartition("@")
+        budget = typed.whole(typed_budget, "the budget after @", 1, MAX_BUDGET)
+    if not spelling:
+        raise InputError("search needs an agent to look ahead with, as in search:champion")
+    if spelling.lower().startswith("search:"):
+        raise InputError(
+            f"a search cannot look ahead with a search. Raise its budget, as in search:champion@{4 * BUDGET}"
+        )
+    return SearchAgent(load(spelling, rules, seed), budget, seed)

@@ -1,0 +1,52 @@
+"""Worlds: whole games that fit what one seat has seen, with that seat as seat 0 and the hidden cards guessed."""
+
+import numpy as np
+
+from marbles_envs import Rules
+from marbles_envs.cards import JOKER, RANKS
+from marbles_envs.engine.records import DISCARD, MAX_CARDS, Array
+from marbles_envs.games import Games, take_records
+
+
+def sample_worlds(rules: Rules, observations: Array, seeds: Array) -> Array:
+    """float32[rows, observation], uint64[rows, worlds] -> GAME[rows * worlds]. A seed also fixes every future card."""
+    count = seeds.shape[1]
+    state = Games.guessed(rules, np.repeat(observations, count, axis=0), seeds.ravel()).state
+    if rules.game == "jokers":
+        for seat in range(1, rules.players):
+            rows = np.flatnonzero(state["passed"][::count, seat])
+            if len(rows) and not (rules.open_hands and seat % rules.teams == 0):
+                playable = _playable(rules, take_records(state, rows * count), seat)
+                worlds = (rows[:, None] * count + np.arange(count)).ravel()
+                _swap_out(state, worlds, seat, np.repeat(playable, count, axis=0))
+    return state
+
+
+def _playable(rules: Rules, state: Array, seat: int) -> Array:
+    """bool[games, cards]: what a seat that has just discarded cannot have held, judged by the board as it is now.
+
+    The Joker is left out: whether it can be played depends on the others' marbles, which have moved since.
+    """
+    state["to_move"], state["board"]["steps_left"], state["board"]["barred"] = seat, 0, -1
+    state["hands"][:, seat] = np.arange(RANKS) != JOKER
+    legal = Games.of(rules, state).legal
+    moves = legal["items"][:, : legal["count"].max()]
+    game, index = np.nonzero((np.arange(moves.shape[1]) < legal["count"][:, None]) & (moves["kind"] != DISCARD))
+    playable = np.zeros((len(state), RANKS), bool)
+    playable[game, moves["card"][game, index]] = True
+    return playable
+
+
+def _swap_out(state: Array, worlds: Array, seat: int, barred: Array) -> None:
+    """Exchange a hand's `barred` cards for others from the bottom of the shuffled stock, while it has any."""
+    hands, stock = state["hands"][:, seat], state["stock"]
+    while len(worlds):
+        wrong = barred & (hands[worlds] > 0)
+        spare = ~np.take_along_axis(barred, stock[worlds], 1) & (
+            np.arange(MAX_CARDS) < state["stock_size"][worlds, None]
+        )
+        going = wrong.any(axis=1) & spare.any(axis=1)
+        worlds, barred, card, place = worlds[going], barred[going], wrong[going].argmax(1), spare[going].argmax(1)
+        hands[worlds, card] -= 1
+        hands[worlds, stock[worlds, place]] += 1
+        stock[worlds, place] = card

@@ -1,0 +1,53 @@
+import json
+
+import pytest
+
+from marbles_app.cli import main
+
+BASE = ["base"] * 4
+SEVEN = {
+    "rules": "tock",
+    "to_move": 0,
+    "marbles": [[1, 16, 30, "centre"], [3, *BASE[1:]], [9, *BASE[1:]], BASE],
+    "hands": [["7", "3"], None, None, None],
+}
+
+
+@pytest.fixture
+def run(tmp_path, capsys):
+    def run(command, *flags, positions=(SEVEN,)):
+        file = tmp_path / ("one.json" if len(positions) == 1 else "many.jsonl")
+        file.write_text("\n".join(map(json.dumps, positions)))
+        return main([command, str(file), *flags]), *capsys.readouterr()
+
+    return run
+
+
+def test_json_lists_the_same_moves_as_marbles_moves_best_first(run):
+    moves = json.loads(run("advise", "--json", "--budget", "200")[1])["moves"]
+    chances = [move.pop("win_chance") for move in moves]
+    assert chances == sorted(chances, reverse=True)
+    assert sorted(map(json.dumps, moves)) == sorted(map(json.dumps, json.loads(run("moves", "--json")[1])["moves"]))
+
+
+def test_the_text_stays_short_and_shows_every_card(run):
+    lines = run("advise", "--agent", "greedy", "--budget", "100", "--top", "2")[1].splitlines()
+    assert len(lines) <= 6
+    assert {line.split()[1] for line in lines if "%" in line} == {"7:", "3:"}
+    assert "more not shown" in lines[-1]
+
+
+def test_expert_stands_in_with_a_notice_where_no_champion_fits(run):
+    position = {"rules": {"preset": "jokers", "players": 2}, "to_move": 0, "marbles": [[3, *BASE], [20, *BASE]]}
+    position["hands"] = [["2", "3"], None]
+    status, out, err = run("advise", "--json", "--budget", "16", positions=[position, position])
+    assert (status, [json.loads(line)["agent"] for line in out.splitlines()]) == (0, ["expert", "expert"])
+    assert err.count("expert advises") == 1
+    assert run("advise", "--agent", "champion", positions=[position])[0] == 2
+
+
+def test_a_bad_line_is_named_after_the_good_ones_are_answered(run):
+    positions = [SEVEN, SEVEN | {"to_move": 9}]
+    status, out, err = run("advise", "--json", "--agent", "greedy", "--budget", "8", positions=positions)
+    assert (status, len(out.splitlines())) == (2, 1)
+    assert "many.jsonl: line 2: to_move must be" in err
