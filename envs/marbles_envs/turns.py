@@ -10,10 +10,26 @@ import numpy as np
 
 from .cards import CARDS
 from .engine import kernels
-from .engine.records import BACKWARD, BASE, BOARD, CENTRE, DISCARD, FOLD, LEAP, MAX_MOVES, MOVES, NONE, OUT, SWAP, Array
+from .engine.records import (
+    BACKWARD,
+    BASE,
+    BOARD,
+    CENTRE,
+    CORNERS,
+    DISCARD,
+    FOLD,
+    LEAP,
+    MAX_MOVES,
+    MOVES,
+    NONE,
+    OUT,
+    SWAP,
+    Array,
+)
 from .engine.tables import tables_for
 from .games import Games, take_records
 from .holes import HoleName, hole_name, marble_names
+from .layout import layout_for
 from .rules import Rules
 
 _KEY_BYTES = BOARD.fields["at_home"][1]  # type: ignore[index]  # the fields before it determine a board
@@ -54,6 +70,12 @@ class Part:
             result += [(colour, origin, target) for origin, target in pairs]
         return result
 
+    def _corner(self) -> int:
+        """The corner by which this move leaves the centre, which its action number tells."""
+        table = tables_for(self.rules)[0]
+        way = layout_for(self.rules).action(self.action).corner or 0
+        return int(table["corners"][(self.seat + way) % CORNERS])
+
     def words(self, names: Sequence[str] | None = None) -> str:
         """What happens, without the card. `names` are the seats' names."""
         rules, move = self.rules, self.move
@@ -75,6 +97,8 @@ class Part:
             text = f"bring {subject} out to {target}" if move["kind"] == OUT else f"leap {subject} to {target}"
         else:
             text = f"move {subject} {'back' if move['kind'] == BACKWARD else 'forward'} {move['steps']} to {target}"
+            if move["origin"] == CENTRE and move["steps"] > 1:
+                text += f" by the corner on {self._corner()}"
         for colour, origin, to in self.displaced():
             text += f", sending {marble(colour, origin)} to {'base' if to == BASE else f'its entrance ({to})'}"
         return text

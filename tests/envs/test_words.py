@@ -1,0 +1,16 @@
+import pytest
+
+from marbles_envs.position import read_position
+from marbles_envs.turns import whole_turns
+
+
+@pytest.mark.parametrize("seat", range(4))
+@pytest.mark.parametrize(("card", "words", "beyond"), [("3", "forward 3", 2), ("4", "back 4", -3)])
+def test_a_move_out_of_the_centre_names_its_corner(seat, card, words, beyond):
+    marbles, hands = [["base"] * 4 for _ in range(4)], [1] * 4
+    marbles[seat][0], hands[seat] = "centre", [card]
+    games = read_position({"rules": "tock", "to_move": seat, "marbles": marbles, "hands": hands})
+    assert {turn.words() for turn in whole_turns(games)} == {
+        f"{card}: move the marble in the centre {words} to {corner + beyond} by the corner on {corner}"
+        for corner in (5, 19, 33, 47)
+    }
