@@ -36,4 +36,6 @@ def blame(where: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{where}: {error}") from None
+        place = str(where)  # a path may come from another person's file
+        plain = place.isprintable() and 0 < len(place) <= 500
+        raise InputError(f"{place if plain else show(place)}: {error}") from None

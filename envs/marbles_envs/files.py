@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
+from . import slips
 from .errors import InputError, blame, show
 
 MAX_CHARACTERS = 1_000_000  # of a file, or of one line of a .jsonl
@@ -36,9 +37,16 @@ def _encoding(head: bytes) -> str:
     return "utf-16-le" if head[1:2] == b"\0" else "utf-8-sig"
 
 
+def _is_file_name(path: str | os.PathLike[str]) -> bool:
+    try:
+        return b"\0" not in os.fsencode(path)
+    except UnicodeError:
+        return False
+
+
 @contextmanager
 def _opened(path: str | os.PathLike[str]) -> Iterator[TextIO]:
-    if "\0" in os.fspath(path):
+    if not _is_file_name(path):
         raise InputError("this is not a file name")
     try:
         with open(path, "rb") as raw:
@@ -86,14 +94,19 @@ def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def parse_json(text: str) -> Any:
     """JSON text as Python values. Repeated keys are refused."""
+    if not text.strip():
+        raise InputError("it is empty")
     _check_nesting(text)
     try:
         return json.loads(text, object_pairs_hook=_no_repeats)
     except InputError:
         raise
     except json.JSONDecodeError as error:
+        if (mended := slips.with_plain_spaces(text)) != text:
+            return parse_json(mended)
         line = f"line {error.lineno}, " if "\n" in text.strip() else ""
-        raise InputError(f"not valid JSON: {error.msg} ({line}column {error.colno})") from None
+        advice = slips.advice("JSON", text[error.pos :])
+        raise InputError(f"not valid JSON: {error.msg} ({line}column {error.colno}){advice}") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"not valid JSON: {error}") from None
 
@@ -107,6 +120,7 @@ def read_json(path: str | os.PathLike[str], limit: int = MAX_CHARACTERS) -> Any:
 def read_json_lines(path: str | os.PathLike[str], limit: int = MAX_CHARACTERS) -> Iterator[tuple[int, Any]]:
     """Stream a .jsonl file as (line number, value), passing over blank lines."""
     with blame(path), _opened(path) as file:
+        empty = True
         for number, line in enumerate(iter(lambda: file.readline(limit + 1), ""), start=1):
             with blame(f"line {number}"):
                 if len(line) > limit:
@@ -115,21 +129,34 @@ def read_json_lines(path: str | os.PathLike[str], limit: int = MAX_CHARACTERS) -
                 if not text:
                     continue
                 value = parse_json(text)
+            empty = False
             yield number, value
+        if empty:
+            raise InputError("it is empty")
+
+
+def _parse_toml(text: str) -> dict[str, Any]:
+    _check_nesting(text)
+    if _DEEP_TOML_KEY.search(text):
+        raise _too_deep()
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        # Only now, so that no string in a valid file is ever altered.
+        if (mended := slips.with_small_booleans(slips.with_plain_spaces(text))) != text:
+            return _parse_toml(mended)
+        place = re.search(r"at line (\d+), column (\d+)\)$", str(error))
+        rest = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :] if place else ""
+        raise InputError(f"not valid TOML: {error}{slips.advice('TOML', rest)}") from None
 
 
 def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
     """The table in a TOML file. `True` and `FALSE` are taken as booleans."""
     with blame(path):
-        text = read_text(path)
-        _check_nesting(text)
-        if _DEEP_TOML_KEY.search(text):
-            raise _too_deep()
-        text = re.sub(r"(?im)(=[ \t]*+)(true|false)(?=[ \t]*+(?:[#,}]|$))", lambda m: m[1] + m[2].lower(), text)
-        try:
-            return tomllib.loads(text)
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"not valid TOML: {error}") from None
+        # Another person's position or record may name this path, and a pipe or a terminal would wait for ever.
+        if os.path.exists(path) and not os.path.isfile(path):
+            raise InputError("it is a folder, a pipe or a device. Name an ordinary file")
+        return _parse_toml(read_text(path))
 
 
 def write_atomically(path: str | os.PathLike[str], content: str | bytes) -> None:

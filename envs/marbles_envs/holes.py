@@ -24,7 +24,7 @@ def read_hole(rules: Rules, colour: int, value: object) -> int:
     if not isinstance(value, str) or re.fullmatch(r"[\s\d.+-]+", value):
         return typed.whole(value, "a track hole", 0, rules.track - 1)
     homes = {f"home{n + 1}": rules.track + colour * rules.marbles + n for n in range(rules.marbles)}
-    text = re.sub(r"[\s_-]", "", value).lower().replace("center", "centre")
+    text = re.sub(r"[\s_-]", "", typed.plain(value)).replace("center", "centre")
     if text == "centre" and not rules.centre:
         raise InputError("this board has no centre")
     if text not in homes and re.fullmatch(r"home\d+", text):

@@ -55,7 +55,9 @@ def write_position(games: Games, index: int = 0) -> dict[str, Any]:
 def read_position(position: object, rules: Rules | None = None, seed: int = 0) -> Games:
     """One game in this position, with what is left out filled in from `seed`. `rules`, if given, must be its own."""
     if not isinstance(position, Mapping):
-        raise InputError(f'a position is an object with "rules", "to_move", "marbles" and "hands", got {show(position)}')
+        raise InputError(
+            f'a position is an object with "rules", "to_move", "marbles" and "hands", got {show(position)}'
+        )
     given = {key: value for key, value in typed.keyed(position, "key", KEYS).items() if value is not None}
     typed.format_version(given.get("format_version", FORMAT_VERSION), FORMAT_VERSION)
     for key in ("to_move", "marbles", "hands") if rules else ("rules", "to_move", "marbles", "hands"):
@@ -71,7 +73,9 @@ def read_position(position: object, rules: Rules | None = None, seed: int = 0) -
     game["to_move"] = _seat(own, given["to_move"], "to_move")
     game["dealer"] = _seat(own, given.get("dealer", (game["to_move"] - 1) % own.players), "dealer")
     game["turn"] = typed.whole(given.get("turn", 0), "turn", 0, MAX_TURNS)
-    game["undrawn"] = typed.flag(given.get("undrawn", False), "undrawn") and own.game == "jokers"
+    game["undrawn"] = typed.flag(given.get("undrawn", False), "undrawn")
+    if game["undrawn"] and (own.game != "jokers" or "seven" in given):
+        raise InputError("undrawn: a card is drawn only in jokers, and before any is played")
     for seat in typed.listed(given.get("passed", []), "passed", own.players):
         game["passed"][_seat(own, seat, "each of passed")] = 1
     with blame("marbles"):
@@ -79,7 +83,7 @@ def read_position(position: object, rules: Rules | None = None, seed: int = 0) -
     game["over"] = game["winner"] != NONE or game["turn"] >= own.max_turns
     if "seven" in given:
         with blame("seven"):
-            _resume_seven(own, game["board"], given["seven"])
+            _resume_seven(own, game, given["seven"])
     place_cards(own, game, given, np.random.default_rng(seed))
     games = Games.of(own, state)
     if not (game["over"] or games.legal["count"][0]):
@@ -116,14 +120,30 @@ def _place_marbles(rules: Rules, game: Any, marbles: object) -> None:
     game["winner"] = winners[0] if len(winners) else NONE
 
 
-def _resume_seven(rules: Rules, board: Any, seven: object) -> None:
-    given = typed.keyed(seven, "key", ("steps_left", "barred", "centre_locked"))
+def _resume_seven(rules: Rules, game: Any, seven: object) -> None:
+    board, given = game["board"], typed.keyed(seven, "key", ("steps_left", "barred", "centre_locked"))
+    if game["over"]:
+        raise InputError("the game is over, so no 7 is being played")
     board["steps_left"] = typed.whole(given.get("steps_left"), "steps_left", 1, 6)
-    board["centre_locked"] = typed.flag(given.get("centre_locked", False), "centre_locked")
+    if given.get("centre_locked") is not None:
+        board["centre_locked"] = typed.flag(given["centre_locked"], "centre_locked")
+    if board["centre_locked"] and not _is_movers_team(rules, game, board["colour_at"][CENTRE]):
+        raise InputError("centre_locked: no marble of the mover's team is in the centre")
     if given.get("barred") is not None:
-        seat, name = [*typed.listed(given["barred"], "barred", 2), None, None][:2]
-        colour = _seat(rules, seat, "the seat in barred")
-        hole = read_hole(rules, colour, name)
-        if board["colour_at"][hole] != colour or hole == CENTRE:
-            raise InputError(f"barred: seat {colour} has no marble on {show(name)} that could be barred")
-        board["barred"] = hole
+        with blame("barred"):
+            board["barred"] = _barred_hole(rules, game, given["barred"])
+    elif rules.game == "jokers":
+        raise InputError('"barred" is missing. Set it to the [seat, hole] of the marble that made the first part')
+
+
+def _barred_hole(rules: Rules, game: Any, barred: object) -> int:
+    seat, name = [*typed.listed(barred, "[seat, hole]", 2), None, None][:2]
+    colour = _seat(rules, seat, "its seat")
+    hole = read_hole(rules, colour, name)
+    if game["board"]["colour_at"][hole] != colour or hole == CENTRE or not _is_movers_team(rules, game, colour):
+        raise InputError(f"seat {colour} has no marble on {show(name)} that this 7 could have moved there")
+    return hole
+
+
+def _is_movers_team(rules: Rules, game: Any, colour: int) -> bool:
+    return colour != NONE and colour % rules.teams == game["to_move"] % rules.teams

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from . import typed
-from .cards import CARDS, RANKS, SEVEN, read_card
+from .cards import CARDS, RANKS, read_card
 from .engine.jokers import HAND
 from .engine.records import MAX_CARDS
 from .engine.tables import tables_for
@@ -18,22 +18,25 @@ def place_cards(rules: Rules, game: Any, given: dict[str, Any], random: np.rando
     left = tables_for(rules)[0]["copies"].astype(int)
     total = int(left.sum())
     with blame("hands"):
-        hands, sizes = _read_hands(rules, given["hands"], left)
+        hands, sizes = _read_hands(rules, given["hands"], _largest_hands(rules, game), left)
+    if rules.game == "tock":
+        _check_folds(game, sizes)
     piles = {}
     for key in ("stock", "played"):
         if key in given:
             with blame(key):
                 piles[key] = _read_cards(rules, given[key], MAX_CARDS, left)
     stock, played = piles.get("stock"), piles.get("played", [])
-    if game["board"]["steps_left"] and "played" not in given and left[SEVEN]:
-        played = _read_cards(rules, ["7"], 1, left)
+    if game["board"]["steps_left"] and "played" not in given:
+        with blame("seven"):
+            played = _read_cards(rules, ["7"], 1, left)
 
     if rules.game == "tock":
         game["round"], stock_size = _tock_round(rules, stock, played, sizes, game["to_move"])
         usual = _usual_in_tock(rules, game, sizes)
     else:
         stock_size = len(stock or ())
-        usual = [HAND + (seat == game["to_move"] and not game["undrawn"]) for seat in range(rules.players)]
+        usual = _largest_hands(rules, game)
     held = [usual[seat] if size is None else size for seat, size in enumerate(sizes)]
     spare = total - stock_size - len(played) - sum(held)
     if rules.game == "tock":
@@ -58,7 +61,8 @@ def place_cards(rules: Rules, game: Any, given: dict[str, Any], random: np.rando
 
 
 def _read_cards(rules: Rules, names: object, most: int, left: Any) -> list[int]:
-    cards = [read_card(name) for name in typed.listed(names, "it", most)]
+    names = typed.listed(names, "it", most)
+    cards = [read_card(typed.plain(name) if isinstance(name, str) else name) for name in names]
     for card in cards:
         left[card] -= 1
         if left[card] < 0:
@@ -67,15 +71,27 @@ def _read_cards(rules: Rules, names: object, most: int, left: Any) -> list[int]:
     return cards
 
 
-def _read_hands(rules: Rules, value: object, left: Any) -> tuple[list[list[int]], list[int | None]]:
+def _largest_hands(rules: Rules, game: Any) -> list[int]:
+    if rules.game == "tock":
+        return [max(rules.deals)] * rules.players
+    has_drawn = not (game["undrawn"] or game["board"]["steps_left"])  # in a 7, the sixth card is on the table
+    return [HAND + int(has_drawn and seat == game["to_move"]) for seat in range(rules.players)]
+
+
+def _check_folds(game: Any, sizes: list[int | None]) -> None:
+    for seat in np.flatnonzero(game["passed"]):
+        if sizes[seat] or seat == game["to_move"]:
+            raise InputError(f"passed: seat {seat} has folded, so it holds no card and is not to move")
+
+
+def _read_hands(rules: Rules, value: object, largest: list[int], left: Any) -> tuple[list[list[int]], list[int | None]]:
     """Each seat's known cards, and how many it holds if that is known."""
     entries = typed.listed(value, "it", rules.players)
     if len(entries) != rules.players:
         raise InputError(f"there must be an entry for each of {rules.players} seats, and there are {len(entries)}")
-    most = max(rules.deals, default=HAND + 1)
     hands: list[list[int]] = [[] for _ in entries]
     sizes: list[int | None] = [None] * rules.players
-    for seat, entry in enumerate(entries):
+    for seat, (entry, most) in enumerate(zip(entries, largest, strict=True)):
         with blame(f"seat {seat}"):
             if isinstance(entry, list | tuple | np.ndarray):
                 hands[seat] = _read_cards(rules, entry, most, left)
@@ -116,7 +132,9 @@ def _usual_in_tock(rules: Rules, game: Any, sizes: list[int | None]) -> list[int
     return [int(size) for size in usual]
 
 
-def _fit_unknown_hands(rules: Rules, game: Any, sizes: list[int | None], held: list[int], spare: int, exact: bool) -> int:
+def _fit_unknown_hands(
+    rules: Rules, game: Any, sizes: list[int | None], held: list[int], spare: int, exact: bool
+) -> int:
     """Let hands of unknown size give or take cards until the count comes out. Returns the cards still spare."""
     unknown = [seat for seat, size in enumerate(sizes) if size is None and not game["passed"][seat]]
     for seat in unknown * rules.deals[game["round"]]:

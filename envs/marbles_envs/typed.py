@@ -3,6 +3,7 @@
 import math
 import numbers
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -11,12 +12,18 @@ import numpy as np
 from .errors import InputError, show, unknown
 
 MAX_SEED = 2**64 - 1
-_WHOLE = re.compile(r"[+-]?[0-9]{1,30}")
+_WHOLE = re.compile(r"[+-]?(?:[0-9]{1,30}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,9})")  # our own messages write 4,000
+_FOUR_OR_FOUR_THOUSAND = re.compile(r"\s*[1-9][0-9]{0,2}\.000\s*")
 _FLAGS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
+def plain(text: str) -> str:
+    """`text` in small letters of the usual width, without spaces around it."""
+    return unicodedata.normalize("NFKC", text).strip().lower()
+
+
 def _fold(text: str) -> str:
-    return re.sub(r"[\s_-]+", "_", text.strip().lower())
+    return re.sub(r"[\s_-]+", "_", plain(text))
 
 
 def word(value: object, what: str, choices: Iterable[str]) -> str:
@@ -58,7 +65,9 @@ def whole(value: object, what: str, low: int, high: int) -> int:
     if isinstance(value, int | np.integer) and not isinstance(value, bool):
         result = int(value)
     elif isinstance(value, str) and _WHOLE.fullmatch(value.strip()):
-        result = int(value)
+        result = int(value.replace(",", ""))
+    elif isinstance(value, str) and _FOUR_OR_FOUR_THOUSAND.fullmatch(value):
+        raise InputError(f"{what} is {show(value)}, which can be read in two ways. Write it without the point")
     elif _as_float(value).is_integer():
         result = int(_as_float(value))
     if result is None or not low <= result <= high:
@@ -77,7 +86,7 @@ def number(value: object, what: str, low: float, high: float) -> float:
 def flag(value: object, what: str) -> bool:
     """True or false."""
     if isinstance(value, str | np.bool_) or (isinstance(value, int) and value in (0, 1)):
-        text = str(value).strip().lower()
+        text = plain(str(value))
         if text in _FLAGS:
             return _FLAGS[text]
     raise InputError(f"{what} must be true or false, got {show(value)}")
@@ -89,7 +98,7 @@ def listed(value: object, what: str, most: int) -> list[Any]:
         raise InputError(f"{what} must be a list, got {show(value)}")
     if len(value) > most:
         raise InputError(f"{what} has {len(value):,} entries, and there can be at most {most:,}")
-    return list(value)
+    return value.tolist() if isinstance(value, np.ndarray) else list(value)
 
 
 def seed(value: object) -> int:
