@@ -329,6 +329,8 @@ def record_file(path: str | os.PathLike[str]) -> Iterator[Callable[[str], object
     target = Path(path)
     if not holds_many(target):
         raise InputError(f"{target}: a file of many games must end in .jsonl")
+    if target.is_dir():
+        raise InputError(f"{target}: this is a folder")
     draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.tmp")
     try:
         with open(draft, "w", encoding="ascii", newline="\n") as file:

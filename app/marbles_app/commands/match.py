@@ -19,7 +19,7 @@ _OF_THE_TEST = {
 
 
 def add_threads(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--threads", metavar="N", help="cores to use, which never changes the result; default: all")
+    parser.add_argument("--threads", metavar="N", help="cores to use, which never changes the result; default: up to 8")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     games = f"rounded up to whole deals; default: {GAMES:,}, or at most {SEQUENTIAL_GAMES:,} with --sequential"
     parser.add_argument("--games", metavar="N", help=games)
     add_seed(parser)
-    luck = "also estimate the win rate with the cards' luck taken out, as this trained agent judges it (champion)"
+    luck = "also estimate the win rate with the cards' luck taken out, with this baseline; default: champion"
     parser.add_argument("--luck", metavar="AGENT", nargs="?", const="champion", help=luck)
     parser.add_argument("--records", metavar="FILE.jsonl", help="write every game to this file")
     add_threads(parser)
@@ -73,7 +73,7 @@ def _describe(result: MatchResult) -> None:
     print(f"Won {result.wins:,}, lost {result.losses:,}, cut off {result.cut_off:,}{share}")
     if result.baseline:
         within = f"95% interval {result.adjusted_low:.1%} to {result.adjusted_high:.1%}"
-        print(f"With luck taken out: {result.adjusted_win_rate:.1%} ({within}; judged by {result.baseline})")
+        print(f"With luck taken out: {result.adjusted_win_rate:.1%} ({within}; baseline {result.baseline})")
     if result.verdict:
         settings = f"margin {result.margin:g}, alpha {result.alpha:g}, beta {result.beta:g}"
         more = ". Allow more --games" if result.verdict == "undecided" else ""

@@ -13,12 +13,12 @@ from marbles_envs.engine.records import NONE, Array
 from marbles_envs.games import Games, game_seeds
 from marbles_envs.record import Record
 
+from .luck import LuckMeter
 from .play import Watcher, play_out
-from .sides import Member, Side, agent_for, name_of, searches, seating
+from .sides import Member, Side, agent_for, name_of, searches, seating, stand_in
 
 # Keys of three numbers that begin with the arena's own, so that no other part can draw the same seeds.
 CARDS, AGENTS, LUCK = ((0xA4E7A, purpose, 0) for purpose in range(3))
-_MOST_GAMES, _FEWEST_GAMES, _GAMES_OF_SEARCH, _SHARES = 1024, 128, 20, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +52,7 @@ class Played:
 
     winners: Array
     turns: Array
-    luck: Array | None = None  # [deals, terms]
+    luck: Array | None = None  # [deals, teams, terms]
     records: list[str] = field(default_factory=list)
 
 
@@ -80,12 +80,20 @@ def batches(
 ) -> Iterator[Batch]:
     """Cut a match up: finely enough to share among cores and to show progress, whatever the number of cores."""
     whole = Batch(rules, a, b, seed, 0, seeds, record, baseline)
-    size = min(max(whole.games / _SHARES, _FEWEST_GAMES), _MOST_GAMES) if whole.spelled else _MOST_GAMES
-    size = _GAMES_OF_SEARCH if whole.slow else _FEWEST_GAMES if small or record else size
-    count = min(math.ceil(whole.games / size), len(seeds))
+    count = min(math.ceil(whole.games / _batch_size(whole, small or record)), len(seeds))
     for index in range(count):
         first, end = len(seeds) * index // count, len(seeds) * (index + 1) // count
         yield Batch(rules, a, b, seed, first, seeds[first:end], record, baseline)
+
+
+def _batch_size(match: Batch, small: bool) -> float:
+    """In games. Quick agents need large batches to be quick, and slow ones small batches to be shared."""
+    if match.slow:
+        return 20
+    if not match.spelled:
+        return 128 if small else 1024
+    fewest = 128 if all(map(stand_in, match.a.members + match.b.members)) else 32  # a user's own may be slow
+    return fewest if small else min(max(match.games / 12, fewest), 1024)
 
 
 class _Recorder(Watcher):
@@ -124,13 +132,24 @@ def play_batch(batch: Batch) -> Played:
     agents = [agent_for(member, rules, seed) for member, seed in zip(members, agent_seeds, strict=True)]
     games = Games.new(rules, seeds)
     recorder = _Recorder(len(games)) if batch.record else None
-    luck = None
+    meter = LuckMeter(games) if batch.baseline else None
     with _one_torch_thread(batch.spelled):
-        play_out(games, agents, seats, [watcher for watcher in (recorder, luck) if watcher])
+        play_out(games, agents, seats, [watcher for watcher in (recorder, meter) if watcher])
+    luck = _measure(meter, batch, members, seats) if meter else None
     names = [[name_of(members[member]) for member in row] for row in seats.tolist()] if recorder else []
     return Played(
         games.winner.reshape(-1, rules.teams).copy(),
         games.state["turn"].reshape(-1, rules.teams).copy(),
-        None,
+        luck,
         list(recorder.lines(rules, seeds, names)) if recorder else [],
     )
+
+
+def _measure(meter: LuckMeter, batch: Batch, members: list[Member], seats: Array) -> Array:
+    rules, (seed, *seeds) = batch.rules, game_seeds(batch.seed, 2 + len(members), *LUCK, batch.first).tolist()
+    assert batch.baseline
+    baseline = agent_for(batch.baseline, rules, seeds.pop())
+    stand_ins = [agent_for(stand_in(m) or baseline, rules, own) for m, own in zip(members, seeds, strict=True)]
+    with _one_torch_thread(batch.spelled):
+        luck = meter.measure(baseline, stand_ins, seats, np.arange(len(seats)) % rules.teams, seed)
+    return luck.reshape(-1, rules.teams, luck.shape[1])

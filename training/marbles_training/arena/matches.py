@@ -16,8 +16,9 @@ from marbles_envs.rules import RulesLike
 from .batches import Batch, Played, batches, deal_seeds, game_scores
 from .failures import saving_failures
 from .intervals import interval
+from .luck import without_luck
 from .sequential import UNDECIDED, SequentialTest
-from .sides import SideLike, name_of, read_side
+from .sides import SideLike, name_of, read_baseline, read_side
 from .workers import play_batches, progress_bar, worker_count
 
 FORMAT_VERSION = 1
@@ -28,8 +29,8 @@ GAMES, SEQUENTIAL_GAMES, MAX_GAMES = 1_000, 50_000, 10_000_000
 class MatchResult:
     """How A did. A cut-off game counts in `win_rate` as `par` of a win, and `low` to `high` is the 95% interval.
 
-    `pandas.DataFrame(result.by_game())` has a row for each game, and `pandas.DataFrame([r.as_json(), ...])` one for each
-    match.
+    `pandas.DataFrame(result.by_game())` has a row for each game, and `pandas.DataFrame([r.as_json(), ...])` one for
+    each match.
     """
 
     a: str
@@ -136,16 +137,16 @@ def match(
     games: rounded up to a multiple of the teams. By default 1,000, or at most 50,000 in a sequential test.
     sequential: stop as soon as A is "better" than par, or "not better by the margin". The first is said wrongly with
         chance at most `alpha`, and the second with chance at most `beta`.
-    luck: an agent that judges positions, or True for the champion. Adds an estimate with the cards' luck taken out.
+    luck: the agent that is the baseline, or True for the champion. Adds an estimate with the cards' luck taken out.
     records: a .jsonl file to write every game to.
-    threads: how many cores to use, None for all. It never changes the result. Agents given as objects use one.
+    threads: how many cores to use, None for up to 8. It never changes the result. Objects play on one.
     """
     rules, seed, workers = load_rules(rules), typed.seed(seed), worker_count(threads)
     test = SequentialTest(1 / rules.teams, margin, alpha, beta) if sequential else None
     deals = deals_for(games if games is not None else SEQUENTIAL_GAMES if test else GAMES, rules)
     if test and luck:
         raise InputError("a sequential test cannot use the luck baseline, as stopping early would bias it. Choose one")
-    side_a, side_b, baseline = read_side(a, rules), read_side(b, rules), None
+    side_a, side_b, baseline = read_side(a, rules), read_side(b, rules), read_baseline(luck, rules) if luck else None
     options: dict[str, Any] = {"small": bool(test), "record": records is not None, "baseline": baseline}
     work = list(batches(rules, side_a, side_b, seed, deal_seeds(seed, deals), **options))
     parts = _play(work, workers, progress, test, records)
@@ -154,6 +155,12 @@ def match(
         low, high = test.interval(game_scores(result._winners).mean(axis=1))
         result = replace(result, low=low, high=high, verdict=test.verdict)
         result = replace(result, margin=test.margin, alpha=test.alpha, beta=test.beta)
+    if baseline:
+        luck = np.concatenate([part.luck for part in parts])
+        adjusted = without_luck(game_scores(result._winners), luck)
+        low, high = interval(adjusted.mean(axis=1))
+        result = replace(result, baseline=name_of(baseline), adjusted_win_rate=float(adjusted.mean()))
+        result = replace(result, adjusted_low=low, adjusted_high=high, _adjusted=adjusted)
     return result
 
 

@@ -28,15 +28,20 @@ def play_out(games: Games, agents: Sequence[Agent], seats: Array, watchers: Sequ
     """
     _play_forced(games, games.everyone, watchers)
     while len(rows := np.flatnonzero(~games.over)):
-        movers, actions = seats[rows, games.to_move[rows]], np.empty(len(rows), np.int64)
-        for index, agent in enumerate(agents):
-            if (own := movers == index).any():
-                actions[own] = checked_actions(agent, games, rows[own])
+        actions = choose_actions(games, rows, agents, seats)
         if watchers:
             _step(games, rows, actions, watchers)
             _play_forced(games, rows, watchers)
         else:
             games.step(actions, rows, skip_forced=True)
+
+
+def choose_actions(games: Games, rows: Array, agents: Sequence[Agent], seats: Array) -> Array:
+    movers, actions = seats[rows, games.to_move[rows]], np.empty(len(rows), np.int64)
+    for index, agent in enumerate(agents):
+        if (own := movers == index).any():
+            actions[own] = checked_actions(agent, games, rows[own])
+    return actions
 
 
 def _play_forced(games: Games, rows: Array, watchers: Sequence[Watcher]) -> None:

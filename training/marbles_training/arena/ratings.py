@@ -1,7 +1,7 @@
 """Elo ratings from matches, by the Bradley-Terry model.
 
-An agent of strength a that meets teams - 1 teams of strength b wins with chance a / (a + (teams - 1) * b). Its rating is
-400 * log10(a), and the ratings average 0.
+An agent of strength a that meets teams - 1 teams of strength b wins with chance a / (a + (teams - 1) * b). Its rating
+is 400 * log10(a), and the ratings average 0.
 """
 
 import math

@@ -11,10 +11,11 @@ import numpy as np
 
 import marbles_agents
 from marbles_agents.agent import Agent
+from marbles_agents.scoring import ScoringAgent
 from marbles_agents.user import UserAgent
 from marbles_envs import InputError, Rules
 from marbles_envs.engine.records import Array
-from marbles_envs.errors import show
+from marbles_envs.errors import blame, show
 
 MAX_SPELLING = 4_000
 _MOST_PLUSES = 40
@@ -49,7 +50,7 @@ def searches(member: Member) -> bool:
 
 
 def path_in(spelling: str) -> str:
-    """The part of a spelling that could be a path."""
+    """A spelling without any search around it, which could be a path."""
     inner, searching = _SEARCH.subn("", spelling.strip())
     return re.sub(r"@\d+$", "", inner) if searching else inner
 
@@ -94,6 +95,23 @@ def read_side(given: SideLike, rules: Rules) -> Side:
         if isinstance(member, str):
             marbles_agents.load(member, rules)
     return side
+
+
+def read_baseline(given: SideLike, rules: Rules) -> Member:
+    """The agent that judges luck."""
+    with blame("luck baseline (expert will do under any rules)"):
+        member, *others = read_side("champion" if given is True else given, rules).members
+        if others:
+            raise InputError("it must be one agent")
+    return member
+
+
+def stand_in(member: Member) -> Member | None:
+    """A quick agent that plays like `member`, and whose play leaves it as it was. None for a user's own."""
+    if isinstance(member, Agent):
+        return member if isinstance(member, ScoringAgent) else None
+    inner = path_in(member)
+    return inner if ":" not in inner or os.path.exists(inner) else None
 
 
 def agent_for(member: Member, rules: Rules, seed: int) -> Agent:

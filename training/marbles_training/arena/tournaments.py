@@ -34,7 +34,8 @@ Row: TypeAlias = dict[str, Any]
 class TournamentResult:
     """Three tables, each a list of rows that `pandas.DataFrame` takes as it is. Intervals are 95%.
 
-    ratings: best first. `agent`, `elo`, `low`, `high`; `lead`, `lead_low`, `lead_high` over the next; `games`, `cut_off`.
+    ratings: best first. `agent`, `elo`, `low`, `high`; `games`, `cut_off`; over the next, `lead`, `lead_low`,
+        `lead_high`.
     matches: `a`, `b`, and how A did.
     cross_play: `agent`, `partner`, `against`, and how the two did.
     """

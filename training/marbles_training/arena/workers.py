@@ -19,11 +19,12 @@ from marbles_envs.threads import MAX_THREADS, usable_cores
 from .batches import Batch, Played, play_batch
 
 WORTH_PROCESSES = 8.0  # seconds of work left; starting a process that needs torch takes a few
+_USUAL_MOST = 8  # processes, unless more are asked for: each may hold its own torch
 _AHEAD = 4  # finished batches, per process, that may wait for an earlier one
 
 
 def worker_count(threads: object) -> int:
-    return usable_cores() if threads is None else typed.whole(threads, "threads", 1, MAX_THREADS)
+    return min(usable_cores(), _USUAL_MOST) if threads is None else typed.whole(threads, "threads", 1, MAX_THREADS)
 
 
 def progress_bar(games: int, shown: bool, done: int = 0) -> Any:
