@@ -36,6 +36,9 @@ class Agent(ABC):
             raise InputError("the action mask is empty: this player is not to move")
         return actions
 
+    def reseed(self, seed: int) -> None:  # noqa: B027
+        """Begin the agent's random stream anew, if it has one."""
+
     @abstractmethod
     def choose(self, observations: Array, masks: Array) -> Array:
         """`act_batch`, on arrays that have been checked. A row with no legal action gets -1."""

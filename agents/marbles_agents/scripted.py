@@ -32,6 +32,9 @@ class Random(Agent):
 
     def __init__(self, rules: Rules, seed: int) -> None:
         super().__init__("random", rules)
+        self.reseed(seed)
+
+    def reseed(self, seed: int) -> None:
         self._stream = game_seeds(seed, 1, 7, 7, 7)
 
     def choose(self, observations: Array, masks: Array) -> Array:

@@ -1,0 +1,42 @@
+"""The critic: it may see every hand, and is used in training only."""
+
+import numpy as np
+from torch import Tensor, nn
+
+from marbles_agents.features import feature_sizes
+from marbles_agents.kernels.distance import distances_for
+from marbles_agents.kernels.features import describe_hidden, hidden_size
+from marbles_agents.network import WhitenedLinear
+from marbles_envs.engine.records import Array
+from marbles_envs.engine.tables import tables_for
+
+from .league import ROLES
+from .recipe import Recipe
+
+
+class Critic(nn.Module):
+    """float32[rows, inputs] -> float32[rows, 2, seats]: each seat's training reward and game reward, mover first."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        super().__init__()
+        players, width = recipe.rules.players, recipe.critic_width
+        self.first = WhitenedLinear(
+            feature_sizes(recipe.rules)[0] + hidden_size(players) + players * (ROLES - 1), width
+        )
+        self.second = nn.Linear(width, width // 2)
+        self.value = nn.Linear(width // 2, 2 * players)
+        nn.init.zeros_(self.value.weight)
+        nn.init.zeros_(self.value.bias)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return self.value(self.second(self.first(inputs).relu_()).relu_()).unflatten(1, (2, -1))
+
+
+def critic_inputs(recipe: Recipe, positions: Array, states: Array, roles: Array) -> Array:
+    """The policy's position features, then the other hands, then who plays each seat. `roles` begins at the mover."""
+    rules = recipe.rules
+    hidden = np.zeros((len(states), hidden_size(rules.players)), np.float32)
+    if recipe.critic_sees_hands:
+        describe_hidden(tables_for(rules), distances_for(rules), states, hidden)
+    players = np.eye(ROLES, dtype=np.float32)[:, 1:][roles].reshape(len(roles), -1)
+    return np.concatenate([positions, hidden, players], axis=1)

@@ -1,0 +1,143 @@
+"""A training run's settings. The one dataclass is also the recipe file, the command line and its help."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, TypeAlias
+
+from marbles_envs import InputError, Rules, load_rules, typed
+from marbles_envs.errors import blame, show
+from marbles_envs.files import read_toml
+from marbles_envs.rules import rules_named_in
+from marbles_envs.threads import MAX_THREADS
+
+FORMAT_VERSION = 1
+DEFAULT_MINUTES = 3.0
+MAX_ROLLOUT = 1_048_576  # games * steps; a decision takes about 6 KB until it has been learned from
+FREE_ON_RESUME = ("threads", "device", "checkpoint_seconds")  # these have no say in what is learned
+_BUDGET = ("minutes", "samples")
+_SHARES = ("past_opponents", "past_partners", "scripted_opponents", "scripted_partners")
+
+Reader: TypeAlias = Callable[[Any, str], Any]
+
+
+def _setting(default: Any, read: Reader, summary: str) -> Any:
+    return field(default=default, metadata={"read": read, "help": summary})
+
+
+def _whole(low: int, high: int) -> Reader:
+    return lambda value, name: typed.whole(value, name, low, high)
+
+
+def _number(low: float, high: float) -> Reader:
+    return lambda value, name: typed.number(value, name, low, high)
+
+
+def _word(*choices: str) -> Reader:
+    return lambda value, name: typed.word(value, name, choices)
+
+
+def _text(value: object, name: str) -> str:
+    if not isinstance(value, str | os.PathLike) or not os.fspath(value).strip():
+        raise InputError(f"{name} must be a name or a path, got {show(value)}")
+    return str(os.fspath(value)).strip()
+
+
+def _rules(value: Any, name: str) -> Rules:
+    return load_rules(value)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """Get one from `load_recipe`. A setting of None is one that is not in use, or is chosen for you."""
+
+    rules: Rules = _setting(load_rules("tock"), _rules, "a preset or a TOML file")
+    minutes: float | None = _setting(None, _number(0.001, 100_000), "train for this long; 3 if there is no budget")
+    samples: int | None = _setting(None, _whole(1, 10**13), "train on this many decisions, which repeats exactly")
+    seed: int = _setting(0, _whole(0, typed.MAX_SEED), "decides the first weights and every game")
+    threads: int | None = _setting(
+        None, _whole(1, MAX_THREADS), "cores to use, up to one for 512 games; all by default"
+    )
+    device: str = _setting("cpu", lambda value, name: _text(value, name).lower(), "where the networks run, e.g. cuda")
+    start_from: str | None = _setting(None, _text, "begin with this policy: champion, a run's folder or a file")
+    opponent: str | None = _setting(None, _text, "play only against this frozen agent, in place of the league")
+
+    games: int = _setting(1024, _whole(8, 65_536), "games played side by side; one step of them all is a minibatch")
+    steps: int = _setting(32, _whole(2, 1024), "steps of every game between updates")
+    epochs: int = _setting(1, _whole(1, 32), "passes over each rollout")
+    learning_rate: float = _setting(2e-3, _number(0, 1e6), "Adam's, at first; it falls linearly to 0")
+    entropy: float = _setting(0.02, _number(0, 10), "weight of the entropy bonus, at first; it falls to a quarter")
+    clip: float = _setting(0.2, _number(0.001, 10), "PPO's clipping range")
+    gae_lambda: float = _setting(0.8, _number(0, 1), "how far advantages trust later decisions over the critic")
+    reward: str = _setting("team", _word("team", "own"), "team: the game's; own: the seat's own marbles at home")
+
+    width: int = _setting(128, _whole(2, 2048), "of the layer that reads the position")
+    move_width: int = _setting(64, _whole(2, 2048), "of the layer that reads a move")
+    critic_width: int = _setting(128, _whole(2, 2048), "of the critic's first layer")
+    critic_sees_hands: bool = _setting(True, typed.flag, "whether the critic, never the policy, sees every hand")
+
+    past_opponents: float = _setting(0.1, _number(0, 1), "share of games against an earlier policy")
+    past_partners: float = _setting(0.04, _number(0, 1), "share of games with an earlier policy as partner")
+    scripted_opponents: float = _setting(0.1, _number(0, 1), "share of games against a scripted player")
+    scripted_partners: float = _setting(0.06, _number(0, 1), "share of games with a scripted partner")
+
+    ratings: int | None = _setting(None, _whole(1, 100), "how often the policy is rated and joins the pool; up to 10")
+    rating_games: int | None = _setting(None, _whole(2, 100_000), "games in each rating match; by default, to suit")
+    checkpoint_seconds: float = _setting(15, _number(0, 20), "time between checkpoints")
+
+    def __post_init__(self) -> None:
+        for setting in fields(self):
+            value = getattr(self, setting.name)
+            if value is not None or setting.default is not None:
+                object.__setattr__(self, setting.name, setting.metadata["read"](value, setting.name))
+        if self.minutes is None and self.samples is None:
+            object.__setattr__(self, "minutes", DEFAULT_MINUTES)
+        if self.games * self.steps > MAX_ROLLOUT:
+            raise InputError(f"games * steps is {self.games * self.steps:,}, and the limit is {MAX_ROLLOUT:,}")
+        if sum(getattr(self, name) for name in _SHARES) > 1 + 1e-9:
+            raise InputError(f"{', '.join(_SHARES)} are shares of the games, and together they exceed 1")
+
+    def as_json(self) -> dict[str, Any]:
+        return vars(self) | {"rules": self.rules.options()}
+
+    def progress(self, samples: int, seconds: float) -> float:
+        """How much of the budget is spent, from 0 to 1."""
+        by_samples = samples / self.samples if self.samples else 0
+        return min(1, max(by_samples, seconds / (60 * self.minutes) if self.minutes else 0))
+
+    def rating_plan(self) -> tuple[int, int]:
+        """How many ratings, and the games in each match. Unless set, they take about 5% of the run's effort."""
+        samples = min(self.samples or 10**13, (self.minutes or 10**6) * 2_000_000)
+        ratings = self.ratings or int(min(10, max(1, samples / 200_000)))
+        return ratings, self.rating_games or int(min(4000, max(16, samples / 5000 / ratings)))
+
+
+RecipeLike: TypeAlias = Recipe | str | os.PathLike[str] | Mapping[str, Any] | None
+_KEYS = ("format_version", *(setting.name for setting in fields(Recipe)))
+
+
+def given_settings(recipe: RecipeLike, changes: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that `recipe` and then `changes` name. A budget in `changes` replaces the whole of the recipe's."""
+    if recipe is None or isinstance(recipe, Recipe):
+        settings = dict(vars(recipe)) if recipe else {}
+    elif isinstance(recipe, Mapping):
+        settings = typed.keyed(recipe, "setting", _KEYS)
+    else:
+        table = read_toml(recipe)
+        with blame(recipe):
+            settings = typed.keyed(table, "setting", _KEYS)
+            if "rules" in settings:
+                settings["rules"] = rules_named_in(recipe, settings["rules"])
+            load_recipe(settings)
+    typed.format_version(settings.pop("format_version", FORMAT_VERSION), FORMAT_VERSION)
+    return laid_over(settings, typed.keyed(changes, "setting", _KEYS[1:]))
+
+
+def laid_over(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    new_budget = any(changes.get(name) is not None for name in _BUDGET)
+    return {**settings, **dict.fromkeys(_BUDGET if new_budget else ()), **changes}
+
+
+def load_recipe(recipe: RecipeLike = None, /, **changes: Any) -> Recipe:
+    """The recipe in a TOML file or a mapping, or the default one, with `changes` laid over it."""
+    return Recipe(**given_settings(recipe, changes))
