@@ -135,8 +135,8 @@ def _ring(rules: Rules, stretch: float, base_radius: float, label_height: float)
         max(start, start - rules.entrance + (base_radius + 1.2) / stretch), front - (base_radius + 1.2) / stretch
     )
     base_middle = track[0] - along * stretch - (base_radius + 1.3) * 1j
-    rim = 0.9 + label_height * 1.5
-    label = complex(0, track[0].imag + 0.7 + label_height * 0.7)
+    rim = 1 + label_height * 1.5
+    label = complex(0, track[0].imag + 0.7 + label_height * 0.8)
     bends = [(track[0], -0.5), (track[front], 0.5)][: sides // rules.players]
     mitre = rim / math.cos(math.pi / sides)
     outline = [point + mitre * 1j * cmath.rect(1, math.tau * half / sides) for point, half in bends]

@@ -1,0 +1,145 @@
+"""Everything that the page is sent about a game. Hidden cards get in only through the `hands` of `_table`."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from marbles_envs import CARDS, Rules
+from marbles_envs.ansi import status
+from marbles_envs.cards import SEVEN
+from marbles_envs.engine.records import BASE, CENTRE, SWAP, TOCK
+from marbles_envs.engine.tables import tables_for
+from marbles_envs.games import Games
+from marbles_envs.geometry import Point, geometry_for
+from marbles_envs.holes import hole_name
+from marbles_envs.scene import scene_of
+from marbles_envs.turns import Part
+
+from .narration import Entry, route
+from .options import table_in_words
+from .playback import Playback
+from .session import Session
+
+LOG_LENGTH = 100
+Json = dict[str, Any]
+
+
+def _xy(point: Point) -> list[float]:
+    return [round(point.real, 3), round(point.imag, 3)]
+
+
+def _path(points: Iterable[Point]) -> list[list[float]]:
+    return [_xy(point) for point in points]
+
+
+def _caption(table: Any, card: int) -> str:
+    """A word or two on a card's face, from the engine's tables."""
+    uses = ["out"] * int(table["brings_out"][card])
+    uses += ["swap" if table["game"] == TOCK else "leap"] * int(card == table["target_card"])
+    uses += [f"back {table['back_steps']}"] * int(card == table["back_card"]) + ["split"] * (card == SEVEN)
+    forward = str(table["forward"][card])
+    return " / ".join(uses if forward in ("0", CARDS[card]) else [*uses, forward])
+
+
+def board_view(rules: Rules) -> Json:
+    board = geometry_for(rules)
+    return {
+        "title": f"{rules.game.capitalize()}: {table_in_words(rules)}",
+        "holes": {hole: _xy(point) for hole, point in board.holes.items()},
+        "names": {hole: hole_name(rules, hole) for hole in [*board.holes, BASE]},
+        "captions": {name: _caption(tables_for(rules)[0], card) for card, name in enumerate(CARDS)},
+        "track": rules.track,
+        "base": BASE,
+        "black": [*board.corners, CENTRE] if rules.centre else [],
+        "outline": _path(board.outline),
+        "pile": None if board.pile is None else _xy(board.pile),
+        "marbleRadius": board.marble_radius,
+        "baseRadius": board.base_radius,
+        "labelHeight": board.label_height,
+        "places": [
+            {
+                "colour": asdict(place.colour) | {"mark": _path(place.colour.mark)},
+                "team": seat % rules.teams + 1 if rules.team_size > 1 else None,
+                "start": place.start,
+                "entrance": place.entrance,
+                "home": place.home,
+                "base": _path(place.base),
+                "baseMiddle": _xy(place.base_middle),
+                "label": _xy(place.label),
+                "labelDegrees": place.label_degrees,
+            }
+            for seat, place in enumerate(board.places)
+        ],
+    }
+
+
+def move_view(games: Games, part: Part, names: Sequence[str]) -> Json:
+    view = {"action": part.action, "kind": part.kind, "card": part.card, "text": part.words(names)}
+    if part.kind != "play":
+        return view
+    return view | {
+        "colour": int(part.move["colour"]),
+        "origin": int(part.move["origin"]),
+        "route": route(games, part),
+        "steps": int(part.move["steps"]),
+        "swap": bool(part.move["kind"] == SWAP),
+        "displaced": part.displaced(),
+    }
+
+
+def _table(
+    games: Games, names: Sequence[str], players: Sequence[str], hands: dict[int, list[str]], log: Sequence[Entry]
+) -> Json:
+    scene = scene_of(games)
+    last_cards = {entry.seat: entry.cards for entry in log[-LOG_LENGTH:]}
+    return {
+        "marbles": scene.marbles,
+        "toMove": scene.to_move,
+        "winners": scene.winners,
+        "stepsLeft": scene.steps_left,
+        "turn": len(log),
+        "status": status(scene, names),
+        "seats": [
+            {
+                "name": name,
+                "player": players[seat],
+                "holds": scene.hand_sizes[seat],
+                "hand": hands.get(seat),
+                "shown": last_cards.get(seat, []),
+                "folded": scene.passed[seat] and games.rules.game == "tock",
+                "dealer": seat == scene.dealer,
+            }
+            for seat, name in enumerate(names)
+        ],
+        "log": [vars(entry) for entry in log[-LOG_LENGTH:]],
+    }
+
+
+def game_view(session: Session, looking: int | None = None) -> Json:
+    """With several people at the screen, a hand is sent only while its owner is to move and `looking`."""
+    viewer = session.people[0] if len(session.people) == 1 else None
+    if looking == session.mover and looking in session.people:
+        viewer = looking
+    acting = viewer is not None and viewer == session.mover
+    offered = session.offered() if acting else []
+    players = [session.agents[n].name if n in session.agents else "" for n in range(session.rules.players)]
+    return _table(session.games, session.names, players, session.hands_seen_by(viewer), session.log) | {
+        "viewer": viewer,
+        "agentToMove": session.mover in session.agents,
+        "strict": session.strict,
+        "laid": session.laid,
+        "drawsByHand": acting and session.draws_by_hand,
+        "moves": [move_view(session.games, part, session.names) for part in offered],
+        "notices": session.notices,
+    }
+
+
+def frame_view(playback: Playback, turns: int) -> Json:
+    games, names = playback.frame(turns), playback.names
+    players = ["" if player == name else player for player, name in zip(playback.players, names, strict=True)]
+    parts = playback.record.turns[turns - 1].parts if turns else ()
+    return _table(games, names, players, playback.hands(turns), playback.log[:turns]) | {
+        "turns": playback.turns,
+        "over": playback.record.over,
+        "played": [move_view(games, part, names) for part in parts],
+    }
