@@ -58,13 +58,13 @@ def read_position(position: object, rules: Rules | None = None, seed: int = 0) -
         raise InputError(
             f'a position is an object with "rules", "to_move", "marbles" and "hands", got {show(position)}'
         )
-    given = {key: value for key, value in typed.keyed(position, "key", KEYS).items() if value is not None}
+    given: dict[str, Any] = {k: v for k, v in typed.keyed(position, "key", KEYS).items() if v is not None}
     typed.format_version(given.get("format_version", FORMAT_VERSION), FORMAT_VERSION)
     for key in ("to_move", "marbles", "hands") if rules else ("rules", "to_move", "marbles", "hands"):
         if key not in given:
             raise InputError(f'"{key}" is missing')
     with blame("rules"):
-        own = load_rules(given.get("rules", rules))
+        own = load_rules(given["rules"]) if "rules" in given or rules is None else rules
         if rules not in (None, own):
             raise InputError(f"the position is for {own}, and the game is {rules}")
     state = np.zeros(1, GAME)

@@ -179,7 +179,8 @@ def _from_mapping(given: Mapping[str, Any]) -> Rules:
     players = _read_option("players", options.get("players", values["players"]))
     if values["teams"] == "players":
         values["teams"] = players
-    return Rules(**values | _by_players(game, players) | options)
+    values |= _by_players(game, players)
+    return Rules(**values | options)
 
 
 _PRESET_RULES = {name: _from_mapping({"preset": name}) for name in PRESETS}
