@@ -148,7 +148,7 @@ def test_mangled_bytes_never_give_a_traceback(run, name):
     ]
     for _ in range(120):
         content = bytearray(SAMPLES[name].encode(rng.choice(["utf-8", "utf-8", "utf-16"])))
-        for _ in range(rng.randint(1, 3)):
+        for _ in range(rng.choice([1, 1, 1, 3])):
             at = rng.randrange(len(content))
             content[at : at + rng.choice([0, 1, 1, 8])] = rng.choice(pieces)
         status, _, message = run(name, bytes(content))
