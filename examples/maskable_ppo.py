@@ -76,6 +76,6 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     torch.set_num_threads(1)  # the network is too small to gain from more
     player = Player(train(arguments.steps, arguments.seed))
-    wins = count_wins(player, arguments.games, seed=arguments.seed + 1_000_000)
+    wins = count_wins(player, arguments.games, seed=arguments.seed + 10**9)  # deals that training never saw
     low, high = binomtest(wins, arguments.games).proportion_ci(method="wilson")
     print(f"Won {wins} of {arguments.games} games against random (95% interval {low:.1%} to {high:.1%}).")

@@ -15,6 +15,7 @@ from marbles_envs.position import read_position
 
 from .agent import Agent
 from .loading import load
+from .scoring import ScoringAgent
 from .user import UserAgent
 
 FORFEIT_REWARD = -1.0  # no loss costs more, so giving up never pays
@@ -23,9 +24,9 @@ _AGENT_STREAM = 1
 _FORFEIT_NOTICE = 'An illegal action has forfeited a game. Choose among action_masks(), or pass illegal_action="raise"'
 
 
-def _seated(given: Any, rules: Rules, seed: int) -> Agent:
+def _seated(given: Any, rules: Rules) -> Agent:
     if isinstance(given, str | os.PathLike):
-        return load(given, rules, seed)
+        return load(given, rules)
     if not isinstance(given, Agent):
         return UserAgent(given, type(given).__name__, rules)
     if given.rules != rules:
@@ -50,14 +51,18 @@ class OneSeat:
         self.forfeited = np.zeros(count, bool)
         self.ready = False
         self._given = {"partner": partner, "opponents": opponents}
-        self._seat_agents(0)
-
-    def _seat_agents(self, seed: int) -> None:
-        agents = []
-        for (role, given), own_seed in zip(self._given.items(), game_seeds(seed, 2, _AGENT_STREAM), strict=True):
+        self._agents: dict[str, Agent] = {}
+        for role, given in self._given.items():
             with blame(role):
-                agents.append(_seated(given, self.rules, int(own_seed)))
-        self._partner, self._opponents = agents
+                self._agents[role] = _seated(given, rules)
+
+    def _seed_agents(self, seed: int) -> None:
+        for (role, given), own in zip(self._given.items(), game_seeds(seed, 2, _AGENT_STREAM).tolist(), strict=True):
+            if hasattr(given, "reseed"):
+                given.reseed(own)
+            # A user's factory takes a seed only as it is called. A policy needs none, and its file may have changed.
+            elif isinstance(given, str | os.PathLike) and not isinstance(self._agents[role], ScoringAgent):
+                self._agents[role] = load(given, self.rules, own)
 
     def reset(self, rows: Array, seeds: Sequence[int] | None, position: object) -> None:
         """Start games from a seed each, which seed the agents too, or else from where their last seeds lead."""
@@ -69,7 +74,7 @@ class OneSeat:
         with blame("position"):
             states = [] if position is None else [self._read(position, seed) for seed in chosen]
         if seeds:
-            self._seat_agents(seeds[0])
+            self._seed_agents(seeds[0])
         if states:
             self.games.state[rows] = np.concatenate(states)
             self.games.refresh(rows)
@@ -125,7 +130,7 @@ class OneSeat:
             if not len(rows):
                 self.ready = True
                 return
-            for agent, own in ((self._partner, rows[allied]), (self._opponents, rows[~allied])):
+            for agent, own in zip(self._agents.values(), (rows[allied], rows[~allied]), strict=True):
                 if len(own):
                     games.step(agent.act_batch(*games.observe(own)), own)
 

@@ -98,12 +98,25 @@ def test_an_episode_is_seat_0s_share_of_the_aec_game_with_the_same_seed(rules):
         assert env.position() == aec.position()
 
 
-def test_a_seed_fixes_the_other_agents_whatever_was_played_before():
-    used, fresh = make(SHORT), make(SHORT)
+@pytest.mark.parametrize("seated", [lambda seed: "random", lambda seed: marbles_agents.load("random", SHORT, seed)])
+def test_a_seed_fixes_the_other_agents_whatever_was_played_before(seated):
+    used, fresh = (make(SHORT, partner=seated(seed), opponents=seated(seed)) for seed in (8, 9))
     other = play_out(used, used.reset(seed=1)[0])
     games = [[play_out(env, env.reset(seed=seed)[0]) for seed in (2, None)] for env in (used, fresh)]
     assert games[0] == games[1]
     assert other != games[0][0] != games[0][1]
+
+
+def test_a_seed_reaches_a_users_factory(tmp_path, monkeypatch):
+    (tmp_path / "seeded_agent.py").write_text(
+        "import numpy\n"
+        "class Any:\n"
+        "    def __init__(self, rules, seed): self.random = numpy.random.default_rng(seed)\n"
+        "    def act(self, seen): return self.random.choice(seen['action_mask'].nonzero()[0])\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    env = make("tock", opponents="seeded_agent:Any", max_turns=80)
+    assert play_out(env, env.reset(seed=2)[0]) == play_out(env, env.reset(seed=2)[0])
 
 
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
