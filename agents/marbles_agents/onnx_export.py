@@ -1,0 +1,101 @@
+"""Writing a policy as ONNX."""
+
+import io
+import json
+import os
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+from marbles_envs import BatchEnv, InputError, Rules, load_rules
+from marbles_envs.errors import blame, show
+from marbles_envs.files import write_atomically
+from marbles_envs.rules import RulesLike
+
+from .agent import Agent
+from .champions import needed_champion_path
+from .features import Features, move_features
+from .loading import load
+from .onnx_policy import INPUTS, METADATA_KEY, OUTPUTS, OnnxAgent, from_extra
+from .policy_file import check_fit, read_policy, stamp
+from .scoring import ScoringAgent
+
+OPSET = 17
+_AXES = dict(zip(INPUTS + OUTPUTS, ("rows", "legal_moves", "legal_moves", "legal_moves", "rows"), strict=True))
+
+
+def export_onnx(
+    agent: Agent | str | os.PathLike[str], path: str | os.PathLike[str], rules: RulesLike | None = None
+) -> Rules:
+    """Write a trained policy to `path`, and return the rules that it was trained for.
+
+    `rules` picks the champion. A policy file knows its own, and is refused if it does not fit these.
+    """
+    if Path(path).suffix.lower() != ".onnx":
+        raise InputError(f"{path}: the name must end in .onnx, which is how an agent's spelling tells the kind of file")
+    onnx, _ = from_extra("onnx"), from_extra("onnxruntime")
+    wanted = None if rules is None else load_rules(rules)
+    policy = agent if isinstance(agent, Agent) else _as_trained(agent, wanted)
+    if not (isinstance(policy, ScoringAgent) and hasattr(policy, "network")):
+        problem = "is an ONNX file already" if isinstance(policy, OnnxAgent) else "is not a trained policy"
+        raise InputError(f"{show(policy.name)} {problem}. Export champion, a run's folder or a .safetensors file")
+    with blame(policy.name):
+        check_fit(policy.name, policy.rules, wanted or policy.rules)
+    model = onnx.load_from_string(_traced(policy))
+    onnx.helper.set_model_props(model, {METADATA_KEY: json.dumps(stamp(policy.rules))})
+    content = model.SerializeToString()
+    _check_alike(policy, OnnxAgent(os.fspath(path), policy.rules, content))
+    write_atomically(path, content)
+    return policy.rules
+
+
+def _as_trained(spelling: str | os.PathLike[str], rules: Rules | None) -> Agent:
+    """The agent under its own rules, so that the exported file too gives notice when it meets house rules."""
+    text, rules = os.fspath(spelling).strip(), rules or load_rules("tock")
+    if isinstance(spelling, str) and text.lower() == "champion":
+        rules = read_policy(needed_champion_path(rules)).rules
+    elif os.path.exists(text) and not text.lower().endswith(".onnx"):
+        rules = read_policy(text).rules
+    return load(spelling, rules)
+
+
+def _sample(rules: Rules, games: int) -> Features:
+    batch = BatchEnv(rules, games)
+    for _ in range(60):
+        step = batch.step(batch.random_actions())
+    return move_features(step.observation, rules)
+
+
+def _traced(policy: ScoringAgent) -> bytes:
+    import torch
+
+    file = io.BytesIO()
+    # The tracing exporter, since the newer one needs another library and many seconds for the same few layers.
+    with warnings.catch_warnings(action="ignore"):
+        torch.onnx.export(
+            vars(policy)["network"],
+            tuple(map(torch.from_numpy, _sample(policy.rules, 5)[: len(INPUTS)])),
+            file,  # type: ignore[arg-type]
+            input_names=INPUTS,
+            output_names=OUTPUTS,
+            dynamic_axes={name: {0: axis} for name, axis in _AXES.items()},
+            opset_version=OPSET,
+            dynamo=False,
+        )
+    return file.getvalue()
+
+
+def _check_alike(policy: ScoringAgent, exported: OnnxAgent) -> None:
+    """Tracing fixes whatever a network works out in plain Python, so compare on other positions, and more of them."""
+    features = _sample(policy.rules, 200)
+    try:
+        pairs = zip(policy.evaluate(features), exported.evaluate(features), strict=True)
+        alike = all(ours.shape == its.shape and np.allclose(ours, its, rtol=1e-3, atol=1e-3) for ours, its in pairs)
+    except Exception:  # onnxruntime's errors share no narrower base
+        alike = False
+    if not alike:
+        raise InputError(
+            f"{policy.name} gives other results as ONNX, so nothing was written. "
+            "Its network must not branch on its inputs, or turn them or their sizes into Python numbers"
+        )
