@@ -1,0 +1,137 @@
+"""How fast games are played: against peers, on two threads, in large batches, and by `expert`."""
+
+import functools
+import time
+import tracemalloc
+
+import numpy as np
+
+import marbles_agents
+import marbles_envs
+from marbles_envs import BatchEnv
+from marbles_envs.engine import kernels
+from marbles_envs.games import game_seeds, take_records
+from marbles_envs.threads import usable_cores
+
+from .peers import CONNECT_FOUR, MAEDN, PEERS, aec_game
+from .timing import Findings, Loop, Ratio, Sizes, inverses, rates
+
+TIMES_MAEDN = {"tock": 10, "jokers": 6}
+DECISIONS = "decisions/s"
+
+
+@functools.cache
+def _at_all_stages(rules: str, sizes: Sizes) -> np.ndarray:
+    batch = BatchEnv(rules, sizes.games)
+    for _ in range(sizes.warm_up):
+        batch.step(batch.random_actions())
+    return batch._games.state
+
+
+def steady_batch(rules: str, sizes: Sizes, times: int = 1, threads: int = 1) -> BatchEnv:
+    """A batch in the steady state of random play. A larger one repeats the positions, each with luck of its own."""
+    batch = BatchEnv(rules, sizes.games * times, threads=threads)
+    games = batch._games
+    games.state[:] = take_records(_at_all_stages(rules, sizes), games.everyone % sizes.games)
+    kernels.seed_games(games.state, games.everyone, game_seeds(1, len(games)))
+    games.refresh()
+    return batch
+
+
+def _decisions(batch: BatchEnv) -> Loop:
+    return lambda: len(batch.step(batch.random_actions()).to_move)
+
+
+def peers(sizes: Sizes, found: Findings) -> None:
+    """BatchEnv and the AEC loop against other libraries."""
+    others, absent = {}, []
+    for name, make in PEERS.items():
+        try:
+            others[name] = make()
+        except ImportError as error:
+            if name in (MAEDN, CONNECT_FOUR):
+                raise SystemExit(f"{name} is needed ({error}). Run: pip install -e '.[peers]'") from None
+            absent.append(name)
+    if absent:
+        found.notes.append(f"Not installed, so not measured: {', '.join(absent)}.")
+    loops = {f"`BatchEnv`, {rules}": _decisions(steady_batch(rules, sizes)) for rules in TIMES_MAEDN}
+    loops |= {f"AEC loop, {rules}": aec_game(marbles_envs.env(rules)) for rules in TIMES_MAEDN}
+    rate = rates(loops | others, sizes)
+    pairs: list[tuple[str, str, float | None]] = [
+        *((f"`BatchEnv`, {rules}", MAEDN, times) for rules, times in TIMES_MAEDN.items()),
+        *((f"AEC loop, {rules}", MAEDN, 0.4) for rules in TIMES_MAEDN),
+        ("AEC loop, tock", CONNECT_FOUR, None),
+        *(("`BatchEnv`, tock", name, None) for name in others if name != MAEDN),
+    ]
+    found.ratios += [Ratio(ours, peer, DECISIONS, rate[ours], rate[peer], target) for ours, peer, target in pairs]
+
+
+def _check_identical(one: BatchEnv, two: BatchEnv, steps: int) -> None:
+    for number in range(steps):
+        first, second = (batch.step(batch.random_actions()) for batch in (one, two))
+        for name in ("observation", "action_mask", "to_move", "reward", "terminated", "truncated"):
+            if not np.array_equal(getattr(first, name), getattr(second, name)):
+                raise SystemExit(f"Two threads changed the games: {name} differs at step {number}")
+    if not np.array_equal(one.state(), two.state()):
+        raise SystemExit("Two threads changed the games: the hands differ")
+
+
+def threads(sizes: Sizes, found: Findings) -> None:
+    """Two threads against one."""
+    if usable_cores() < 2:
+        found.notes.append("There is one core, so threads were not measured.")
+        return
+    steps = sizes.warm_up // 20
+    for times in (1, 10):
+        one, two = (steady_batch("tock", sizes, times, count) for count in (1, 2))
+        _check_identical(one, two, steps)
+        rate = rates({"one": _decisions(one), "two": _decisions(two)}, sizes, time.perf_counter)
+        measure = f"two threads, {one.num_envs:,} games"
+        found.ratios.append(Ratio(measure, "one thread", DECISIONS, rate["two"], rate["one"], at_least=1.7))
+    found.notes.append(f"One thread and two gave identical games over {steps} steps at both sizes.")
+
+
+def _bytes_per_game(games: int) -> float:
+    tracemalloc.start()  # it sees numpy's arrays, and kernels allocate nothing
+    try:
+        batch = BatchEnv("tock", games)
+        kept = [batch.reset(), batch.step(batch.random_actions())]
+        return tracemalloc.get_traced_memory()[1] / len(kept[-1].to_move)
+    finally:
+        tracemalloc.stop()
+
+
+def scaling(sizes: Sizes, found: Findings) -> None:
+    """Ten times the games: time per decision and memory per game."""
+    rate = rates({str(times): _decisions(steady_batch("tock", sizes, times)) for times in (10, 1)}, sizes)
+    large, small = f"{sizes.games * 10:,} games", f"{sizes.games:,} games"
+    times = inverses(rate["10"], 1e9), inverses(rate["1"], 1e9)
+    memory = [_bytes_per_game(sizes.games * 10)], [_bytes_per_game(sizes.games)]
+    found.ratios.append(Ratio(f"time, {large}", small, "ns/decision", *times, at_most=1.5))
+    found.ratios.append(Ratio(f"memory, {large}", small, "bytes/game", *memory, at_most=1.5))
+
+
+def _games_by_chance(batch: BatchEnv) -> Loop:
+    return lambda: int(batch.step(batch.random_actions()).terminated.sum())
+
+
+def _games_by_expert(batch: BatchEnv, warm_up: int) -> Loop:
+    agent, step = marbles_agents.load("expert", batch.rules), batch.step(batch.random_actions())
+
+    def play() -> int:
+        nonlocal step
+        step = batch.step(agent.act_batch(step.observation, step.action_mask))
+        return int(step.terminated.sum())
+
+    for _ in range(warm_up):  # until the games that random play began are over
+        play()
+    return play
+
+
+def expert(sizes: Sizes, found: Findings) -> None:
+    """Whole games of expert against expert, compared with random play."""
+    for rules in TIMES_MAEDN:
+        by_expert = _games_by_expert(steady_batch(rules, sizes), sizes.warm_up // 2)
+        rate = rates({"expert": by_expert, "random": _games_by_chance(steady_batch(rules, sizes))}, sizes)
+        measure = f"`expert` against `expert`, {rules}"
+        found.ratios.append(Ratio(measure, "random play", "games/s", rate["expert"], rate["random"], at_least=1 / 3))

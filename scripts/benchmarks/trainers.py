@@ -1,0 +1,68 @@
+"""Our trainer and MaskablePPO behind one interface. Importing this loads torch."""
+
+from typing import Any
+
+import gymnasium
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.env_util import make_vec_env
+
+from marbles_agents.features import feature_sizes
+from marbles_agents.network import Network
+from marbles_agents.policy import PolicyAgent, weights_of
+from marbles_training import load_recipe
+from marbles_training.learner import Learner
+from marbles_training.ranks import Ranks
+
+from .timing import Sizes
+
+PEER_STEPS = 64  # of each environment in one batch
+
+
+class Ours:
+    """The default recipe on one thread, without a run's ratings and checkpoints."""
+
+    def __init__(self, sizes: Sizes) -> None:
+        self.recipe = recipe = load_recipe(threads=1, games=sizes.games, steps=sizes.steps)
+        shape = *feature_sizes(recipe.rules), recipe.rules.teams, recipe.width, recipe.move_width
+        self.learner, self.iteration = Learner(recipe, Ranks(), None, lambda: Network(*shape)), 0
+        self.learner.adapt()
+
+    def play(self) -> Any:
+        self.iteration += 1
+        return self.learner.play(self.iteration)
+
+    def learn(self, seconds: float = 0) -> float:
+        """One rollout and update, `seconds` into the run. Returns the samples."""
+        progress, pool = self.recipe.progress(0, seconds), self.learner.pool
+        if progress * self.recipe.rating_plan()[0] >= len(pool.weights):
+            pool.weights.append(weights_of(self.learner.actor))
+        return self.learner.update(self.play(), self.iteration, progress)["samples"]
+
+    def agent(self) -> Any:
+        return PolicyAgent("ours", self.recipe.rules, self.learner.actor)
+
+
+class Peer:
+    """MaskablePPO with large batches, four epochs and otherwise its defaults, on Marbles-v0 with experts."""
+
+    def __init__(self, sizes: Sizes) -> None:
+        self.batch = sizes.peer_batch
+        envs = make_vec_env(
+            lambda: gymnasium.make("marbles_envs:Marbles-v0", illegal_action="raise"), self.batch // PEER_STEPS, seed=0
+        )
+        self.model = MaskablePPO(
+            "MultiInputPolicy", envs, n_steps=PEER_STEPS, batch_size=self.batch, n_epochs=4, seed=0, device="cpu"
+        )
+
+    def learn(self, seconds: float = 0) -> float:
+        self.model.learn(self.batch, reset_num_timesteps=False)
+        return self.batch
+
+    def agent(self) -> Any:
+        return self
+
+    def act(self, observation: Any) -> Any:
+        return self.model.predict(observation, action_masks=observation["action_mask"], deterministic=True)[0]
+
+    def act_batch(self, observations: Any, masks: Any) -> Any:
+        return self.act({"observation": observations, "action_mask": masks})

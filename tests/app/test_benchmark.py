@@ -1,0 +1,82 @@
+"""The benchmark's arithmetic, and that it still runs. No test here depends on how fast anything is."""
+
+import importlib
+import json
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from marbles_envs import BatchEnv
+
+SCRIPTS = Path(__file__).parents[2] / "scripts"
+
+
+@pytest.fixture
+def part(monkeypatch):
+    monkeypatch.syspath_prepend(SCRIPTS)
+    return lambda name: importlib.import_module(f"benchmarks.{name}")
+
+
+def test_rivals_take_turns_and_their_first_call_is_not_timed(part):
+    timing, calls, now = part("timing"), [], [0.0]
+
+    def loop(name, seconds):
+        def run():
+            now[0] += seconds if name in calls else 1000
+            calls.append(name)
+            return 8
+
+        return run
+
+    rates = timing.rates({"a": loop("a", 2), "b": loop("b", 4)}, timing.Sizes(repeats=2, seconds=1), lambda: now[0])
+    assert rates == {"a": [4, 4], "b": [2, 2]}
+    assert "".join(calls) == "ababba"
+
+
+def test_a_row_gives_the_median_and_range_of_paired_ratios_and_judges_the_target(part):
+    timing, report = part("timing"), part("report")
+    ratios = [
+        timing.Ratio("speed", "peer", "moves/s", [1000, 4000, 9000], [100, 1000, 1000], at_least=10),
+        timing.Ratio("time", "peer", "s", [30], [600], at_most=0.1, upper_bound=True),
+    ]
+    rows = report.as_markdown(report.as_json(timing.Findings(ratios), timing.Sizes())).splitlines()[2:4]
+    assert rows == [
+        "| speed | peer | 4,000 / 1,000 moves/s | **9** | 4 to 10 | at least 10: missed |",
+        "| time | peer | 30 / over 600 s | **under 0.05** |  | at most 0.1: met |",
+    ]
+
+
+def test_games_that_differ_between_thread_counts_stop_the_benchmark(part):
+    with pytest.raises(SystemExit, match="changed the games"):
+        part("play")._check_identical(BatchEnv(num_envs=4, seed=1), BatchEnv(num_envs=4, seed=2), steps=1)
+
+
+def test_the_race_is_won_only_by_two_matches_in_a_row_on_other_deals(part, monkeypatch):
+    learning, rates, seeds = part("learning"), iter([0.5, 0.6, 0.54, 0.56, 0.57]), []
+
+    def match(policy, rival, games, seed=0):
+        seeds.append(seed)
+        return SimpleNamespace(win_rate=next(rates), low=0, high=1, games=games)
+
+    trainer = SimpleNamespace(learn=lambda seconds: None, agent=lambda: None)
+    monkeypatch.setattr(part("trainers"), "Ours", lambda sizes: trainer)
+    monkeypatch.setattr(learning, "match", match)
+    _, passed, words = learning._time_to_mark("ours", part("timing").Sizes())
+    assert passed
+    assert "57.0%" in words
+    assert len(set(seeds)) == 5
+
+
+def test_the_sections_that_need_no_open_spiel_run(tmp_path):
+    sections = ["threads", "expert", "scaling", "ppo"]
+    command = [sys.executable, SCRIPTS / "benchmark.py", *sections, "--tiny", "--out", tmp_path]
+    printed = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    assert printed == (tmp_path / "benchmark.md").read_text()
+    report = json.loads((tmp_path / "benchmark.json").read_text())
+    assert {ratio["unit"] for ratio in report["ratios"]} >= {"games/s", "bytes/game", "samples/s", "GFLOP/s"}
+    assert all(ratio["ratio"] > 0 for ratio in report["ratios"])
+    assert report["phases"].keys() >= {"engine", "features", "forward", "update"}
+    assert sum(report["phases"].values()) == pytest.approx(1)
