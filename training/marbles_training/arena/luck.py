@@ -1,6 +1,6 @@
 """Taking the luck of the cards out of a win rate, by control variates at chance events, as AIVAT does.
 
-A game is cut into stretches: the rounds of tock, or a few laps of jokers. Stand-ins for the agents play each stretch
+A game is cut into stretches: the rounds of tock, or some laps of jokers. Stand-ins for the agents play each stretch
 again, with the cards that really came and with other shuffles of the same stock, and a baseline judges where each
 replay ends. A stretch's luck is the value with the real cards less the mean value with the others. The real shuffle is
 as likely as any other and is treated alike, so luck has a mean of exactly 0, however poor the replays.
@@ -19,7 +19,7 @@ from marbles_envs.games import Games, take_records
 from .play import Watcher, choose_actions
 
 SHUFFLES = 7  # beside the real one. Their mean's own noise puts back 1 / SHUFFLES of the luck
-LAPS = 5  # in a stretch of jokers
+LAPS = 10  # in a stretch of jokers
 # The baseline expects equal players. Each of these leads for A, in log odds over a whole game, gives one term.
 LEADS = np.array([0.0, -2.5, -1.0, 1.0, 2.5])
 _STRETCHES_AT_ONCE = 256
