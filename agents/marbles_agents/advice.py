@@ -102,11 +102,13 @@ class _Trial:
     def run(self, budget: int) -> Array:
         """Each turn's chance."""
         race, wins, chosen = self._first_look()
-        share = budget // _ROUNDS
+        # A round has a cost of its own, so few turns or a small budget get few rounds.
+        rounds = min(_ROUNDS, 1 + ((len(race) - 1) // _FINALISTS).bit_length(), 2 + budget // 512)
+        share = budget // rounds
         first = min(len(race), max(share // 2, _FINALISTS))
         order = np.lexsort((-race, self._places_by_card(race), ~chosen))
         results = []
-        for number, left in enumerate(np.geomspace(first, min(first, _FINALISTS), _ROUNDS).round().astype(int)):
+        for number, left in enumerate(np.geomspace(first, min(first, _FINALISTS), rounds).round().astype(int)):
             results.append((order[:left], self._try(order[:left], max(2, share // left), number)))
             hunch = _brought_to_level(race, results) + _SPREAD * chosen
             chances = np.where(wins, 1.0, _estimate(hunch, results))

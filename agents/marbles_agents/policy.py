@@ -52,16 +52,19 @@ def set_weights(network: nn.Module, weights: dict[str, Array]) -> None:
         raise InputError(f"its weights do not fit the network: {' '.join(str(error).split())[:300]}") from None
 
 
+def build_network(rules: Rules, built: object, factory: NetworkFactory | None = None) -> nn.Module:
+    """A network with fresh weights, by `factory` or else by its `architecture`."""
+    sizes = *feature_sizes(rules), rules.teams
+    if factory is not None:
+        return factory(*sizes)
+    if not (isinstance(built, dict) and built.get("name") == "scorer"):
+        raise InputError("it holds a network of your own. Pass its factory as `network` to load_policy or train")
+    return Network(*sizes, *(typed.whole(built.get(key), key, 2, MAX_WIDTH) for key in ("width", "move_width")))
+
+
 def network_in(file: PolicyFile, factory: NetworkFactory | None = None) -> nn.Module:
-    sizes, built = (*feature_sizes(file.rules), file.rules.teams), file.about.get("architecture")
     with torch.random.fork_rng(devices=[]):  # loading must not move the caller's random stream
-        if factory is not None:
-            network = factory(*sizes)
-        elif isinstance(built, dict) and built.get("name") == "scorer":
-            widths = (typed.whole(built.get(key), key, 2, MAX_WIDTH) for key in ("width", "move_width"))
-            network = Network(*sizes, *widths)
-        else:
-            raise InputError("it holds a network of your own. Load it with load_policy(path, rules, network=factory)")
+        network = build_network(file.rules, file.about.get("architecture"), factory)
     set_weights(network, file.weights)
     return network
 

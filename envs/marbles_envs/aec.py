@@ -41,7 +41,7 @@ def observation_space(rules: RulesLike) -> spaces.Dict:
 class MarblesEnv(AECEnv[str, Observation, Any]):
     """One game. It checks the order of calls itself, since PettingZoo's wrappers would cost more than the game."""
 
-    metadata: ClassVar[dict[str, Any]] = {  # type: ignore[misc]
+    metadata: ClassVar[dict[str, Any]] = {
         "name": f"marbles_v{ENCODING_VERSION - 1}",
         "render_modes": ["ansi", "rgb_array", "human"],
         "is_parallelizable": False,
@@ -90,7 +90,7 @@ class MarblesEnv(AECEnv[str, Observation, Any]):
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, bool(self._games.winner[0] != NONE))
         self.truncations = dict.fromkeys(self.agents, bool(self._games.over[0] and self._games.winner[0] == NONE))
-        self.infos = {agent: {} for agent in self.agents}
+        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
         self._skip_agent_selection = None
         self.agent_selection = self._mover = self.agents[self._games.to_move[0]]
         self._view, self._mask = self._games.observe()

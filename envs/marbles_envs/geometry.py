@@ -148,9 +148,9 @@ _SHAPES = {"tock": _cross, "jokers": _ring}
 
 def _lay_out(rules: Rules, stretch: float) -> Geometry:
     # A large board is seen from further away, so what has room to grow does.
-    radius = min(0.6, max(0.46, 0.3 + rules.track / 480))
+    radius = min(0.68, max(0.46, 0.3 + rules.track / 380))
     pitch = max(1.0, radius * 2.1)
-    label_height = max(0.62, rules.track * stretch / 105)
+    label_height = max(0.62, rules.track * stretch / 95)
     spread = 0.0 if rules.marbles == 1 else pitch * 0.52 / math.sin(math.pi / rules.marbles)
     base_radius = spread + radius + 0.25
     share = _SHAPES[rules.game](rules, stretch, base_radius, label_height)

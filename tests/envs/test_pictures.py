@@ -53,7 +53,7 @@ def test_on_every_board_the_holes_lie_apart_in_order_and_on_the_wood():
         assert all(inside(point, board.outline) for point in points.tolist()), rules
         for seat, place in enumerate(board.places):
             assert (place.start, place.entrance) == (seat * rules.section, (place.start - rules.entrance) % rules.track)
-            assert abs(board.holes[place.home[0]] - board.holes[place.entrance]) < 1.3
+            assert abs(board.holes[place.home[0]] - board.holes[place.entrance]) < 1.5
 
 
 def test_the_text_picture_of_every_board_has_every_hole_once():

@@ -16,9 +16,7 @@ from torch import nn
 from tqdm import tqdm
 
 from marbles_agents import load
-from marbles_agents.features import feature_sizes
-from marbles_agents.network import Network
-from marbles_agents.policy import NetworkFactory, PolicyAgent, architecture, network_in, weights_of
+from marbles_agents.policy import NetworkFactory, PolicyAgent, architecture, build_network, network_in, weights_of
 from marbles_agents.policy_file import BEST, LAST, write_policy
 from marbles_envs.engine.records import Array
 from marbles_envs.games import game_seeds
@@ -40,6 +38,7 @@ MAX_REPORT_GAMES = 4000
 class State:
     """What a checkpoint holds beside tensors."""
 
+    architecture: dict[str, object] = field(default_factory=dict)
     iteration: int = 0
     samples: int = 0
     seconds: float = 0
@@ -73,12 +72,13 @@ class Run:
         torch.set_num_threads(1)
         threads = recipe.threads or max(1, usable_cores() // ranks.count)
         pool = stack.enter_context(ThreadPoolExecutor(threads)) if threads > 1 else None
+        checkpoint = ranks.from_leader(lambda: newest_checkpoint(folder))
+        tensors, state = unpack(checkpoint) if checkpoint else ({}, {})
+        self.state = State(**state)
         self.learner = Learner(recipe, ranks, pool, self._new_network)
-        self.state = State()
-        if checkpoint := ranks.from_leader(lambda: newest_checkpoint(folder)):
-            tensors, state = unpack(checkpoint)
+        self.state.architecture = architecture(self.learner.actor)
+        if checkpoint:
             self.learner.restore(tensors)
-            self.state = State(**state)
         else:
             self.learner.adapt()
         self.learner.pool.results = self.state.results
@@ -98,10 +98,10 @@ class Run:
 
     def _new_network(self) -> nn.Module:
         recipe = self.recipe
-        if file := starting_policy(recipe):
+        if not self.state.architecture and (file := starting_policy(recipe)):
             return network_in(file, self.network)
-        sizes = *feature_sizes(recipe.rules), recipe.rules.teams
-        return self.network(*sizes) if self.network else Network(*sizes, recipe.width, recipe.move_width)
+        built = self.state.architecture or {"name": "scorer", "width": recipe.width, "move_width": recipe.move_width}
+        return build_network(recipe.rules, built, self.network)
 
     def _catch_signals(self, stack: ExitStack) -> None:
         """The first Ctrl-C finishes the update and saves. The second stops at once."""
@@ -197,7 +197,7 @@ class Run:
             state.best = state.best if final.high < bar else member
 
     def _write_policy(self, name: str, weights: dict[str, Array], when: dict[str, float]) -> None:
-        about = {"architecture": architecture(self.learner.actor), "recipe": self.recipe.as_json(), **when}
+        about = {"architecture": self.state.architecture, "recipe": self.recipe.as_json(), **when}
         write_policy(self.folder / name, self.recipe.rules, about, weights)
 
     def _save(self) -> None:

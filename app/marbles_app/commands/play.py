@@ -7,6 +7,7 @@ from typing import Any
 from marbles_envs import InputError, Rules, load_rules, typed
 from marbles_envs.errors import blame
 from marbles_envs.position import write_position
+from marbles_envs.rules import PRESETS
 
 from ..table.saves import Saves
 from ..table.seating import BUILT_IN, CHAMPION, PERSON, Bench, read_seats
@@ -71,12 +72,24 @@ def _wishes(arguments: argparse.Namespace) -> Wishes:
     return Wishes(rules, seats, arguments.strict, seed, position, arguments.new)
 
 
+def _try_out(bench: Bench, spelling: str, candidates: list[Rules]) -> None:
+    """A policy for another game is no mistake where the page can still choose that game."""
+    errors = []
+    for rules in candidates:
+        try:
+            bench.load(spelling, rules, 0)
+            return
+        except InputError as error:
+            errors.append(error)
+    raise errors[0]
+
+
 def _bench(arguments: argparse.Namespace, wishes: Wishes) -> Bench:
     rules, seats = wishes.table()
     bench = Bench([*arguments.agent, *(seat.player for seat in seats if not seat.is_person)], arguments.adviser)
     for spelling in dict.fromkeys([*bench.names, bench.adviser]):
         if spelling not in BUILT_IN:  # a misspelling is better met now than in mid-game
-            bench.load(spelling, rules, 0)
+            _try_out(bench, spelling, [rules] if arguments.terminal else [rules, *map(load_rules, PRESETS)])
     return bench
 
 
@@ -90,8 +103,10 @@ def _play_here(saves: Saves, bench: Bench, wishes: Wishes) -> None:
         print(notice)
     Terminal(session).run()
     path = saves.path(session.name)
-    then = f'To review it: marbles replay "{path}" --review' if session.record.over else "Play again to go on with it."
-    print(f"The game is saved in {path}\n{then}", file=sys.stderr)
+    if session.record.over:
+        print(f'To review the game: marbles replay "{path}" --review', file=sys.stderr)
+    else:
+        print(f"The game is saved in {path}. To go on, run the same command without --new.", file=sys.stderr)
 
 
 def run(arguments: argparse.Namespace) -> None:

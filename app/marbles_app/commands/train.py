@@ -11,7 +11,7 @@ from typing import Any
 
 from marbles_agents.champions import champion_path
 from marbles_envs import InputError, typed
-from marbles_training import Recipe, train
+from marbles_training import Recipe, load_recipe, train
 from marbles_training.folder import RULES, SETTINGS, new_folder
 from marbles_training.training import TrainResult
 
@@ -56,6 +56,7 @@ def _runs(arguments: argparse.Namespace) -> list[tuple[Path | str | None, bool, 
         raise InputError("to resume several seeds, give their folder with --out")
     words = typed.listed(arguments.seeds.replace(",", " ").split(), "--seeds", MAX_SEEDS)
     seeds = dict.fromkeys(map(typed.seed, words or [""]))
+    load_recipe(arguments.recipe, **settings)  # refuse bad settings before a folder is made
     out = new_folder("seeds") if arguments.out is None else Path(arguments.out)
     folders = {seed: out / f"seed-{seed}" for seed in seeds}
     return [(f, arguments.resume and (f / SETTINGS).exists(), settings | {"seed": seed}) for seed, f in folders.items()]

@@ -102,7 +102,7 @@ class Terminal:
 
     def _obey(self, line: str, menu: dict[str, Part]) -> None:
         session = self.session
-        if line in menu or (not line and len(menu) == 1):
+        if line in menu or (len(menu) == 1 and line in ("", menu["m1"].kind)):
             session.play((menu.get(line) or menu["m1"]).action)
         elif line == "quit":
             raise EOFError

@@ -12,7 +12,9 @@ export class Board {
     this.plan = plan;
     this.marbles = [];
     this.spots = [];
-    this.layers = Object.fromEntries(["names", "halos", "trace", "marbles", "spots"].map((name) => [name, svg("g", { class: name })]));
+    this.layers = Object.fromEntries(
+      ["names", "halos", "trace", "marbles", "spots"].map((name) => [name, svg("g", { class: name })]),
+    );
     const [xs, ys] = [0, 1].map((axis) => plan.outline.map((point) => point[axis]));
     const [left, top] = [Math.min(...xs) - 0.3, Math.min(...ys) - 0.3];
     this.box = [left, top, Math.max(...xs) + 0.3 - left, Math.max(...ys) + 0.45 - top];
@@ -38,9 +40,18 @@ export class Board {
         return piece;
       });
     });
-    fill(this.layers.marbles, this.marbles.map((piece) => piece.element));
-    fill(this.layers.names, view.seats.map((seat, n) => this.name(seat.name, plan.places[n], n === view.toMove)), this.pile(view));
-    const places = view.seats.map((seat, n) => `${seat.name}: ${view.marbles[n].map((hole) => plan.names[hole]).join(", ")}.`);
+    fill(
+      this.layers.marbles,
+      this.marbles.map((piece) => piece.element),
+    );
+    fill(
+      this.layers.names,
+      view.seats.map((seat, n) => this.name(seat.name, plan.places[n], n === view.toMove)),
+      this.pile(view),
+    );
+    const places = view.seats.map(
+      (seat, n) => `${seat.name}: ${view.marbles[n].map((hole) => plan.names[hole]).join(", ")}.`,
+    );
     this.picture.setAttribute("aria-label", `The board. ${places.join(" ")}`);
   }
 
@@ -48,16 +59,30 @@ export class Board {
     const squeeze = text.length > 12 && { textLength: 140, lengthAdjust: "spacingAndGlyphs" };
     return [
       moving && disc(place.baseMiddle, this.plan.baseRadius + 0.14, { class: "moving" }),
-      writing(place.label, this.plan.labelHeight, text, { class: moving ? "name moving" : "name", ...squeeze }, place.labelDegrees),
+      writing(
+        place.label,
+        this.plan.labelHeight,
+        text,
+        { class: moving ? "name moving" : "name", ...squeeze },
+        place.labelDegrees,
+      ),
     ];
   }
 
   pile(view) {
     const card = view.log.at(-1)?.cards[0];
     if (!this.plan.pile || !card) return null;
-    const sheet = (degrees) => svg("rect", { x: -0.85, y: -1.2, width: 1.7, height: 2.4, rx: 0.18, transform: `rotate(${degrees})` });
+    const sheet = (degrees) =>
+      svg("rect", { x: -0.85, y: -1.2, width: 1.7, height: 2.4, rx: 0.18, transform: `rotate(${degrees})` });
     const transform = `translate(${this.plan.pile}) scale(${Math.max(1, (this.box[2] / 19) ** 1.15)})`;
-    return svg("g", { class: "pile", transform }, sheet(-9), sheet(6), sheet(0), writing([0, 0], card.length > 2 ? 0.5 : 1.1, card));
+    return svg(
+      "g",
+      { class: "pile", transform },
+      sheet(-9),
+      sheet(6),
+      sheet(0),
+      writing([0, 0], card.length > 2 ? 0.5 : 1.1, card),
+    );
   }
 
   put(piece, hole, point) {
@@ -101,16 +126,27 @@ export class Board {
 
   /** Draw the way that some moves take. */
   trace(moves = []) {
-    const ways = moves.filter((move) => move.route).map((move) => [move.origin, ...move.route].map((hole) => this.point(move.colour, hole)));
-    fill(this.layers.trace, ways.map((way) => [line(way), disc(way.at(-1), this.plan.marbleRadius + 0.1)]));
+    const ways = moves
+      .filter((move) => move.route)
+      .map((move) => [move.origin, ...move.route].map((hole) => this.point(move.colour, hole)));
+    fill(
+      this.layers.trace,
+      ways.map((way) => [line(way), disc(way.at(-1), this.plan.marbleRadius + 0.1)]),
+    );
   }
 
   /** `spots` is a list of {colour, hole, kind, text, choose}. */
   offer(spots) {
     this.spots = spots.map((spot) => ({ ...spot, point: this.point(spot.colour, spot.hole) }));
-    fill(this.layers.spots, this.spots.map((spot) => this.ring(spot)));
+    fill(
+      this.layers.spots,
+      this.spots.map((spot) => this.ring(spot)),
+    );
     // A halo grows with the board, so that it is as easy to find on a ring for eight as on the cross.
-    fill(this.layers.halos, this.spots.map(({ point }) => disc(point, Math.max(0.72, this.box[2] / 32))));
+    fill(
+      this.layers.halos,
+      this.spots.map(({ point, kind }) => disc(point, Math.max(0.66, this.box[2] / 32), { class: kind })),
+    );
     if (spots.length) this.follow((this.spots.find((spot) => spot.kind === "picked") ?? this.spots[0]).point);
   }
 
@@ -122,7 +158,6 @@ export class Board {
       { class: `spot ${kind}${empty ? " empty" : ""}`, "data-hole": this.plan.names[hole] },
       disc(point, radius, { class: "under" }),
       empty ? text && writing(point, radius * 1.4, text) : disc(point, radius, { class: "over" }),
-      empty && !text && disc(point, radius / 3.5),
     );
   }
 
@@ -132,7 +167,9 @@ export class Board {
     const distance = ({ point }) => Math.hypot(point[0] - x, point[1] - y);
     // Any marble in a base stands for the one that is ringed.
     const reach = (spot) => (spot.hole === this.plan.base ? 2 * this.plan.baseRadius : 0.6);
-    const near = this.spots.filter((spot) => distance(spot) <= Math.max(reach(spot), event.pointerType === "mouse" ? 0 : FINGER / matrix.a));
+    const near = this.spots.filter(
+      (spot) => distance(spot) <= Math.max(reach(spot), event.pointerType === "mouse" ? 0 : FINGER / matrix.a),
+    );
     near.sort((a, b) => distance(a) - distance(b))[0]?.choose();
   }
 

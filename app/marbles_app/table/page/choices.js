@@ -24,7 +24,9 @@ export function choicesFor(moves, picked, { plan, view, pick, play }) {
       hole,
       kind: other ? "unclear" : "target",
       text: other ? "?" : counted && String(move.steps),
-      choose: other ? () => pick(chosen, "There are two ways to get there. Choose one from the list.") : () => play(move),
+      choose: other
+        ? () => pick(chosen, "There are two ways to get there. Choose one from the list.")
+        : () => play(move),
     }));
   const starts = [...marbles]
     .filter(([key, [move]]) => key === chosen || !targets.some((target) => target.hole === move.origin))
@@ -41,7 +43,12 @@ export function choicesFor(moves, picked, { plan, view, pick, play }) {
   };
   const list = shown.length
     ? shown.map((move) => ({ label: capital(move.text), moves: [move], choose: () => play(move) }))
-    : [...marbles].map(([key, [move]]) => ({ label: name(move), moves: [{ ...move, route: [] }], choose: () => pick(key) }));
-  if (chosen && marbles.size > 1) list.push({ label: "Another marble", moves: [], choose: () => pick(null), quiet: true });
+    : [...marbles].map(([key, [move]]) => ({
+        label: name(move),
+        moves: [{ ...move, route: [] }],
+        choose: () => pick(key),
+      }));
+  if (chosen && marbles.size > 1)
+    list.push({ label: "Another marble", moves: [], choose: () => pick(null), quiet: true });
   return { spots: [...starts, ...targets], list, needsMarble: moves.length > 0 && !shown.length };
 }

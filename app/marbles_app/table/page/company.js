@@ -3,10 +3,22 @@
 import { fill, html } from "./dom.js";
 import { badge } from "./wood.js";
 
-export const smallCards = (cards) => html("span", { class: "small-cards" }, cards.map((card) => [html("span", { class: "small-card" }, card), " "]));
+const smallCards = (cards) =>
+  html(
+    "span",
+    { class: "small-cards" },
+    cards.map((card) => [html("span", { class: "small-card" }, card), " "]),
+  );
 
 export const cardBacks = (count) =>
-  html("span", { class: "backs", role: "img", "aria-label": `${count} cards` }, Array.from({ length: count }, (_, n) => html("span", {}, n === count - 1 && count)));
+  html(
+    "span",
+    { class: "backs", role: "img", "aria-label": `${count} cards` },
+    Array.from({ length: count }, (_, n) => html("span", {}, n === count - 1 && count)),
+  );
+
+const labelled = (label, cards) =>
+  cards.length > 0 && html("span", { class: "shown" }, html("small", {}, label), smallCards(cards));
 
 const person = (view, seat) => html("bdi", {}, view.seats[seat].name);
 
@@ -28,28 +40,40 @@ export class Company {
     if (entry && entry.number === this.told) return;
     this.told = entry?.number;
     if (!entry) return fill(this.latest, "The cards are dealt.");
-    fill(this.latest, badge(this.plan.places[entry.seat].colour), smallCards(entry.cards), html("span", {}, person(view, entry.seat), " ", entry.text));
+    fill(
+      this.latest,
+      badge(this.plan.places[entry.seat].colour),
+      smallCards(entry.cards),
+      html("span", {}, person(view, entry.seat), " ", entry.text),
+    );
   }
 
   show(view) {
     this.tell(view);
-    fill(this.seats, view.seats.map((seat, number) => this.seat(view, seat, number)));
+    fill(
+      this.seats,
+      view.seats.map((seat, number) => this.seat(view, seat, number)),
+    );
     const item = (entry) => html("li", { value: entry.number }, person(view, entry.seat), " ", entry.text);
     fill(this.log, view.log.map(item).reverse());
   }
 
   seat(view, seat, number) {
     const { colour, team } = this.plan.places[number];
-    const notes = [team && `team ${team}`, seat.player, seat.dealer && "dealer", view.winners.includes(number) && "won"];
+    const notes = [
+      team && `team ${team}`,
+      seat.player,
+      seat.dealer && "dealer",
+      view.winners.includes(number) && "won",
+    ];
     const open = seat.hand && number !== view.viewer;
     return html(
       "li",
       { "aria-current": number === view.toMove && "true" },
       badge(colour),
       html("span", { class: "who" }, person(view, number), html("small", {}, notes.filter(Boolean).join(" · "))),
-      !seat.folded && (open ? smallCards(seat.hand) : cardBacks(seat.holds)),
-      seat.shown.length > 0 && (seat.folded || !open) &&
-        html("span", { class: "shown" }, html("small", {}, seat.folded ? "folded" : "last"), smallCards(seat.shown)),
+      !seat.folded && (open ? labelled("holds", seat.hand) : cardBacks(seat.holds)),
+      (seat.folded || !open) && labelled(seat.folded ? "folded" : "last", seat.shown),
     );
   }
 }

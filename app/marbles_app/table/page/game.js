@@ -17,19 +17,36 @@ class Game {
     this.company = new Company(this.plan);
     this.panel = new TurnPanel(this.plan, this);
     this.notices = html("div", { class: "notices" });
-    const side = html("div", { class: "side" }, this.company.latest, this.panel.element, this.notices, this.company.panels);
+    const side = html(
+      "div",
+      { class: "side" },
+      this.company.latest,
+      this.panel.element,
+      this.notices,
+      this.company.panels,
+    );
     this.element = html("div", { class: "table" }, this.board.element, side);
     fill(main, this.element);
-    addEventListener("keydown", (event) => event.key === "Escape" && this.unpick(), { signal });
+    addEventListener("keydown", (event) => this.key(event), { signal });
+  }
+
+  key(event) {
+    if (event.key === "Escape") this.unpick();
+    // The focus moves on by itself, so a key held down would play a card, or uncover the next hand.
+    if (event.key === "Enter" && event.repeat) event.preventDefault();
   }
 
   /** Take a view from the server. What was picked lasts only while the game stands still. */
   adopt(view) {
-    if (view.stamp !== this.view?.stamp) Object.assign(this, { card: view.laid, marble: null, note: null, hints: null });
+    if (view.stamp !== this.view?.stamp)
+      Object.assign(this, { card: view.laid, marble: null, note: null, hints: null });
     this.view = view;
     this.board.show(view);
     this.company.show(view);
-    fill(this.notices, view.notices.map((notice) => html("p", {}, notice)));
+    fill(
+      this.notices,
+      view.notices.map((notice) => html("p", {}, notice)),
+    );
     this.show();
   }
 
@@ -39,14 +56,32 @@ class Game {
     this.board.offer([]);
     if (view.toMove === null) {
       const review = html("a", { class: "button primary", href: `#review/${this.name}` }, "Review the game");
-      this.panel.showWaiting({ ...view, viewer: null }, view.status, review, html("small", {}, `Saved in ${this.file}`));
+      this.panel.showWaiting(
+        { ...view, viewer: null },
+        view.status,
+        review,
+        html("small", {}, `Saved in ${this.file}`),
+      );
     } else if (view.agentToMove) {
-      this.panel.showWaiting(view, `${mover} is playing`, this.stuck && button("Try again", () => this.send("advance"), { class: "primary" }));
+      this.panel.showWaiting(
+        view,
+        `${mover} is playing`,
+        this.stuck && button("Try again", () => this.send("advance"), { class: "primary" }),
+      );
     } else if (view.viewer !== view.toMove) {
-      this.panel.showWaiting(view, `Pass the screen to ${mover}`, button(`Show ${mover}'s cards`, () => this.send("look"), { class: "primary" }));
+      // The second half of a double click belongs to the player before.
+      const look = button(`Show ${mover}'s cards`, (event) => event.detail < 2 && this.send("look"), {
+        class: "primary",
+      });
+      this.panel.showWaiting(view, `Pass the screen to ${mover}`, look);
     } else {
       const moves = view.moves.filter((move) => move.kind === "play" && move.card === this.card);
-      const choices = choicesFor(moves, this.marble, { plan, view, pick: (...how) => this.pickMarble(...how), play: (move) => this.play(move) });
+      const choices = choicesFor(moves, this.marble, {
+        plan,
+        view,
+        pick: (...how) => this.pickMarble(...how),
+        play: (move) => this.play(move),
+      });
       this.board.offer(choices.spots);
       this.panel.showTurn(view, choices);
     }
@@ -117,7 +152,10 @@ class Game {
     if (answer.played) {
       this.board.offer([]);
       this.company.tell(answer);
-      this.panel.showWaiting(answer.stepsLeft ? this.view : answer, `${this.view.seats[this.view.toMove].name} is playing`);
+      this.panel.showWaiting(
+        answer.stepsLeft ? this.view : answer,
+        `${this.view.seats[this.view.toMove].name} is playing`,
+      );
       await this.board.animate(answer.played);
       this.signal.throwIfAborted();
     }

@@ -12,7 +12,7 @@ class Replay {
     Object.assign(this, { path, signal, turns: opening.turns, wanted: opening.turn, trip: 0 });
     this.board = new Board(opening.board, signal);
     this.company = new Company(opening.board);
-    this.review = opening.over && new Review(path, opening, signal, (turn) => this.jump(turn));
+    this.review = opening.over && new Review(path, opening, signal, (turn) => this.visit(turn));
     this.status = html("h2", { class: "prompt" });
     const oninput = () => this.jump(this.slider.valueAsNumber);
     this.slider = html("input", { type: "range", min: 0, max: this.turns, "aria-label": "Turn", oninput });
@@ -25,8 +25,23 @@ class Replay {
       button("End", () => this.jump(this.turns)),
     ];
     const hidden = !opening.over && html("small", {}, "This game is unfinished, so its hands are not shown.");
-    const controls = html("section", { class: "panel stepper" }, this.status, this.slider, html("div", { class: "tools" }, tools), hidden);
-    const side = html("div", { class: "side" }, this.company.latest, controls, this.company.panels[0], this.review?.element, this.company.panels[1]);
+    const controls = html(
+      "section",
+      { class: "panel stepper" },
+      this.status,
+      this.slider,
+      html("div", { class: "tools" }, tools),
+      hidden,
+    );
+    const side = html(
+      "div",
+      { class: "side" },
+      this.company.latest,
+      controls,
+      this.company.panels[0],
+      this.review?.element,
+      this.company.panels[1],
+    );
     fill(main, html("div", { class: "table" }, this.board.element, side));
     addEventListener("keydown", (event) => this.key(event), { signal });
   }
@@ -61,6 +76,12 @@ class Replay {
   jump(turn) {
     this.stop();
     return this.go(turn);
+  }
+
+  /** On a phone the review is far below the board. */
+  visit(turn) {
+    this.board.element.scrollIntoView({ block: "nearest" });
+    return this.jump(turn);
   }
 
   stop() {

@@ -8,9 +8,16 @@ const [LEFT, TOP, WIDTH, HEIGHT] = [38, 12, 330, 120];
 export class Review {
   constructor(path, opening, signal, goTo) {
     Object.assign(this, { path, signal, goTo, turns: opening.turns });
-    const options = opening.seats.map(({ name }, seat) => html("option", { value: seat, selected: seat === opening.seat }, name));
+    const options = opening.seats.map(({ name }, seat) =>
+      html("option", { value: seat, selected: seat === opening.seat }, name),
+    );
     this.who = html("select", { "aria-label": "Whose turns to review", onchange: () => this.load() }, options);
-    this.chart = svg("svg", { class: "chart", viewBox: "0 0 380 156", role: "img", onclick: (event) => this.seek(event) });
+    this.chart = svg("svg", {
+      class: "chart",
+      viewBox: "0 0 380 156",
+      role: "img",
+      onclick: (event) => this.seek(event),
+    });
     this.cursor = svg("line", { class: "cursor", y1: TOP, y2: TOP + HEIGHT });
     this.about = html("small", { role: "status" });
     this.costliest = html("div", { class: "hints" });
@@ -26,7 +33,7 @@ export class Review {
   async load() {
     const seat = this.who.value;
     this.show({ chances: [], costliest: [], total: null });
-    for (let done = false; !done; ) {
+    for (let done = false; !done;) {
       const review = await patiently(this.signal, `${this.path}/review`, { seat });
       if (seat !== this.who.value) return;
       done = this.show(review);
@@ -36,10 +43,22 @@ export class Review {
   show({ chances, costliest, total, adviser }) {
     const done = chances.length === total;
     this.plot(chances, done ? costliest : []);
-    fill(this.about, done ? `As ${adviser} sees it after each of this player's turns, knowing only what the player knew.` : `Judging… ${chances.length} of ${total ?? "the"} turns`);
+    fill(
+      this.about,
+      done
+        ? `As ${adviser} sees it after each of this player's turns, knowing only what the player knew.`
+        : `Judging… ${chances.length} of ${total ?? "the"} turns`,
+    );
     const item = ({ turn, cost, played, best }, n) => {
-      const label = [html("b", {}, `−${percent(cost)}`), html("span", {}, `${n + 1}. Turn ${turn}, ${played}`, html("small", {}, `Better: ${capital(best)}`))];
-      return html("li", {}, button(label, () => this.goTo(turn - 1), { class: "quiet" }));
+      const label = [
+        html("b", {}, `−${percent(cost)}`),
+        html("span", {}, `${n + 1}. Turn ${turn}, ${played}`, html("small", {}, `Better: ${capital(best)}`)),
+      ];
+      return html(
+        "li",
+        {},
+        button(label, () => this.goTo(turn - 1), { class: "quiet" }),
+      );
     };
     const heading = costliest.length ? "Costliest moves" : "No move cost as much as one point in a hundred";
     fill(this.costliest, done && [html("h3", {}, heading), html("ol", {}, costliest.map(item))]);
@@ -53,7 +72,12 @@ export class Review {
       svg("text", { x: LEFT - 5, y: y(chance) + 4, "text-anchor": "end" }, percent(chance)),
     ];
     const dot = ({ turn, chance }, n) =>
-      svg("g", { class: "costly", transform: `translate(${this.x(turn)} ${y(chance)})` }, svg("circle", { r: 8 }), svg("text", { y: 4 }, n + 1));
+      svg(
+        "g",
+        { class: "costly", transform: `translate(${this.x(turn)} ${y(chance)})` },
+        svg("circle", { r: 8 }),
+        svg("text", { y: 4 }, n + 1),
+      );
     fill(
       this.chart,
       [0, 0.5, 1].map(rule),

@@ -22,13 +22,19 @@ export class TurnPanel {
   showWaiting(view, prompt, ...offers) {
     const hand = view.seats[view.viewer]?.hand;
     const covered = !view.agentToMove && view.toMove !== null && cardBacks(view.seats[view.toMove].holds);
-    this.refill(prompt, { hand: hand?.map((card) => html("span", { class: "card" }, this.face(card))) ?? covered, choices: offers });
+    this.refill(prompt, {
+      hand: hand?.map((card) => html("span", { class: "card" }, this.face(card))) ?? covered,
+      choices: offers,
+    });
   }
 
   showTurn(view, { list, needsMarble }) {
     const { game } = this;
     const passes = view.moves.filter((move) => move.kind !== "play");
-    const pass = (move) => button(capital(move.card ? `${move.text} ${move.card}` : move.text), () => game.play(move), { class: "primary pass" });
+    const pass = (move) =>
+      button(capital(move.card ? `${move.text} ${move.card}` : move.text), () => game.play(move), {
+        class: "primary pass",
+      });
     this.refill(this.promptFor(view, list, needsMarble, passes), {
       hand: this.cards(view),
       note: game.note,
@@ -46,11 +52,16 @@ export class TurnPanel {
     const name = view.seats[view.toMove].name;
     if (view.stepsLeft) return `${view.stepsLeft} ${view.stepsLeft > 1 ? "steps" : "step"} of the 7 left`;
     if (list.length) return needsMarble ? "Pick a marble" : "Pick a move";
-    return passes.length === view.moves.length && !view.strict ? `${name}, no card can be played` : `${name}, pick a card`;
+    return passes.length === view.moves.length && !view.strict
+      ? `${name}, no card can be played`
+      : `${name}, pick a card`;
   }
 
   face(card) {
-    return [html("span", { class: card.length > 2 ? "rank long" : "rank" }, card), html("small", {}, this.plan.captions[card])];
+    return [
+      html("span", { class: card.length > 2 ? "rank long" : "rank" }, card),
+      html("small", {}, this.plan.captions[card]),
+    ];
   }
 
   cards(view) {
@@ -74,13 +85,24 @@ export class TurnPanel {
     const preview = () => this.game.board.trace(moves);
     const clear = () => this.game.board.trace();
     const onfocus = (event) => event.target.matches(":focus-visible") && preview();
-    return button(label, choose, { class: quiet ? "quiet" : "move", onmouseenter: preview, onmouseleave: clear, onfocus, onblur: clear, ...attributes });
+    return button(label, choose, {
+      class: quiet ? "quiet" : "move",
+      onmouseenter: preview,
+      onmouseleave: clear,
+      onfocus,
+      onblur: clear,
+      ...attributes,
+    });
   }
 
   ranking({ hints, adviser }) {
     const row = ({ chance, text, moves }) => {
       const label = [html("b", {}, percent(chance)), html("span", {}, capital(text))];
-      return html("li", {}, this.choice({ label, moves, choose: () => this.game.board.trace(moves) }, { class: "quiet" }));
+      return html(
+        "li",
+        {},
+        this.choice({ label, moves, choose: () => this.game.board.trace(moves) }, { class: "quiet" }),
+      );
     };
     return [html("h3", {}, `Your chance of winning, as ${adviser} sees it`), html("ol", {}, hints.map(row))];
   }
@@ -92,7 +114,8 @@ export class TurnPanel {
     if (this.prompt.textContent !== prompt) fill(this.prompt, prompt);
     for (const name of ["hand", "note", "tools", "choices", "hints"]) fill(this[name], parts[name]);
     if (!ours) return;
-    const again = focused.id && !(focused.id.startsWith("card") && this.choices.querySelector(".move")) && `#${focused.id}`;
+    const again =
+      focused.id && !(focused.id.startsWith("card") && this.choices.querySelector(".move")) && `#${focused.id}`;
     const next = [again, ...FOCUS_ORDER].filter(Boolean).map((selector) => this.element.querySelector(selector));
     next.find(Boolean)?.focus({ preventScroll: true });
   }

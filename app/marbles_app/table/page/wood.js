@@ -23,7 +23,11 @@ export const marble = (colour) => [
 ];
 
 export const badge = (colour) =>
-  svg("svg", { class: "badge", viewBox: "-1.2 -1.2 2.4 2.4", role: "img", "aria-label": `${colour.name} ${colour.shape}` }, marble(colour));
+  svg(
+    "svg",
+    { class: "badge", viewBox: "-1.2 -1.2 2.4 2.4", role: "img", "aria-label": `${colour.name} ${colour.shape}` },
+    marble(colour),
+  );
 
 function paints() {
   const stops = (...list) => list.map(([offset, colour]) => svg("stop", { offset, "stop-color": colour }));
@@ -31,8 +35,16 @@ function paints() {
   return svg(
     "defs",
     {},
-    svg("linearGradient", { id: "grain", x2: 1, y2: 0.25 }, stops(...grain.map((tone, n) => [n / (grain.length - 1), tone]))),
-    svg("radialGradient", { id: "shine", cx: 0.33, cy: 0.28, r: 0.8 }, stops([0, "#fffa"], [0.3, "#fff1"], [0.7, "#0000"], [1, "#0006"])),
+    svg(
+      "linearGradient",
+      { id: "grain", x2: 1, y2: 0.25 },
+      stops(...grain.map((tone, n) => [n / (grain.length - 1), tone])),
+    ),
+    svg(
+      "radialGradient",
+      { id: "shine", cx: 0.33, cy: 0.28, r: 0.8 },
+      stops([0, "#fffa"], [0.3, "#fff1"], [0.7, "#0000"], [1, "#0006"]),
+    ),
     svg("radialGradient", { id: "pit", cx: 0.58, cy: 0.66, r: 0.7 }, stops([0.4, "#84603a"], [1, "#4b3118"])),
   );
 }
@@ -40,7 +52,11 @@ function paints() {
 function arrow(plan, { start }) {
   const [[x, y], [nextX, nextY]] = [plan.holes[start], plan.holes[start + 1]];
   const degrees = (Math.atan2(nextY - y, nextX - x) * 180) / Math.PI;
-  return svg("path", { class: "arrow", d: "M.85 .8h.9m-.25 -.18l.25 .18l-.25 .18", transform: `translate(${x} ${y}) rotate(${degrees})` });
+  return svg("path", {
+    class: "arrow",
+    d: "M.85 .8h.9m-.25 -.18l.25 .18l-.25 .18",
+    transform: `translate(${x} ${y}) rotate(${degrees})`,
+  });
 }
 
 function place(plan, seat) {

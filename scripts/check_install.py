@@ -1,0 +1,102 @@
+"""Install marbles-rl as a user would, from a wheel and from git, then train and play outside the checkout.
+
+Each install goes into a scratch environment that borrows this one's libraries, so nothing is downloaded. Each compiles
+the kernels afresh, which takes minutes. The git install takes the last commit, and the wheel the working tree.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import site
+import subprocess
+import sys
+import tempfile
+import tomllib
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+COMPILING = "Compiling"
+
+
+def expect(holds: object, problem: str) -> None:
+    if not holds:
+        raise SystemExit(f"check_install: {problem}")
+
+
+def run(*command: object, cwd: Path, **variables: str) -> subprocess.CompletedProcess[str]:
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"} | variables
+    words = [str(word) for word in command]
+    print(" ", *words, file=sys.stderr)
+    done = subprocess.run(words, cwd=cwd, env=environment, capture_output=True, text=True, errors="replace")
+    expect(done.returncode == 0, f"that command exited with status {done.returncode}:\n{done.stdout}{done.stderr}")
+    return done
+
+
+def package_files() -> set[str]:
+    """What an install must hold: all that lies in the packages but caches, and each one's py.typed."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+    names = set()
+    for package in (ROOT / name for name in project["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]):
+        for path in (package / "py.typed", *filter(Path.is_file, package.rglob("*"))):
+            name = path.relative_to(package.parent)
+            if not any(part == "__pycache__" or part.startswith(".") for part in name.parts):
+                names.add(name.as_posix())
+    return names
+
+
+def build_wheel(folder: Path) -> Path:
+    run(sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", folder, ROOT, cwd=folder)
+    return next(folder.glob("*.whl"))
+
+
+def install(source: object, folder: Path) -> tuple[Path, Path]:
+    """Returns the scratch environment's folders for commands and for packages."""
+    builder = venv.EnvBuilder(with_pip=True)
+    builder.create(folder)
+    python = builder.ensure_directories(folder).env_exe
+    asking = "import json, sysconfig; print(json.dumps(sysconfig.get_paths()))"
+    paths = json.loads(run(python, "-c", asking, cwd=folder).stdout)
+    packages = Path(paths["purelib"])
+    # A path in a .pth file is searched for modules, but not for more .pth files, such as our editable install's.
+    (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()), encoding="utf-8")
+    run(python, "-m", "pip", "install", "--no-deps", "--no-build-isolation", "--ignore-installed", source, cwd=folder)
+    found = run(python, "-c", "import marbles_app; print(marbles_app.__file__)", cwd=folder).stdout.strip()
+    expect(Path(found).resolve().is_relative_to(packages.resolve()), f"the package is imported from {found}")
+    return Path(paths["scripts"]), packages
+
+
+def train_and_play(commands: Path, folder: Path) -> None:
+    command = shutil.which("marbles", path=commands)
+    expect(command, "the marbles command was not installed")
+
+    def marbles(words: str) -> subprocess.CompletedProcess[str]:
+        return run(command, *words.split(), "--json", cwd=folder, MARBLES_CACHE=str(folder / "cache"))
+
+    trained = marbles("train --samples 30000 --out run")
+    expect(COMPILING in trained.stderr, "the first compilation gave no notice")
+    expect((folder / json.loads(trained.stdout)["policy"]).is_file(), "training left no policy")
+    expect(json.loads(marbles("match run random --games 20").stdout)["games"] == 20, "the new policy did not play")
+    played = marbles("match champion random --games 100")
+    expect(COMPILING not in played.stderr, "the kernels were compiled again")
+    expect(json.loads(played.stdout)["low"] > 0.5, "the champion did not beat random")
+
+
+def check(kind: str, folder: Path) -> None:
+    source = build_wheel(folder) if kind == "wheel" else f"git+{ROOT.as_uri()}"
+    commands, packages = install(source, folder / "environment")
+    missing = sorted(name for name in package_files() if not (packages / name).is_file())
+    expect(not missing, f"the install lacks {', '.join(missing)}")
+    train_and_play(commands, folder)
+    expect(not list(packages.rglob("*.nbi")), "kernels were cached in the install folder, which may be read-only")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=["wheel", "git"])
+    only = parser.parse_args().only
+    for kind in [only] if only else ["wheel", "git"]:
+        with tempfile.TemporaryDirectory(prefix="marbles-install-") as scratch:
+            check(kind, Path(scratch))
+        print(f"The {kind} install trains and plays.")

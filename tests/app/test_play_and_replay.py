@@ -1,0 +1,131 @@
+"""`marbles play --terminal`, the flags of `marbles play`, and `marbles replay`."""
+
+import io
+import json
+import re
+
+import pytest
+from tables import begin, position
+
+from marbles_app.cli import main
+from marbles_app.table.saves import Saves
+from marbles_app.table.server import listen
+from marbles_envs.record import read_record, write_records
+
+SHORT = {"preset": "jokers", "players": 2, "marbles": 1}
+SEATS = ["--seats", "person:Ann", "greedy", "greedy", "greedy"]
+
+
+@pytest.fixture
+def marbles(monkeypatch, capsys):
+    def run(*words, keys="", status=0):
+        monkeypatch.setattr("sys.stdin", None if keys is None else io.StringIO(keys))
+        assert main([str(word) for word in words]) == status
+        return capsys.readouterr()[1 if status else 0]
+
+    return run
+
+
+@pytest.fixture
+def play(marbles, tmp_path):
+    def run(*flags, start=None, **how):
+        if start:
+            (tmp_path / "start.position").write_text(json.dumps(start))
+            flags = (*flags, "--position", tmp_path / "start.position")
+        return marbles("play", "--terminal", "--saves", tmp_path, "--adviser", "greedy", *flags, **how)
+
+    return run
+
+
+@pytest.fixture
+def finished(tmp_path):
+    session = begin(tmp_path, SHORT, ["random"])
+    while session.mover is not None:
+        session.advance()
+    return session
+
+
+def test_a_whole_game_is_played_in_the_terminal(play, tmp_path):
+    (tmp_path / "short.toml").write_text('preset = "jokers"\nplayers = 2\nmarbles = 1')
+    tries = "".join(f"{card}\nm1\n" for card in ["Joker", *"AJQK2345678", "9", "10"]) * 150
+    out = play("--rules", tmp_path / "short.toml", "--seats", "person:Ann", "greedy", "--seed", 1, keys=tries)
+    assert re.search(r"Won by (Ann|Blue) after \d+ turns", out)
+    assert "Blue holds" not in out
+    assert read_record(next(tmp_path.glob("*.json"))).over
+
+
+def test_the_terminal_explains_hints_takes_back_and_goes_on_later(play):
+    start = position("tock", [[1, 10]], ["7", "J"])
+    out = play(*SEATS, start=start, keys="j\nnonsense\nhint\n7\nm2\nback\nm3\nquit\n")
+    assert "The J cannot be played: there is no marble of another colour" in out
+    assert '"nonsense" is no card' in out
+    assert re.search(r"\d+%  7: move", out)
+    assert re.findall(r"with (\d) of a 7 left", out) == ["5", "4"]
+    assert "Ann to move, with 4 of a 7 left" in play(keys=None)
+    assert "of a 7 left" not in play(*SEATS, "--new")
+    assert "Going on" not in play(*SEATS, "--strict")
+
+
+def test_in_the_terminal_a_hand_waits_for_its_owner(play):
+    start = position("tock", [[1], [20]], ["2"], ["K", "Q"])
+    out = play("--seats", "person:Ann", "person:Ben", "greedy", "greedy", start=start, keys="\n2\n\n")
+    assert "Ann holds: 2" in out
+    assert out.strip().endswith("Pass the keyboard to Ben, then press Enter.")
+    assert "Ben holds" not in out
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--seats", "person"], "--seats: tock has 4 seats, and 1 were given"),
+        (["--agent", "expret"], 'Did you mean "expert"'),
+        (["--rules", "tok"], 'Did you mean "tock"'),
+        (["--seed", "x"], "seed must be"),
+        (["--position", "missing.json"], "missing.json: cannot read it"),
+    ],
+)
+def test_bad_flags_get_their_cause(play, flags, cause):
+    assert cause in play(*flags, status=2)
+
+
+def test_a_port_in_use_names_the_flag(marbles, tmp_path):
+    with listen(0) as taken:
+        error = marbles("play", "--no-browser", "--saves", tmp_path, "--port", taken.getsockname()[1], status=2)
+    assert "is in use. Choose another with --port" in error
+    assert "--port must be" in marbles("play", "--saves", tmp_path, "--port", 70000, status=2)
+
+
+def test_two_tables_never_save_to_one_folder(play, tmp_path):
+    with Saves(tmp_path).held():
+        assert "--saves" in play(status=2)
+
+
+@pytest.mark.parametrize("keys", ["", None])
+def test_with_no_input_a_replay_prints_the_whole_game(marbles, finished, keys):
+    out = marbles("replay", finished.saves.path(finished.name), keys=keys)
+    assert re.findall(r"(?m)^ *\d+\. .*", out) == [entry.line(finished.names) for entry in finished.log]
+    assert "Won by" in out
+
+
+def test_a_replay_steps_back_and_jumps_in_any_game_of_a_match(marbles, finished, tmp_path):
+    write_records(tmp_path / "match.jsonl", [finished.record.until(1), finished.record])
+    out = marbles("replay", tmp_path / "match.jsonl", "--game", 2, keys="\n\nb\n5\n9999\nq\n")
+    assert re.findall(r"Turn (\d+):", out) == ["1", "2", "3", "2", "6"]
+    assert "a turn must be a whole number" in out
+    assert "Blue holds" in out
+    assert "holds" not in marbles("replay", tmp_path / "match.jsonl", "--all")
+    assert "no game 3" in marbles("replay", tmp_path / "match.jsonl", "--game", 3, status=2)
+    assert "until the game is over" in marbles(
+        "replay", tmp_path / "match.jsonl", "--review", "--adviser", "greedy", status=2
+    )
+
+
+def test_a_replay_gives_its_log_and_its_review_as_json(marbles, finished):
+    path = finished.saves.path(finished.name)
+    assert [turn["text"] for turn in json.loads(marbles("replay", path, "--json"))["log"]] == [
+        e.text for e in finished.log
+    ]
+    flags = ["--review", "--adviser", "greedy", "--seat", finished.record.winner]
+    [review] = json.loads(marbles("replay", path, *flags, "--json"))["reviews"]
+    assert (review["turns"][-1]["turn"], review["turns"][-1]["chance"]) == (len(finished.log), 1)
+    assert "chance of winning, as greedy sees it" in marbles("replay", path, *flags)

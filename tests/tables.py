@@ -1,0 +1,54 @@
+"""What the table's tests share: positions, sessions, and a real server on a free port."""
+
+import threading
+from contextlib import contextmanager
+
+from marbles_app.table.api import TableApi
+from marbles_app.table.saves import Saves
+from marbles_app.table.seating import Bench, read_seats
+from marbles_app.table.server import listen, web_server
+from marbles_app.table.session import Session
+from marbles_app.table.wishes import Wishes
+from marbles_envs import load_rules
+
+BENCH = Bench(adviser="greedy")
+
+
+def position(rules, marbles, *hands, **more):
+    """Seat 0 is to move. Marbles that are left out are in base, and hands that are left out are dealt."""
+    rules = load_rules(rules)
+    marbles = [*marbles, *[[]] * (rules.players - len(marbles))]
+    return {
+        "rules": rules.spelling(),
+        "to_move": 0,
+        "marbles": [[*holes, *["base"] * (rules.marbles - len(holes))] for holes in marbles],
+        "hands": [*hands, *[None] * (rules.players - len(hands))],
+    } | more
+
+
+def begin(folder, start, players=("person",), strict=False, seed=1, bench=BENCH):
+    """A session from a position or some rules. Seats that are left out are greedy's."""
+    placed = isinstance(start, dict) and "to_move" in start
+    rules = load_rules(start["rules"] if placed else start)
+    players = [*players, *["greedy"] * (rules.players - len(players))]
+    seats = read_seats(rules, [{"player": player} for player in players])
+    return Session.begin(Saves(folder), bench, rules, seats, strict, seed, start if placed else None)
+
+
+@contextmanager
+def serving(api):
+    """The address of a server for `api`."""
+    with listen(0) as listener:
+        port = listener.getsockname()[1]
+        server = web_server(api.endpoints(), port)
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+def table_at(folder, **wishes):
+    return serving(TableApi(Saves(folder), BENCH, Wishes(**wishes)))
