@@ -144,8 +144,8 @@ def main(words: list[str]) -> int:
         os.chdir(ROOT)
         subprocess.call([python, "-c", WARM_UP], stdout=subprocess.DEVNULL)  # the tests will report any fault
         return hand_over([python, "-m", "pytest", "--numprocesses=2", "--dist=worksteal", *words[1:]])
-    if words[0] == "train" and not on_path:
-        say(f"Wherever a command begins with `marbles`, type `python {sys.argv[0]}` instead.")
+    if not on_path:  # so that the commands which `marbles` suggests can be pasted
+        os.environ["MARBLES_COMMAND"] = f"{'python' if WINDOWS else 'python3'} {sys.argv[0]}"
     return hand_over([program(venv, "marbles"), *words])
 
 

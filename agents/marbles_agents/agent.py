@@ -27,7 +27,8 @@ class Agent(ABC):
 
     def act_batch(self, observations: Array, masks: Array) -> Array:
         """float32[rows, observation], int8[rows, actions] -> int64[rows]."""
-        observations, masks = checked_observations(self.rules, observations), np.require(masks, np.int8, "CAW")
+        observations = checked_observations(self.rules, observations)
+        masks = np.require(masks, np.int8, ("C", "A", "W"))
         shape = (len(observations), layout_for(self.rules).actions)
         if masks.shape != shape:
             raise InputError(f"under {self.rules} the action masks have shape {shape}, and these have {masks.shape}")

@@ -37,7 +37,8 @@ def move_features(observations: Array, rules: RulesLike, with_moves: bool = True
     observations = checked_observations(rules, observations)
     position_size, move_size = feature_sizes(rules)
     positions = np.empty((len(observations), position_size), np.float32)
-    pieces, done = [], 0
+    pieces: list[tuple[Array, Array, Array]] = []
+    done = 0
     while not pieces or done < len(observations):  # again only if there are unusually many moves
         room = with_moves * ((len(observations) - done) * _USUAL_MOVES + MAX_MOVES)
         moves, owners, actions = np.empty((room, move_size), np.float32), *np.empty((2, room), np.int64)

@@ -6,6 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+_ROWS = 256  # torch compiles a bfloat16 product anew for each shape, so moves are padded to a multiple of this
+
 
 class WhitenedLinear(nn.Linear):
     """A linear layer that learns as if its inputs were uncorrelated, which features are far from being.
@@ -42,6 +44,14 @@ class WhitenedLinear(nn.Linear):
         return functional.linear(input, *self.folded())
 
 
+class OutputLinear(nn.Linear):
+    """A last layer. It works in float32 always, since what matters is small differences among its outputs."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        with torch.autocast(input.device.type, enabled=False):
+            return super().forward(input.float())
+
+
 class Network(nn.Module):
     """(positions[rows, P], moves[moves, M], owners[moves]) -> (scores[moves], win logits[rows, teams]).
 
@@ -53,16 +63,21 @@ class Network(nn.Module):
         self.sizes = {"width": width, "move_width": move_width}
         self.position = WhitenedLinear(position_size, width)
         self.context = nn.Linear(width, move_width)
-        self.win = nn.Linear(width, teams)
+        self.win = OutputLinear(width, teams)
         self.move = WhitenedLinear(move_size, move_width)
         self.mix = nn.Linear(move_width, move_width // 2)
-        self.score = nn.Linear(move_width // 2, 1)
+        self.score = OutputLinear(move_width // 2, 1)
 
     def adapt(self, positions: Tensor, moves: Tensor) -> None:
         self.position.adapt(positions)
         self.move.adapt(moves)
 
     def forward(self, positions: Tensor, moves: Tensor, owners: Tensor) -> tuple[Tensor, Tensor]:
+        if torch.is_autocast_enabled("cpu") and (spare := -len(moves) % _ROWS):
+            padded = moves.new_empty((len(moves) + spare, moves.shape[1]), dtype=torch.bfloat16)
+            padded[:-spare], padded[-spare:] = moves, 0
+            scores, win_logits = self.forward(positions, padded, functional.pad(owners, (0, spare)))
+            return scores[:-spare], win_logits
         position = self.position(positions).relu_()
         move = self.move(moves).add_(self.context(position).index_select(0, owners)).relu_()
         return self.score(self.mix(move).relu_()).squeeze(1), self.win(position)

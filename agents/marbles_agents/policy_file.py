@@ -70,7 +70,9 @@ def train_command(rules: Rules) -> str:
 def check_fit(name: str, trained: Rules, rules: Rules) -> None:
     """Refuse a policy whose layout differs, and give notice if only house rules do."""
     if not fits(trained, rules):
-        raise InputError(f"it was trained for {trained}, and cannot play {rules}. Train one with: {train_command(rules)}")
+        raise InputError(
+            f"it was trained for {trained}, and cannot play {rules}. Train one with: {train_command(rules)}"
+        )
     if load_rules(trained, max_turns=rules.max_turns) != rules:
         warnings.warn(f"{name} was trained for {trained}. It plays {rules} too, but maybe less well", stacklevel=2)
 

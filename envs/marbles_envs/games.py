@@ -175,7 +175,7 @@ def _seed_array(seeds: Any, count: int) -> Array:
 
 def checked_observations(rules: Rules, observations: Any) -> Array:
     """`observations` as the float32[rows, observation] that kernels take."""
-    array = np.require(observations, np.float32, "CAW")
+    array = np.require(observations, np.float32, ("C", "A", "W"))
     size = layout_for(rules).observation_size
     if array.ndim != 2 or array.shape[1] != size:
         raise InputError(f"under {rules} an observation has {size} values, and this one has shape {array.shape[1:]}")

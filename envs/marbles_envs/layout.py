@@ -2,7 +2,7 @@
 
 import functools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -93,7 +93,7 @@ class Layout:
     def number(self, action: Action) -> int:
         """The number of an action."""
         if action.card is not None:
-            action = Action(**vars(action) | {"card": CARDS[read_card(action.card)]})
+            action = replace(action, card=CARDS[read_card(action.card)])
         if action not in self._meanings:
             raise InputError(f"{self.rules} has no {action}")
         return self._meanings.index(action)

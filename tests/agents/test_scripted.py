@@ -89,7 +89,9 @@ def test_random_is_uniform_and_follows_its_seed():
 def test_agents_refuse_what_they_cannot_act_on_and_honour_a_narrowed_mask(name):
     env, agent = marbles_envs.env("tock"), marbles_agents.load(name, "tock")
     hands = [["2", "3", "5"], None, None, None]
-    env.reset(seed=0, options={"position": {"to_move": 0, "marbles": [[1, *BASE[1:]], BASE, BASE, BASE], "hands": hands}})
+    env.reset(
+        seed=0, options={"position": {"to_move": 0, "marbles": [[1, *BASE[1:]], BASE, BASE, BASE], "hands": hands}}
+    )
     with pytest.raises(InputError, match="not to move"):
         agent.act(env.observe("player_1"))
     with pytest.raises(InputError, match="an observation has"):

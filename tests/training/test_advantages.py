@@ -74,6 +74,8 @@ def test_the_loss_clips_and_ignores_moves_that_others_made():
         values=torch.zeros(3, 2, 4),
         returns=returns,
     )
-    policy_loss, _, win_loss, entropy, kl, clipped = ppo_loss(Even(), MoverIsAhead(), batch, 1, 0.2, 0, True)[1].tolist()
+    policy_loss, _, win_loss, entropy, kl, clipped = ppo_loss(Even(), MoverIsAhead(), batch, 1, 0.2, 0, True)[
+        1
+    ].tolist()
     assert policy_loss == pytest.approx(-(1.2 - 2) / 2)
     assert (win_loss, entropy, kl, clipped) == pytest.approx((np.log(2), np.log(2), 1 - np.log(2), 1))

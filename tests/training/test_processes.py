@@ -66,8 +66,19 @@ def test_a_killed_run_resumes_to_the_very_weights_of_one_never_stopped(tmp_path,
         whole = finish(start(tmp_path, "whole", 1))
     else:
         torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
-        words = [f"--master-port={free_port()}", "-m", "marbles_app", "train", "recipe.toml", "--out", "whole", "--json"]
-        whole = finish([subprocess.Popen(torchrun + words, cwd=tmp_path, env=os.environ | LOOPBACK, stdout=subprocess.PIPE)])
+        words = [
+            f"--master-port={free_port()}",
+            "-m",
+            "marbles_app",
+            "train",
+            "recipe.toml",
+            "--out",
+            "whole",
+            "--json",
+        ]
+        whole = finish(
+            [subprocess.Popen(torchrun + words, cwd=tmp_path, env=os.environ | LOOPBACK, stdout=subprocess.PIPE)]
+        )
     kill_at_checkpoint(start(tmp_path, "killed", ranks), tmp_path / "killed", 4)
     assert read_policy(tmp_path / "killed" / "last.safetensors").about["samples"] < whole["samples"]
     resumed = finish(start(tmp_path, "killed", ranks, "--resume"))

@@ -173,7 +173,9 @@ class Linear(torch.nn.Module):
 
 def test_a_users_own_network_trains_and_loads_only_with_its_factory(tmp_path):
     result = train(TINY, tmp_path, network=Linear)
-    assert torch.equal(load_policy(tmp_path, SHORT, network=Linear).network.score.weight, result.agent.network.score.weight)
+    assert torch.equal(
+        load_policy(tmp_path, SHORT, network=Linear).network.score.weight, result.agent.network.score.weight
+    )
     with pytest.raises(InputError, match="network of your own"):
         marbles_agents.load(tmp_path, SHORT)
 
@@ -203,7 +205,13 @@ def test_several_seeds_run_from_a_recipe_file_with_flags_laid_over_it(tmp_path, 
     results = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
     assert [result["seed"] for result in results] == [3, 4]
     recipe = load_recipe(read_policy(results[1]["policy"]).about["recipe"])
-    assert (recipe.minutes, recipe.samples, recipe.entropy, recipe.games, recipe.rules.marbles) == (None, 200, 0.5, 64, 1)
+    assert (recipe.minutes, recipe.samples, recipe.entropy, recipe.games, recipe.rules.marbles) == (
+        None,
+        200,
+        0.5,
+        64,
+        1,
+    )
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from marbles_agents.features import feature_sizes
 from marbles_agents.kernels.distance import distances_for
 from marbles_agents.kernels.features import describe_hidden, hidden_size
-from marbles_agents.network import WhitenedLinear
+from marbles_agents.network import OutputLinear, WhitenedLinear
 from marbles_envs.engine.records import Array
 from marbles_envs.engine.tables import tables_for
 
@@ -24,7 +24,7 @@ class Critic(nn.Module):
             feature_sizes(recipe.rules)[0] + hidden_size(players) + players * (ROLES - 1), width
         )
         self.second = nn.Linear(width, width // 2)
-        self.value = nn.Linear(width // 2, 2 * players)
+        self.value = OutputLinear(width // 2, 2 * players)
         nn.init.zeros_(self.value.weight)
         nn.init.zeros_(self.value.bias)
 

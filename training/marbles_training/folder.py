@@ -1,4 +1,4 @@
-"""A run's folder: its settings, and the lock that keeps it to one process. Imports no torch, so it is claimed at once."""
+"""A run's folder: its settings, and the lock that keeps it to one process. Imports no torch, to be quick."""
 
 import importlib.metadata
 import itertools

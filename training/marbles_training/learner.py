@@ -1,6 +1,7 @@
 """The learning itself: play, then update. All that it knows is in `tensors`, so a run can go on exactly from there."""
 
 import copy
+import functools
 import math
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -20,6 +21,7 @@ from marbles_envs.engine.records import Array
 from .critic import Critic
 from .league import EXPERT, GREEDY, PAST, Pool
 from .ppo import STATISTICS, ppo_loss
+from .precision import Bfloat16, wants_bfloat16
 from .ranks import Ranks, find_device
 from .recipe import Recipe
 from .rollout import Minibatch, Shard, feature_samples
@@ -28,7 +30,8 @@ from .stopwatch import Stopwatch
 SHARD_GAMES = 512  # fixed, so that the number of threads never changes the arithmetic
 MAX_GRADIENT_NORM = 1.0
 CRITIC_FIRST = 0.03  # the share of a run in which a policy that was trained before waits for its new critic
-T, R = TypeVar("T"), TypeVar("R")
+T = TypeVar("T")
+R = TypeVar("R")
 
 
 class Learner:
@@ -40,6 +43,7 @@ class Learner:
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(recipe.seed)
             self.actor, self.critic = actor().to(device), Critic(recipe).to(device)
+        self.bfloat16 = wants_bfloat16(recipe.precision, device)
         self.parameters = [p for network in (self.actor, self.critic) for p in network.parameters() if p.requires_grad]
         self.optimiser = torch.optim.Adam(self.parameters, betas=(0.9, 0.99), eps=1e-6, fused=device.type == "cpu")
         sizes = [len(part) for part in np.array_split(np.arange(games), math.ceil(games / SHARD_GAMES))]
@@ -54,6 +58,9 @@ class Learner:
 
     def each(self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
         return list((self._threads.map if self._threads else map)(work, items))
+
+    def _in_precision(self, *networks: nn.Module) -> list[nn.Module]:
+        return [Bfloat16(network) if self.bfloat16 else network for network in networks]
 
     def agent(self, member: int) -> Agent:
         """A member of the pool."""
@@ -73,7 +80,8 @@ class Learner:
         return {PAST: past, EXPERT: marbles_agents.load("expert", rules), GREEDY: marbles_agents.load("greedy", rules)}
 
     def adapt(self) -> None:
-        """Fit the first layers of new networks to the features of real games. Every rank comes to the same."""
+        """Begin a new run. Fit the first layers to the features of real games; every rank comes to the same."""
+        self.each(Shard.stagger, self.shards)
         positions, moves, inputs = (torch.from_numpy(sample) for sample in feature_samples(self.recipe))
         device = self.parameters[0].device
         self.critic.first.adapt(inputs.to(device))
@@ -83,7 +91,7 @@ class Learner:
 
     def play(self, iteration: int) -> list[list[Minibatch]]:
         """A rollout from each shard."""
-        actor, critic = frozen(self.actor), frozen(self.critic)
+        actor, critic = self._in_precision(frozen(self.actor), frozen(self.critic))
         randoms = [shard.random(iteration) for shard in self.shards]
         others = [self._others(index, random) for index, random in enumerate(randoms)]
 
@@ -111,9 +119,10 @@ class Learner:
         entropy = recipe.entropy * (1 - 0.75 * progress)
         steer = not (recipe.start_from and progress < CRITIC_FIRST)
         self.optimiser.param_groups[0]["lr"] = rate
+        actor, critic = self._in_precision(self.actor, self.critic)
 
         def gradient(batch: Minibatch) -> Tensor:
-            loss, statistics = ppo_loss(self.actor, self.critic, batch, scale, recipe.clip, entropy, steer)
+            loss, statistics = ppo_loss(actor, critic, batch, scale, recipe.clip, entropy, steer)
             parts = torch.autograd.grad(loss, self.parameters, materialize_grads=True)
             return torch.cat([*(part.flatten() for part in parts), statistics])
 
@@ -121,7 +130,7 @@ class Learner:
         order = np.concatenate([random.permutation(recipe.steps) for _ in range(recipe.epochs)])
         for step in order:
             parts = self.each(gradient, [rollout[step] for rollout in rollouts])
-            mean = self.ranks.total(sum(parts[1:], parts[0])) / (len(parts) * self.ranks.count)
+            mean = self.ranks.total(functools.reduce(torch.add, parts)) / (len(parts) * self.ranks.count)
             self._descend(mean[: -len(STATISTICS)])
             totals += mean[-len(STATISTICS) :].cpu()
         if not all(parameter.isfinite().all() for parameter in self.parameters):
@@ -132,7 +141,7 @@ class Learner:
         return statistics | {"explained_variance": explained, "learning_rate": rate, "samples": samples}
 
     def _summarise(self, batches: list[Minibatch]) -> tuple[int, float, float]:
-        """Over all ranks: the learner's decisions, the scale of their advantages, and the critic's explained variance."""
+        """Over all ranks: the learner's decisions, the scale of their advantages, and the explained variance."""
         learner = torch.cat([batch.learner for batch in batches])
         advantages = torch.cat([batch.advantages for batch in batches])
         returns = torch.cat([batch.returns[:, 0, 0] for batch in batches])

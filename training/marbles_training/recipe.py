@@ -51,7 +51,7 @@ def _rules(value: Any, name: str) -> Rules:
 class Recipe:
     """Get one from `load_recipe`. A setting of None is one that is not in use, or is chosen for you."""
 
-    rules: Rules = _setting(load_rules("tock"), _rules, "a preset or a TOML file")
+    rules: Rules = _setting(load_rules("tock"), _rules, "a preset or a TOML file")  # noqa: RUF009
     minutes: float | None = _setting(None, _number(0.001, 100_000), "train for this long; 3 if there is no budget")
     samples: int | None = _setting(None, _whole(1, 10**13), "train on this many decisions, which repeats exactly")
     seed: int = _setting(0, _whole(0, typed.MAX_SEED), "decides the first weights and every game")
@@ -59,11 +59,14 @@ class Recipe:
         None, _whole(1, MAX_THREADS), "cores to use, up to one for 512 games; all by default"
     )
     device: str = _setting("cpu", lambda value, name: _text(value, name).lower(), "where the networks run, e.g. cuda")
+    precision: str = _setting(
+        "auto", _word("auto", "float32", "bfloat16"), "of hidden layers in training; auto is bfloat16 where it is quick"
+    )
     start_from: str | None = _setting(None, _text, "begin with this policy: champion, a run's folder or a file")
     opponent: str | None = _setting(None, _text, "play only against this frozen agent, in place of the league")
 
     games: int = _setting(1024, _whole(8, 65_536), "games played side by side; one step of them all is a minibatch")
-    steps: int = _setting(32, _whole(2, 1024), "steps of every game between updates")
+    steps: int = _setting(8, _whole(2, 1024), "steps of every game between updates")
     epochs: int = _setting(1, _whole(1, 32), "passes over each rollout")
     learning_rate: float = _setting(2e-3, _number(0, 1e6), "Adam's, at first; it falls linearly to 0")
     entropy: float = _setting(0.02, _number(0, 10), "weight of the entropy bonus, at first; it falls to a quarter")

@@ -14,7 +14,7 @@ from marbles_agents.network import log_chances
 from marbles_agents.scoring import best_moves
 from marbles_envs import BatchEnv, Step
 from marbles_envs.engine.records import GAME, Array
-from marbles_envs.games import Games, game_seeds
+from marbles_envs.games import Games, game_seeds, take_records
 
 from .advantages import lambda_returns
 from .critic import critic_inputs
@@ -23,6 +23,7 @@ from .recipe import Recipe
 from .stopwatch import Stopwatch
 
 _TRAINING_STREAM = 1
+_STEPS_PER_MARBLE = 12  # about the length of a game between experts
 
 
 @dataclass
@@ -56,6 +57,16 @@ class Shard(BatchEnv):
     def random(self, iteration: int) -> np.random.Generator:
         """Streams are made anew for each iteration, so a checkpoint has none to keep."""
         return np.random.default_rng([self.recipe.seed, self.number, iteration])
+
+    def stagger(self) -> None:
+        """Play each game on to a random stage. Begun together, none would give a reward for hundreds of steps."""
+        expert, step = marbles_agents.load("expert", self.rules), self._look()
+        length = _STEPS_PER_MARBLE * self.rules.players * self.rules.marbles
+        stages, state = self.random(0).spawn(1)[0].integers(length, size=self.num_envs), self._games.state.copy()
+        for stage in range(length):
+            state[stages == stage] = take_records(self._games.state, stages == stage)
+            step = self.step(expert.act_batch(step.observation, step.action_mask))
+        self._games = Games.of(self.rules, state)
 
     def saved(self) -> Array:
         """uint8[games, bytes]."""

@@ -142,7 +142,9 @@ def _plan(rules: Tables, distances: Distances, board: Board, seat: int, hand: Ha
 
 
 @inline
-def _plan_hand(rules: Tables, distances: Distances, game: Game, board: Board, seat: int, spent: int, hand: Hand) -> None:
+def _plan_hand(
+    rules: Tables, distances: Distances, game: Game, board: Board, seat: int, spent: int, hand: Hand
+) -> None:
     for card in range(RANKS):
         hand.counts[card] = game.hands[seat, card] - (card == spent)
     _plan(rules, distances, board, seat, hand)
@@ -163,7 +165,11 @@ def _describe_position(rules: Tables, distances: Distances, game: Game, survey: 
         for slot in range(rules.marbles):
             out[at + slot] = distances.turns[rank_of(rules, board, seat, slot), board.spots[seat, slot]] * PER_TURN
         at += rules.marbles
-        out[at], out[at + 1], out[at + 2] = game.hand_sizes[seat] / 3, game.passed[seat], board.colour_at[CENTRE] == seat
+        out[at], out[at + 1], out[at + 2] = (
+            game.hand_sizes[seat] / 3,
+            game.passed[seat],
+            board.colour_at[CENTRE] == seat,
+        )
         at += 3
     partner = rules.teams if rules.open_hands and rules.teams < rules.players else NONE
     unseen = 1

@@ -57,7 +57,7 @@ def landing_chances(rules: Tables, odds: Odds, board: Board, colour: int, hole: 
     foes = friends = 0.0
     if hole == CENTRE:
         for other in range(rules.players):
-            if rules.team_of[other] != team and 0 < board.spots[other, board.at_home[other] % rules.marbles]:
+            if rules.team_of[other] != team and board.spots[other, board.at_home[other] % rules.marbles] > 0:
                 foes += 0.06 * odds.cards[other]
         return _chance(foes), 0.0
     behind, in_centre = hole, board.colour_at[CENTRE]

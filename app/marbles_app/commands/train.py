@@ -97,7 +97,6 @@ def _describe(result: TrainResult) -> None:
         spelling = rules.spelling()
         flag = ["--rules", spelling if isinstance(spelling, str) else result.folder / RULES]
         rival = "champion" if champion_path(rules) else "expert"
-        print(f"Next:\n  {_command('match', result.folder, rival, *flag)}\n  {_command('play', *flag)}")
-        print(
-            f"The curves are in {result.folder / 'metrics.csv'}, and for TensorBoard in {result.folder / 'tensorboard'}."
-        )
+        seated = ["--seats", "person", *[result.folder] * (rules.players - 1)]
+        print(f"Next:\n  {_command('match', result.folder, rival, *flag)}\n  {_command('play', *flag, *seated)}")
+        print(f"Curves: {result.folder / 'metrics.csv'}, and for TensorBoard {result.folder / 'tensorboard'}")

@@ -114,4 +114,4 @@ def offer(moves: Moves, action: int, kind: int, card: int, colour: int, origin: 
 @inline
 def lowest_card(cards: int) -> int:
     """The lowest card in a set, which has one bit for each card."""
-    return trailing_zeros(cards)
+    return trailing_zeros(cards)  # type: ignore[call-arg]

@@ -119,7 +119,9 @@ def room(rules: Tables, board: Board, colour: int, slot: int) -> tuple[int, int]
 
 
 @inline
-def _target(rules: Tables, board: Board, colour: int, slot: int, count: int, route: int, inward: int, onward: int) -> int:
+def _target(
+    rules: Tables, board: Board, colour: int, slot: int, count: int, route: int, inward: int, onward: int
+) -> int:
     """J4: the hole that `count` forward reaches by `route`, or NONE. The last two arguments are the marble's `room`."""
     spot = board.spots[colour, slot]
     if route == ALONG:
@@ -258,7 +260,9 @@ def list_plain_moves(rules: Tables, board: Board, seat: int, cards: int, moves: 
             for route in range(2):
                 target = _target(rules, board, colour, slot, count, route, inward, onward)
                 if target != NONE:
-                    offer(moves, card_action(rules, card, 2 * slot + route), FORWARD, card, colour, origin, target, count)
+                    offer(
+                        moves, card_action(rules, card, 2 * slot + route), FORWARD, card, colour, origin, target, count
+                    )
         if cards >> EIGHT & 1 and not is_home(rules, origin):
             _offer_backward(rules, board, colour, slot, moves)
 

@@ -15,7 +15,8 @@ from .records import BASE, CENTRE, CORNERS, OBSERVATION_FIELDS, TABLES, Array
 
 def field_shapes(rules: Rules) -> dict[str, tuple[int, ...]]:
     """The fields of a state, in order. An observation is the part before "hands"."""
-    shapes = dict.fromkeys(OBSERVATION_FIELDS, (rules.players,)) | {
+    shapes: dict[str, tuple[int, ...]] = dict.fromkeys(OBSERVATION_FIELDS, (rules.players,))
+    shapes |= {
         "marbles": (rules.players, rules.marbles),
         "partner_hands": (rules.team_size - 1, RANKS),
         "hands": (rules.players, RANKS),

@@ -108,7 +108,9 @@ def _offer_forward(
 
 
 @inner
-def _offer_backward(rules: Tables, board: Board, colour: int, origin: int, spot: int, column: int, moves: Moves) -> None:
+def _offer_backward(
+    rules: Tables, board: Board, colour: int, origin: int, spot: int, column: int, moves: Moves
+) -> None:
     """T5."""
     for step in range(1, 5):
         if step == 4 and origin != CENTRE and rules.leads_to_centre[rules.hole_of[colour, spot]]:  # T6
