@@ -27,7 +27,6 @@ from .recipe import Recipe
 from .rollout import Minibatch, Shard, feature_samples
 from .stopwatch import Stopwatch
 
-SHARD_GAMES = 512  # fixed, so that the number of threads never changes the arithmetic
 MAX_GRADIENT_NORM = 1.0
 CRITIC_FIRST = 0.03  # the share of a run in which a policy that was trained before waits for its new critic
 T = TypeVar("T")
@@ -46,7 +45,8 @@ class Learner:
         self.bfloat16 = wants_bfloat16(recipe.precision, device)
         self.parameters = [p for network in (self.actor, self.critic) for p in network.parameters() if p.requires_grad]
         self.optimiser = torch.optim.Adam(self.parameters, betas=(0.9, 0.99), eps=1e-6, fused=device.type == "cpu")
-        sizes = [len(part) for part in np.array_split(np.arange(games), math.ceil(games / SHARD_GAMES))]
+        # The recipe fixes the shards, so that the number of threads never changes the arithmetic.
+        sizes = [len(part) for part in np.array_split(np.arange(games), math.ceil(games / recipe.shard_games))]
         self.shards = [Shard(recipe, ranks.rank * len(sizes) + n, size, device) for n, size in enumerate(sizes)]
         self.pool = Pool([weights_of(self.actor)])
         self.seconds: dict[str, float] = {}  # by phase, averaged over threads

@@ -56,7 +56,7 @@ class Recipe:
     samples: int | None = _setting(None, _whole(1, 10**13), "train on this many decisions, which repeats exactly")
     seed: int = _setting(0, _whole(0, typed.MAX_SEED), "decides the first weights and every game")
     threads: int | None = _setting(
-        None, _whole(1, MAX_THREADS), "cores to use, up to one for 512 games; all by default"
+        None, _whole(1, MAX_THREADS), "cores to use, up to one a shard; all by default"
     )
     device: str = _setting("cpu", lambda value, name: _text(value, name).lower(), "where the networks run, e.g. cuda")
     precision: str = _setting(
@@ -66,6 +66,7 @@ class Recipe:
     opponent: str | None = _setting(None, _text, "play only against this frozen agent, in place of the league")
 
     games: int = _setting(1024, _whole(8, 65_536), "games played side by side; one step of them all is a minibatch")
+    shard_games: int = _setting(512, _whole(64, 65_536), "the most games that one thread takes at a time")
     steps: int = _setting(8, _whole(2, 1024), "steps of every game between updates")
     epochs: int = _setting(1, _whole(1, 32), "passes over each rollout")
     learning_rate: float = _setting(2e-3, _number(0, 1e6), "Adam's, at first; it falls linearly to 0")
