@@ -43,7 +43,7 @@ def ppo(sizes: Sizes, found: Findings) -> None:
     from .trainers import Ours, Peer
 
     ours, peer = Ours(sizes), Peer(sizes)
-    for _ in range(sizes.warm_up // 200):  # until games are ending and starting anew
+    for _ in range(sizes.warm_up // 50):  # until it plays much as a trained policy does
         ours.learn()
     laps: list[tuple[float, Counter[str]]] = []
 

@@ -15,7 +15,7 @@ class Sizes:
     seconds: float = 0.4  # of one repeat of one loop
     games: int = 1024
     warm_up: int = 2000  # steps, after which a batch's games are at all stages
-    steps: int = 32  # of one of our rollouts
+    steps: int = 8  # of one of our rollouts
     peer_batch: int = 4096
     race_minutes: float = 10
     judging_games: int = 2000

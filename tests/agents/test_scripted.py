@@ -63,7 +63,9 @@ def test_each_baseline_beats_the_one_below(rules):
     assert match("expert", "greedy", rules, 200).low > 0.7
 
 
-@pytest.mark.parametrize(("rules", "digest"), [("tock", "TOCK"), ("jokers", "JOKERS"), ("jokers-solo", "SOLO")])
+@pytest.mark.parametrize(
+    ("rules", "digest"), [("tock", "48b0ab83a96f"), ("jokers", "22330196f36a"), ("jokers-solo", "26e1bff62324")]
+)
 def test_expert_never_changes(rules, digest):
     """Every published figure is against this very player. If this fails, give the new one another name."""
     batch, expert, played = BatchEnv(rules, 16), marbles_agents.load("expert", rules), hashlib.sha256()

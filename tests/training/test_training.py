@@ -1,7 +1,10 @@
+import dataclasses
 import errno
 import json
 import os
+import shutil
 import signal
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,14 +13,19 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import marbles_agents
+from marbles_agents.features import feature_sizes
+from marbles_agents.network import Network
 from marbles_agents.policy import load_policy
 from marbles_agents.policy_file import read_policy
 from marbles_app.cli import main
 from marbles_envs import InputError
-from marbles_training import exploit, load_recipe, match, train
+from marbles_training import Recipe, exploit, load_recipe, match, train
 from marbles_training.folder import claimed
 from marbles_training.league import EXPERT, GREEDY, LEARNER, PAST, draw_roles
 from marbles_training.learner import Learner
+from marbles_training.precision import Bfloat16
+from marbles_training.ranks import Ranks
+from marbles_training.rollout import Shard
 
 SHORT = {"preset": "tock", "marbles": 1}
 TINY = {"rules": SHORT, "samples": 2000, "games": 64, "steps": 4, "ratings": 2, "rating_games": 2, "threads": 1}
@@ -78,6 +86,26 @@ def test_any_rules_train(tmp_path, rules):
     result = train(TINY, tmp_path, rules=rules, samples=500, reward="own", epochs=2, critic_sees_hands=False)
     assert result.finished
     assert result.match.games >= 40
+
+
+def test_bfloat16_gives_nearly_the_results_of_float32_and_trains(tmp_path):
+    recipe = load_recipe(TINY)
+    learner = Learner(recipe, Ranks(), None, lambda: Network(*feature_sizes(recipe.rules), 2, 8, 8))
+    learner.adapt()
+    batch = learner.play(1)[0][0]
+    inputs = batch.positions, batch.moves, batch.owners
+    for exact, rough in zip(learner.actor(*inputs), Bfloat16(learner.actor)(*inputs), strict=True):
+        assert (rough.dtype, rough.shape) == (torch.float32, exact.shape)
+        assert 0 < (rough - exact).abs().max() < 0.1
+    runs = [train(TINY, tmp_path / name, precision=name, samples=300) for name in ("float32", "bfloat16")]
+    assert not same_weights(runs[0].policy, runs[1].policy)
+
+
+def test_a_run_begins_with_games_at_all_stages():
+    shard = Shard(load_recipe(), 0, 200, torch.device("cpu"))
+    shard.stagger()
+    turns = [shard.position(game)["turn"] for game in range(200)]
+    assert np.histogram(turns, [0, 40, 80, 120, 4000])[0].min() > 20
 
 
 def test_threads_do_not_change_the_result_and_seeds_do(tmp_path):
@@ -236,6 +264,27 @@ def test_bad_settings_are_refused_before_any_folder_is_made(tmp_path, monkeypatc
     assert main(["train", *flags]) == 2
     assert cause in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
+
+
+def test_an_empty_recipe_is_not_taken_for_the_default_one(tmp_path):
+    (tmp_path / "r.toml").write_text("")
+    with pytest.raises(InputError, match="no settings"):
+        load_recipe(tmp_path / "r.toml")
+
+
+def test_a_run_stored_in_format_1_plays_and_resumes(tmp_path):
+    folder = shutil.copytree(Path(__file__).with_name("run-v1"), tmp_path / "run")
+    assert match(folder, "random", SHORT, 4).games == 4
+    stored = read_policy(folder).about["samples"]
+    assert train(out=folder, resume=True).samples > stored > 0
+    assert stored in pd.read_csv(folder / "metrics.csv")["samples"].tolist()
+
+
+def test_the_manual_has_every_setting_with_its_default():
+    manual = (Path(__file__).parents[2] / "docs" / "training.md").read_text(encoding="utf-8")
+    for setting in dataclasses.fields(Recipe):
+        default = "" if setting.default is None else f" {str(setting.default).lower()} |"
+        assert f"| `{setting.name}` |{default}" in manual
 
 
 def test_a_misspelt_setting_names_the_file_and_the_right_one(tmp_path):

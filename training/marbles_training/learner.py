@@ -42,7 +42,7 @@ class Learner:
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(recipe.seed)
             self.actor, self.critic = actor().to(device), Critic(recipe).to(device)
-        self.bfloat16 = wants_bfloat16(recipe.precision, device)
+        self.bfloat16 = wants_bfloat16(recipe.precision, device, self.actor)
         self.parameters = [p for network in (self.actor, self.critic) for p in network.parameters() if p.requires_grad]
         self.optimiser = torch.optim.Adam(self.parameters, betas=(0.9, 0.99), eps=1e-6, fused=device.type == "cpu")
         # The recipe fixes the shards, so that the number of threads never changes the arithmetic.

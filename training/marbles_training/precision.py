@@ -3,12 +3,17 @@
 import torch
 from torch import Tensor, nn
 
+from marbles_agents.network import Network
 
-def wants_bfloat16(precision: str, device: torch.device) -> bool:
-    """A CPU without the instructions emulates them many times slower than float32, so "auto" asks it."""
+
+def wants_bfloat16(precision: str, device: torch.device, actor: nn.Module) -> bool:
+    """For "auto", only where it is quicker: a CPU without the instructions emulates them many times slower than
+    float32, and a user's own network does not pad its moves as `Network` does.
+    """
     if precision != "auto":
         return precision == "bfloat16"
-    return device.type == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
+    has_instructions = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)  # torch has no public way to ask
+    return device.type == "cpu" and isinstance(actor, Network) and has_instructions()
 
 
 class Bfloat16(nn.Module):

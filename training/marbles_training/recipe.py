@@ -55,9 +55,7 @@ class Recipe:
     minutes: float | None = _setting(None, _number(0.001, 100_000), "train for this long; 3 if there is no budget")
     samples: int | None = _setting(None, _whole(1, 10**13), "train on this many decisions, which repeats exactly")
     seed: int = _setting(0, _whole(0, typed.MAX_SEED), "decides the first weights and every game")
-    threads: int | None = _setting(
-        None, _whole(1, MAX_THREADS), "cores to use, up to one a shard; all by default"
-    )
+    threads: int | None = _setting(None, _whole(1, MAX_THREADS), "cores to use, up to one a shard; all by default")
     device: str = _setting("cpu", lambda value, name: _text(value, name).lower(), "where the networks run, e.g. cuda")
     precision: str = _setting(
         "auto", _word("auto", "float32", "bfloat16"), "of hidden layers in training; auto is bfloat16 where it is quick"
@@ -129,6 +127,8 @@ def given_settings(recipe: RecipeLike, changes: Mapping[str, Any]) -> dict[str, 
     else:
         table = read_toml(recipe)
         with blame(recipe):
+            if not table:
+                raise InputError('it has no settings. Write one such as rules = "tock", or leave the file out')
             settings = typed.keyed(table, "setting", _KEYS)
             if "rules" in settings:
                 settings["rules"] = rules_named_in(recipe, settings["rules"])

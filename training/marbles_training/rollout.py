@@ -131,8 +131,9 @@ class Shard(BatchEnv):
                 if (theirs := role == other).any():
                     actions[theirs] = agent.act_batch(step.observation[theirs], step.action_mask[theirs])
             watch.lap("league")
-            flags = (self._tensor(flag.astype(np.float32)) for flag in (role == LEARNER, ~self.roles.any(axis=1)))
-            batches.append((positions, moves, owners, inputs, self._tensor(chosen), log_chance[chosen], *flags))
+            flags = self._tensor(np.array([role == LEARNER, ~self.roles.any(axis=1)], np.float32))
+            picked = self._tensor(chosen)
+            batches.append((positions, moves, owners, inputs, picked, log_chance[picked], *flags))
             movers.append(self._seats_from(step.to_move))
             values.append(value)
             step = self._step(actions, skip_forced=True)
@@ -144,7 +145,7 @@ class Shard(BatchEnv):
         flat_values, flat_rewards = (np.reshape(steps, (len(steps), self.num_envs, -1)) for steps in (values, rewards))
         returns = lambda_returns(flat_values, flat_rewards, np.array(ended), self.recipe.gae_lambda)
         result = [
-            Minibatch(*batch, *(self._tensor(_rotated(part.reshape(value.shape), seats)) for part in (value, return_)))  # type: ignore[call-arg]
+            Minibatch(*batch, *(self._tensor(_rotated(part.reshape(value.shape), seats)) for part in (value, return_)))
             for batch, seats, value, return_ in zip(batches, movers, values, returns, strict=False)
         ]
         watch.lap("forward")
