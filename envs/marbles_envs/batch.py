@@ -132,7 +132,7 @@ class BatchEnv:
         """A uniformly random legal action for each game."""
         actions = np.empty(self.num_envs, np.int64)
         self._picks += 1
-        kernels.pick_random(self._games.state, self._games.legal, self._picks, actions)
+        kernels.pick_random(self._games.state, self._games.legal, self._games.everyone, self._picks, actions)
         return actions
 
     def state(self) -> Array:

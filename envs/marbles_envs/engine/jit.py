@@ -1,4 +1,4 @@
-"""How kernels are compiled and cached, and the two things they need that numba lacks: stack records and copies.
+"""How kernels are compiled and cached, and what they need that numba lacks: stack records, copies and prefetching.
 
 State lives in numpy structured arrays. A record reaches a compiled function as a bare pointer, so calls cost no
 reference counting and nothing is ever allocated on the heap.
@@ -16,6 +16,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 import platformdirs
+from llvmlite import ir
 from numba.core import cgutils, event, types
 from numba.extending import intrinsic
 
@@ -126,4 +127,16 @@ def _copy(typing_context: Any, target: Any, source: Any) -> Any:
     return (types.none(target, source), build) if target == source else None
 
 
+def _prefetch(typing_context: Any, record: Any, offset: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        address = builder.gep(builder.bitcast(args[0], cgutils.voidptr_t), [args[1]])
+        builder.call(function, [address, *map(cgutils.int32_t, (0, 3, 1))])  # to read, into every cache, as data
+        return context.get_dummy_value()
+
+    return types.none(record, types.intp), build
+
+
 copy: Any = intrinsic(_copy)  # copy(target, source), for two records of one type
+prefetch: Any = intrinsic(_prefetch)  # prefetch(record, byte offset): a hint, with no effect on any result

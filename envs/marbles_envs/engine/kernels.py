@@ -5,9 +5,20 @@ import numpy as np
 from . import jokers
 from .deck import GOLDEN, below, mix, seed_streams
 from .encoding import decode, encode, encode_all_hands, encode_mask, guess_unseen
-from .jit import copy, kernel
+from .jit import copy, inline, kernel, prefetch
 from .play import find_move, list_legal, list_moves, move_marbles, play, reward, start
-from .records import NONE, Array
+from .records import GAME, NONE, Array
+
+_LINE = 64  # bytes that a cache holds together
+_GAME_BYTES, _USUAL_MOVES_BYTES = GAME.itemsize, 3 * _LINE
+
+
+@inline
+def _fetch_ahead(records: Array, index: Array, row: int, size: int) -> None:
+    """Ask for the first `size` bytes of a later row's record. In a large batch, waiting for memory takes most time."""
+    if row < len(index):
+        for offset in range(0, size, _LINE):
+            prefetch(records[index[row]], offset)
 
 
 @kernel
@@ -37,6 +48,7 @@ def draw_card(tables: Array, games: Array, index: int) -> None:
 def find_moves(legal: Array, index: Array, actions: Array, found: Array) -> int:
     """Look the actions up among the legal moves. Returns the first row whose action is illegal, or NONE."""
     for row in range(len(index)):
+        _fetch_ahead(legal, index, row + 12, 2 * _LINE)
         found[row] = find_move(legal[index[row]], actions[row])
         if found[row] == NONE:
             return row
@@ -44,9 +56,10 @@ def find_moves(legal: Array, index: Array, actions: Array, found: Array) -> int:
 
 
 @kernel
-def pick_random(games: Array, legal: Array, calls: int, actions: Array) -> None:
+def pick_random(games: Array, legal: Array, index: Array, calls: int, actions: Array) -> None:
     """Reads the games' streams without moving them, so that asking has no effect on play."""
     for row in range(len(games)):
+        _fetch_ahead(legal, index, row + 12, 2 * _LINE)
         game = games[row]
         moment = np.uint64(((game.turn * 8 + game.board.steps_left) << 32) + calls)
         choice = below(game.chance_stream ^ mix(moment), legal[row].count)
@@ -73,6 +86,8 @@ def advance(
     """
     rules = tables[0]
     for row in range(len(index)):
+        _fetch_ahead(games, index, row + 2, _GAME_BYTES)
+        _fetch_ahead(legal, index, row + 2, _USUAL_MOVES_BYTES)
         game, moves, choice = games[index[row]], legal[index[row]], found[row]
         for column in range(outcomes.shape[1]):
             outcomes[row, column] = 0
