@@ -15,7 +15,7 @@ from marbles_envs.turns import Turn, whole_turns
 
 from .agent import Agent, ValuedAgent
 from .loading import load
-from .lookahead import BATCH, PLAYOUT_LAPS, open_lines, play_lines
+from .lookahead import BATCH, LAPS, PLAYOUT_LAPS, open_lines, play_lines
 from .race import race_chances
 from .search import SearchAgent
 from .user import UserAgent
@@ -94,7 +94,7 @@ class _Trial:
     def __init__(self, agent: Agent, games: Games, turns: list[Turn], seed: int) -> None:
         self.agent, self.turns, self.seed = agent, turns, seed
         self.observations, self.turn_count = games.observe()[0], games.state["turn"][0]
-        self.laps = 1 if isinstance(agent, ValuedAgent) else PLAYOUT_LAPS
+        self.laps = LAPS if isinstance(agent, ValuedAgent) else PLAYOUT_LAPS
         self.actions = np.full((len(turns), max(len(turn.parts) for turn in turns)), NONE)
         for row, turn in enumerate(turns):
             self.actions[row, : len(turn.parts)] = turn.actions

@@ -10,6 +10,7 @@ from .agent import Agent, ValuedAgent
 from .race import race_chances
 
 BATCH = 2048  # games simulated at once, at about 6 KB each
+LAPS = 2  # before a policy's value is asked. After one lap, its errors hide much of what a move is worth
 PLAYOUT_LAPS = 1000  # as long as a game may last under the usual `max_turns`
 
 

@@ -11,12 +11,12 @@ from marbles_envs.games import game_seeds, take_records
 
 from .agent import Agent, ValuedAgent
 from .loading import load
-from .lookahead import BATCH, open_lines, play_lines
+from .lookahead import BATCH, LAPS, open_lines, play_lines
 from .race import race_chances
 from .user import AgentError
 from .worlds import sample_worlds
 
-BUDGET, MAX_BUDGET = 64, 16_384  # the most worlds for one decision
+BUDGET, MAX_BUDGET = 32, 16_384  # the most worlds for one decision
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class _Style:
     margin: float  # a move is dropped once it is this many standard errors behind
 
 
-_WITH_VALUE = _Style(laps=1, candidates=4, unlikely=0.02, trust=0.001, doubt=0.05, margin=1.5)
+_WITH_VALUE = _Style(laps=LAPS, candidates=4, unlikely=0.003, trust=0.001, doubt=0.02, margin=1.5)
 _WITH_PLAYOUTS = _Style(laps=3, candidates=6, unlikely=0.0, trust=0.004, doubt=0.2, margin=1.5)
 _FIRST_WORLDS = 8
 

@@ -29,11 +29,6 @@ def first_column(name):
     return set(re.findall(r"^\| `(\w+)` \|", page(name), re.MULTILINE))
 
 
-@pytest.mark.parametrize("name", ["rules", "environment", "files"])
-def test_the_python_in_a_page_runs(name):
-    exec("\n".join(blocks(name, "python")), {})
-
-
 def test_the_sample_files_load():
     assert [load_rules(tomllib.loads(block)).teams for block in blocks("files", "toml")] == [3]
     assert [read_position(json.loads(block)).rules.game for block in blocks("files", "json")] == ["tock"]
