@@ -28,7 +28,9 @@ from .rollout import Minibatch, Shard, feature_samples
 from .stopwatch import Stopwatch
 
 MAX_GRADIENT_NORM = 1.0
-CRITIC_FIRST = 0.03  # the share of a run in which a policy that was trained before waits for its new critic
+# A policy that was trained before gets a new critic, and would be led astray by it. So it waits for this share of the
+# run, and the critic learns at least at this rate, however gentle the policy's is.
+CRITIC_FIRST, NEW_CRITICS_RATE = 0.25, 2e-3
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -43,8 +45,12 @@ class Learner:
             torch.manual_seed(recipe.seed)
             self.actor, self.critic = actor().to(device), Critic(recipe).to(device)
         self.bfloat16 = wants_bfloat16(recipe.precision, device, self.actor)
-        self.parameters = [p for network in (self.actor, self.critic) for p in network.parameters() if p.requires_grad]
-        self.optimiser = torch.optim.Adam(self.parameters, betas=(0.9, 0.99), eps=1e-6, fused=device.type == "cpu")
+        actor_weights, critic_weights = (
+            [p for p in n.parameters() if p.requires_grad] for n in (self.actor, self.critic)
+        )
+        self.parameters = actor_weights + critic_weights
+        groups = [{"params": actor_weights}, {"params": critic_weights}]
+        self.optimiser = torch.optim.Adam(groups, betas=(0.9, 0.99), eps=1e-6, fused=device.type == "cpu")
         # The recipe fixes the shards, so that the number of threads never changes the arithmetic.
         sizes = [len(part) for part in np.array_split(np.arange(games), math.ceil(games / recipe.shard_games))]
         self.shards = [Shard(recipe, ranks.rank * len(sizes) + n, size, device) for n, size in enumerate(sizes)]
@@ -118,7 +124,9 @@ class Learner:
         rate = recipe.learning_rate * (1 - progress)
         entropy = recipe.entropy * (1 - 0.75 * progress)
         steer = not (recipe.start_from and progress < CRITIC_FIRST)
-        self.optimiser.param_groups[0]["lr"] = rate
+        for_actor, for_critic = self.optimiser.param_groups
+        for_actor["lr"] = rate
+        for_critic["lr"] = max(rate, NEW_CRITICS_RATE * (1 - progress)) if recipe.start_from else rate
         actor, critic = self._in_precision(self.actor, self.critic)
 
         def gradient(batch: Minibatch) -> Tensor:
