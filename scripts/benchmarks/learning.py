@@ -42,9 +42,10 @@ def ppo(sizes: Sizes, found: Findings) -> None:
     """Samples a second against MaskablePPO, and where our time goes."""
     from .trainers import Ours, Peer
 
-    ours, peer = Ours(sizes), Peer(sizes)
+    ours, one_shard, peer = Ours(sizes), Ours(sizes, shard_games=sizes.games), Peer(sizes)
     for _ in range(sizes.warm_up // 50):  # until it plays much as a trained policy does
         ours.learn()
+        one_shard.learn()
     laps: list[tuple[float, Counter[str]]] = []
 
     def learn() -> float:
@@ -53,8 +54,9 @@ def ppo(sizes: Sizes, found: Findings) -> None:
         return laps[-1][0]
 
     # The trainer times its phases by the wall clock, so all of this section does.
-    rate = rates({"ours": learn, PEER: peer.learn, "sgemm": _matrix_products()}, sizes, time.perf_counter)
-    found.ratios.append(Ratio("PPO, tock", PEER, "samples/s", rate["ours"], rate[PEER], at_least=10))
+    loops = {"PPO, tock": learn, "PPO, tock, in one shard": one_shard.learn}
+    rate = rates(loops | {PEER: peer.learn, "sgemm": _matrix_products()}, sizes, time.perf_counter)
+    found.ratios += [Ratio(name, PEER, "samples/s", rate[name], rate[PEER], at_least=10) for name in loops]
     samples, seconds = sum(count for count, _ in laps[1:]), sum((lap for _, lap in laps[1:]), Counter[str]())
     found.phases = {phase: taken / seconds.total() for phase, taken in seconds.items()}
     update = [_update_flops(ours) * samples / seconds["update"]]

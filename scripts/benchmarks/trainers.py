@@ -21,8 +21,8 @@ PEER_STEPS = 64  # of each environment in one batch
 class Ours:
     """The default recipe on one thread, without a run's ratings and checkpoints."""
 
-    def __init__(self, sizes: Sizes) -> None:
-        self.recipe = recipe = load_recipe(threads=1, games=sizes.games, steps=sizes.steps)
+    def __init__(self, sizes: Sizes, **settings: Any) -> None:
+        self.recipe = recipe = load_recipe(threads=1, games=sizes.games, steps=sizes.steps, **settings)
         shape = *feature_sizes(recipe.rules), recipe.rules.teams, recipe.width, recipe.move_width
         self.learner, self.iteration = Learner(recipe, Ranks(), None, lambda: Network(*shape)), 0
         self.learner.adapt()
