@@ -3,6 +3,7 @@
 import functools
 import time
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -76,6 +77,22 @@ def _check_identical(one: BatchEnv, two: BatchEnv, steps: int) -> None:
         raise SystemExit("Two threads changed the games: the hands differ")
 
 
+def _side_by_side(first: BatchEnv, second: BatchEnv, seconds: float) -> Loop:
+    """Two threads that never wait for each other: the most that two can give on this machine."""
+
+    def play(batch: BatchEnv) -> float:
+        step, end, decisions = _decisions(batch), time.perf_counter() + seconds, 0.0
+        while not decisions or time.perf_counter() < end:
+            decisions += step()
+        return decisions
+
+    def both() -> float:
+        with ThreadPoolExecutor(2) as pool:
+            return sum(pool.map(play, (first, second)))
+
+    return both
+
+
 def threads(sizes: Sizes, found: Findings) -> None:
     """Two threads against one."""
     if usable_cores() < 2:
@@ -85,9 +102,13 @@ def threads(sizes: Sizes, found: Findings) -> None:
     for times in (1, 10):
         one, two = (steady_batch("tock", sizes, times, count) for count in (1, 2))
         _check_identical(one, two, steps)
-        rate = rates({"one": _decisions(one), "two": _decisions(two)}, sizes, time.perf_counter)
-        measure = f"two threads, {one.num_envs:,} games"
-        found.ratios.append(Ratio(measure, "one thread", DECISIONS, rate["two"], rate["one"], at_least=1.7))
+        apart = _side_by_side(one, steady_batch("tock", sizes, times), sizes.seconds / 4)
+        rate = rates({"one": _decisions(one), "two": _decisions(two), "apart": apart}, sizes, time.perf_counter)
+        games = f"{one.num_envs:,} games"
+        found.ratios += [
+            Ratio(f"two threads, {games}", "one thread", DECISIONS, rate["two"], rate["one"], at_least=1.7),
+            Ratio(f"two threads with a batch each, {games}", "one thread", DECISIONS, rate["apart"], rate["one"]),
+        ]
     found.notes.append(f"One thread and two gave identical games over {steps} steps at both sizes.")
 
 
