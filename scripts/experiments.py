@@ -24,14 +24,15 @@ from marbles_envs.files import write_atomically
 from marbles_envs.threads import usable_cores
 from marbles_training import Recipe, load_recipe, match, train
 from marbles_training.folder import SETTINGS
+from marbles_training.recipe import SHARES
 
 FIRST_MATCH_SEED = 7000
-SHARES = ("past_opponents", "past_partners", "scripted_opponents", "scripted_partners")
 # "without" is a group of features or the whitening; every other key is a setting of the recipe.
 VARIANTS: dict[str, dict[str, Any]] = {
     "the default recipe": {},
     "entropy 0.004": {"entropy": 0.004},
     "entropy 0.08": {"entropy": 0.08},
+    "foresight": {"foresight": True},
     "two passes": {"epochs": 2},
     "twice as wide": {"width": 256, "move_width": 128, "critic_width": 256},
     "no threat features": {"without": "threats"},

@@ -43,9 +43,9 @@ def export_onnx(
     with blame(policy.name):
         check_fit(policy.name, policy.rules, wanted or policy.rules)
     model = onnx.load_from_string(_traced(policy))
-    onnx.helper.set_model_props(model, {METADATA_KEY: json.dumps(stamp(policy.rules))})
+    onnx.helper.set_model_props(model, {METADATA_KEY: json.dumps(stamp(policy.rules, policy.foresight))})
     content = model.SerializeToString()
-    _check_alike(policy, OnnxAgent(os.fspath(path), policy.rules, content))
+    _check_alike(policy, OnnxAgent(os.fspath(path), policy.rules, content, policy.foresight))
     write_atomically(path, content)
     return policy.rules
 
@@ -60,11 +60,11 @@ def _as_trained(spelling: str | os.PathLike[str], rules: Rules | None) -> Agent:
     return load(spelling, rules)
 
 
-def _sample(rules: Rules, games: int) -> Features:
-    batch = BatchEnv(rules, games)
+def _sample(policy: ScoringAgent, games: int) -> Features:
+    batch = BatchEnv(policy.rules, games)
     for _ in range(60):
         step = batch.step(batch.random_actions())
-    return move_features(step.observation, rules)
+    return move_features(step.observation, policy.rules, foresight=policy.foresight)
 
 
 def _traced(policy: ScoringAgent) -> bytes:
@@ -75,7 +75,7 @@ def _traced(policy: ScoringAgent) -> bytes:
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
             vars(policy)["network"],
-            tuple(map(torch.from_numpy, _sample(policy.rules, 5)[: len(INPUTS)])),
+            tuple(map(torch.from_numpy, _sample(policy, 5)[: len(INPUTS)])),
             file,  # type: ignore[arg-type]
             input_names=INPUTS,
             output_names=OUTPUTS,
@@ -88,7 +88,7 @@ def _traced(policy: ScoringAgent) -> bytes:
 
 def _check_alike(policy: ScoringAgent, exported: OnnxAgent) -> None:
     """Tracing fixes whatever a network works out in plain Python, so compare on other positions, and more of them."""
-    features = _sample(policy.rules, 200)
+    features = _sample(policy, 200)
     try:
         pairs = zip(policy.evaluate(features), exported.evaluate(features), strict=True)
         alike = all(ours.shape == its.shape and np.allclose(ours, its, rtol=1e-3, atol=1e-3) for ours, its in pairs)

@@ -14,7 +14,7 @@ from marbles_envs.files import parse_json
 from marbles_envs.rules import RulesLike
 
 from .features import Features, feature_sizes
-from .policy_file import MAX_BYTES, check_fit, stamped_rules
+from .policy_file import MAX_BYTES, check_fit, read_stamp
 from .scoring import ScoringAgent
 
 INPUTS, OUTPUTS = ("positions", "moves", "owners"), ("scores", "win_logits")
@@ -33,7 +33,7 @@ def from_extra(module: str) -> Any:
 class OnnxAgent(ScoringAgent):
     """Plays by the ONNX model in `model`, on one CPU thread."""
 
-    def __init__(self, name: str, rules: Rules, model: bytes) -> None:
+    def __init__(self, name: str, rules: Rules, model: bytes, foresight: bool = False) -> None:
         super().__init__(name, rules)
         runtime = from_extra("onnxruntime")
         options = runtime.SessionOptions()
@@ -44,10 +44,10 @@ class OnnxAgent(ScoringAgent):
             self.metadata: str = session.get_modelmeta().custom_metadata_map.get(METADATA_KEY, "null")
         except Exception:  # its errors share no narrower base
             raise InputError(f"it is truncated, damaged or not an ONNX file. {_WAY_OUT}") from None
-        self._model, self._session = model, session
+        self._model, self._session, self.foresight = model, session, foresight
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return OnnxAgent, (self.name, self.rules, self._model)
+        return OnnxAgent, (self.name, self.rules, self._model, self.foresight)
 
     def evaluate(self, features: Features) -> tuple[Array, Array]:
         scores, logits = self._session.run(OUTPUTS, dict(zip(INPUTS, features, strict=False)))
@@ -56,7 +56,7 @@ class OnnxAgent(ScoringAgent):
 
 def _try_out(agent: OnnxAgent) -> None:
     """Refuse a wrong graph now, and not in the middle of a game."""
-    position_size, move_size = feature_sizes(agent.rules)
+    position_size, move_size = feature_sizes(agent.rules, agent.foresight)
     owners = np.array([0, 0, 1], np.int64)
     probe = Features(np.ones((2, position_size), np.float32), np.ones((3, move_size), np.float32), owners, owners)
     try:
@@ -85,6 +85,7 @@ def load_onnx(path: str | os.PathLike[str], rules: RulesLike, seed: int = 0) -> 
         about = parse_json(agent.metadata)
         if not (isinstance(about, dict) and "rules" in about):
             raise InputError(f"it is truncated, or an ONNX file that is not a marbles policy. {_WAY_OUT}")
-        check_fit(agent.name, stamped_rules(about), rules)
+        trained, agent.foresight = read_stamp(about)
+        check_fit(agent.name, trained, rules)
         _try_out(agent)
     return agent

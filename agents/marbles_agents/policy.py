@@ -24,9 +24,9 @@ NetworkFactory: TypeAlias = Callable[[int, int, int], nn.Module]  # (position fe
 class PolicyAgent(ScoringAgent):
     """Plays by a frozen copy of `network`, on the CPU."""
 
-    def __init__(self, name: str, rules: Rules, network: nn.Module) -> None:
+    def __init__(self, name: str, rules: Rules, network: nn.Module, foresight: bool = False) -> None:
         super().__init__(name, rules)
-        self.network = frozen(network).cpu()
+        self.network, self.foresight = frozen(network).cpu(), foresight
 
     def evaluate(self, features: Features) -> tuple[Array, Array]:
         with torch.inference_mode():
@@ -52,9 +52,9 @@ def set_weights(network: nn.Module, weights: dict[str, Array]) -> None:
         raise InputError(f"its weights do not fit the network: {' '.join(str(error).split())[:300]}") from None
 
 
-def build_network(rules: Rules, built: object, factory: NetworkFactory | None = None) -> nn.Module:
+def build_network(rules: Rules, built: object, foresight: bool, factory: NetworkFactory | None = None) -> nn.Module:
     """A network with fresh weights, by `factory` or else by its `architecture`."""
-    sizes = *feature_sizes(rules), rules.teams
+    sizes = *feature_sizes(rules, foresight), rules.teams
     if factory is not None:
         return factory(*sizes)
     if not (isinstance(built, dict) and built.get("name") == "scorer"):
@@ -64,7 +64,7 @@ def build_network(rules: Rules, built: object, factory: NetworkFactory | None = 
 
 def network_in(file: PolicyFile, factory: NetworkFactory | None = None) -> nn.Module:
     with torch.random.fork_rng(devices=[]):  # loading must not move the caller's random stream
-        network = build_network(file.rules, file.about.get("architecture"), factory)
+        network = build_network(file.rules, file.about.get("architecture"), file.foresight, factory)
     set_weights(network, file.weights)
     return network
 
@@ -76,4 +76,4 @@ def load_policy(
     file, rules, name = read_policy(path), load_rules(rules), name or os.fspath(path)
     with blame(path):
         check_fit(name, file.rules, rules)
-        return PolicyAgent(name, rules, network_in(file, network))
+        return PolicyAgent(name, rules, network_in(file, network), file.foresight)

@@ -31,25 +31,26 @@ class PolicyFile:
 
     path: Path
     rules: Rules
+    foresight: bool
     about: dict[str, Any]
     weights: dict[str, Array]
 
 
-def stamp(rules: Rules) -> dict[str, Any]:
-    """The metadata that says which games a policy can play."""
+def stamp(rules: Rules, foresight: bool = False) -> dict[str, Any]:
+    """The metadata that says which games a policy can play, and what it must be told of them."""
     versions = {"encoding_version": ENCODING_VERSION, "features_version": FEATURES_VERSION}
-    return {"format_version": FORMAT_VERSION, **versions, "rules": rules.options()}
+    return {"format_version": FORMAT_VERSION, **versions, "foresight": foresight, "rules": rules.options()}
 
 
-def stamped_rules(about: object) -> Rules:
-    """The rules in a `stamp` that this release can honour."""
+def read_stamp(about: object) -> tuple[Rules, bool]:
+    """The rules and the foresight in a `stamp` that this release can honour."""
     if not (isinstance(about, dict) and isinstance(about.get("rules"), dict)):
         raise InputError("this is not a marbles policy. Give a run's folder, or the best.safetensors in it")
     typed.format_version(about.get("format_version"), FORMAT_VERSION)
     for key, known in (("encoding_version", ENCODING_VERSION), ("features_version", FEATURES_VERSION)):
         if about.get(key) != known:
             raise InputError(f"its {key} is not {known}, the one that this release has. Upgrade marbles-rl")
-    return load_rules(about["rules"])
+    return load_rules(about["rules"]), typed.flag(about.get("foresight", False), "foresight")
 
 
 def fits(trained: Rules, rules: Rules) -> bool:
@@ -77,8 +78,14 @@ def check_fit(name: str, trained: Rules, rules: Rules) -> None:
         warnings.warn(f"{name} was trained for {trained}. It plays {rules} too, but maybe less well", stacklevel=2)
 
 
-def write_policy(path: str | os.PathLike[str], rules: Rules, about: dict[str, Any], weights: dict[str, Array]) -> None:
-    write_atomically(path, safetensors.numpy.save(weights, {"marbles": json.dumps(stamp(rules) | about)}))
+def write_policy(
+    path: str | os.PathLike[str],
+    rules: Rules,
+    about: dict[str, Any],
+    weights: dict[str, Array],
+    foresight: bool = False,
+) -> None:
+    write_atomically(path, safetensors.numpy.save(weights, {"marbles": json.dumps(stamp(rules, foresight) | about)}))
 
 
 def read_policy(where: str | os.PathLike[str]) -> PolicyFile:
@@ -101,7 +108,7 @@ def read_policy(where: str | os.PathLike[str]) -> PolicyFile:
             advice = f"Copy it again, or take {BEST} or {LAST} from the run's folder"
             raise InputError(f"it is truncated, damaged or not a policy file ({error}). {advice}") from None
         about = parse_json(metadata)
-        rules = stamped_rules(about)
+        rules, foresight = read_stamp(about)
         if not all(np.isfinite(weight).all() for weight in weights.values()):
             raise InputError("it is damaged: some of its weights are not numbers. Copy it again")
-        return PolicyFile(path, rules, about, weights)
+        return PolicyFile(path, rules, foresight, about, weights)

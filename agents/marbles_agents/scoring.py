@@ -32,6 +32,8 @@ def _softmax(logits: Array) -> Array:
 class ScoringAgent(ValuedAgent):
     """Plays the move that its network scores highest."""
 
+    foresight = False  # whether its network reads the further features
+
     @abstractmethod
     def evaluate(self, features: Features) -> tuple[Array, Array]:
         """(float32[moves] scores, float32[rows, teams] win logits)."""
@@ -40,8 +42,12 @@ class ScoringAgent(ValuedAgent):
         observations = checked_observations(self.rules, observations)
         for begin in range(0, len(observations), _CHUNK):
             rows = slice(begin, begin + _CHUNK)
-            features = move_features(observations[rows], self.rules, with_moves)
+            features = move_features(observations[rows], self.rules, with_moves, foresight=self.foresight)
             yield rows, features, *self.evaluate(features)
+
+    def best_actions(self, features: Features) -> Array:
+        """For a caller that has the features already, of positions that each have a move."""
+        return features.actions[best_moves(self.evaluate(features)[0], features.owners)]
 
     def choose(self, observations: Array, masks: Array) -> Array:
         actions = np.full(len(observations), NONE)

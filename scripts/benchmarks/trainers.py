@@ -1,14 +1,13 @@
 """Our trainer and MaskablePPO behind one interface. Importing this loads torch."""
 
+import functools
 from typing import Any
 
 import gymnasium
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.env_util import make_vec_env
 
-from marbles_agents.features import feature_sizes
-from marbles_agents.network import Network
-from marbles_agents.policy import PolicyAgent, weights_of
+from marbles_agents.policy import build_network, weights_of
 from marbles_training import load_recipe
 from marbles_training.learner import Learner
 from marbles_training.ranks import Ranks
@@ -23,8 +22,8 @@ class Ours:
 
     def __init__(self, sizes: Sizes, **settings: Any) -> None:
         self.recipe = recipe = load_recipe(threads=1, games=sizes.games, steps=sizes.steps, **settings)
-        shape = *feature_sizes(recipe.rules), recipe.rules.teams, recipe.width, recipe.move_width
-        self.learner, self.iteration = Learner(recipe, Ranks(), None, lambda: Network(*shape)), 0
+        network = functools.partial(build_network, recipe.rules, recipe.architecture(), recipe.foresight)
+        self.learner, self.iteration = Learner(recipe, Ranks(), None, network), 0
         self.learner.adapt()
 
     def play(self) -> Any:
@@ -39,7 +38,7 @@ class Ours:
         return self.learner.update(self.play(), self.iteration, progress)["samples"]
 
     def agent(self) -> Any:
-        return PolicyAgent("ours", self.recipe.rules, self.learner.actor)
+        return self.learner.as_agent("ours", self.learner.actor)
 
 
 class Peer:

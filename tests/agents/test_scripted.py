@@ -112,7 +112,7 @@ def test_a_garbled_observation_is_refused_or_played_but_never_crashes(rules):
         for view, mask in zip(step.observation, step.action_mask, strict=True):
             view[random.integers(len(view), size=3)] = random.choice([np.nan, np.inf, -1, 0, 0.5, 1, 7, 1e30], 3)
             try:
-                move_features(view[None], rules)
+                move_features(view[None], rules, foresight=rules == "tock")
                 assert mask[expert.act({"observation": view, "action_mask": mask})]
             except InputError:
                 refused += 1

@@ -74,7 +74,7 @@ def test_the_file_is_valid_onnx_with_the_documented_names_and_metadata(exported)
     assert [value.name for value in model.graph.input] == ["positions", "moves", "owners"]
     assert [value.name for value in model.graph.output] == ["scores", "win_logits"]
     about = json.loads({entry.key: entry.value for entry in model.metadata_props}["marbles"])
-    assert about.keys() == {"format_version", "encoding_version", "features_version", "rules"}
+    assert about.keys() == {"format_version", "encoding_version", "features_version", "foresight", "rules"}
     assert load_rules(about["rules"]) == load_rules("tock")
 
 

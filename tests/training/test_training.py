@@ -181,6 +181,17 @@ def test_a_new_run_starts_from_a_fitting_policy(tmp_path, whole):
     assert not (tmp_path / "b").exists()
 
 
+def test_foresight_is_recorded_in_a_policy_and_passed_on_to_a_run_that_starts_from_it(tmp_path, monkeypatch, whole):
+    first = train(TINY, tmp_path / "a", foresight=True, samples=300)
+    assert marbles_agents.load(first.folder, SHORT).foresight
+    recipe = load_recipe(TINY, start_from=first.folder, samples=600)
+    stop_at(monkeypatch, 2)
+    assert not train(recipe, tmp_path / "b").finished
+    assert read_policy(train(recipe, tmp_path / "b", resume=True).policy).foresight
+    with pytest.raises(InputError, match="trained without foresight"):
+        train(TINY, tmp_path / "c", start_from=whole.folder, foresight=True)
+
+
 def test_a_run_resumes_after_the_policy_it_started_from_is_gone(tmp_path, monkeypatch, whole):
     source = tmp_path / "source.safetensors"
     source.write_bytes(whole.best.read_bytes())
@@ -253,6 +264,7 @@ def test_several_seeds_run_from_a_recipe_file_with_flags_laid_over_it(tmp_path, 
         (["--past-opponents", "0.95"], "exceed 1"),
         (["--device", "abacus"], "--device cpu"),
         (["--opponent", "expret"], 'Did you mean "expert"?'),
+        (["--rules", "jokers", "--foresight", "true"], "tock only"),
         (["--resume"], "no run"),
         (["--seeds", "1,x"], "seed must be"),
         (["--seeds", "1,2", "--steps", "0"], "steps must be"),

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from marbles_agents.features import feature_sizes
 from marbles_agents.kernels.distance import distances_for
 from marbles_agents.kernels.features import describe_hidden, hidden_size
+from marbles_agents.kernels.foresight import HIDDEN_SIZE, foresee_hidden
 from marbles_agents.network import OutputLinear, WhitenedLinear
 from marbles_envs.engine.records import Array
 from marbles_envs.engine.tables import tables_for
@@ -14,15 +15,18 @@ from .league import ROLES
 from .recipe import Recipe
 
 
+def _hidden_size(recipe: Recipe) -> int:
+    return hidden_size(recipe.rules.players) + recipe.foresight * HIDDEN_SIZE
+
+
 class Critic(nn.Module):
     """float32[rows, inputs] -> float32[rows, 2, seats]: each seat's training reward and game reward, mover first."""
 
     def __init__(self, recipe: Recipe) -> None:
         super().__init__()
         players, width = recipe.rules.players, recipe.critic_width
-        self.first = WhitenedLinear(
-            feature_sizes(recipe.rules)[0] + hidden_size(players) + players * (ROLES - 1), width
-        )
+        inputs = feature_sizes(recipe.rules, recipe.foresight)[0] + _hidden_size(recipe) + players * (ROLES - 1)
+        self.first = WhitenedLinear(inputs, width)
         self.second = nn.Linear(width, width // 2)
         self.value = OutputLinear(width // 2, 2 * players)
         nn.init.zeros_(self.value.weight)
@@ -35,8 +39,10 @@ class Critic(nn.Module):
 def critic_inputs(recipe: Recipe, positions: Array, states: Array, roles: Array) -> Array:
     """The policy's position features, then the other hands, then who plays each seat. `roles` begins at the mover."""
     rules = recipe.rules
-    hidden = np.zeros((len(states), hidden_size(rules.players)), np.float32)
+    hidden = np.zeros((len(states), _hidden_size(recipe)), np.float32)
     if recipe.critic_sees_hands:
         describe_hidden(tables_for(rules), distances_for(rules), states, hidden)
+        if recipe.foresight:
+            foresee_hidden(tables_for(rules), distances_for(rules), states, hidden)
     players = np.eye(ROLES, dtype=np.float32)[:, 1:][roles].reshape(len(roles), -1)
     return np.concatenate([positions, hidden, players], axis=1)

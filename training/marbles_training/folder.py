@@ -90,6 +90,8 @@ def settle_recipe(folder: Path, given: dict[str, Any], processes: int) -> Recipe
         typed.format_version(stored.get("format_version"), FORMAT_VERSION)
         old = load_recipe(stored["recipe"])
     recipe = load_recipe(laid_over(vars(old), given))
+    if old.start_from and old.foresight:  # the policy that the run began with decided this
+        recipe = load_recipe(recipe, foresight=True)
     pairs = {name: (value, getattr(recipe, name)) for name, value in vars(old).items() if name not in FREE_ON_RESUME}
     pairs["processes"] = stored.get("processes"), processes
     if differences := [f"{name} was {was} and is now {now}" for name, (was, now) in pairs.items() if was != now]:

@@ -68,12 +68,15 @@ class Learner:
     def _in_precision(self, *networks: nn.Module) -> list[nn.Module]:
         return [Bfloat16(network) if self.bfloat16 else network for network in networks]
 
+    def as_agent(self, name: str, network: nn.Module) -> Agent:
+        return PolicyAgent(name, self.recipe.rules, network, self.recipe.foresight)
+
     def agent(self, member: int) -> Agent:
         """A member of the pool."""
         if member not in self._past:
             network = copy.deepcopy(self.actor)
             set_weights(network, self.pool.weights[member])
-            self._past[member] = PolicyAgent(f"policy {member}", self.recipe.rules, network)
+            self._past[member] = self.as_agent(f"policy {member}", network)
         return self._past[member]
 
     def _others(self, index: int, random: np.random.Generator) -> dict[int, Agent]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeAlias
 
+from marbles_agents.features import feature_sizes
 from marbles_envs import InputError, Rules, load_rules, typed
 from marbles_envs.errors import blame, show
 from marbles_envs.files import read_toml
@@ -16,7 +17,7 @@ DEFAULT_MINUTES = 3.0
 MAX_ROLLOUT = 1_048_576  # games * steps; a decision takes about 6 KB until it has been learned from
 FREE_ON_RESUME = ("threads", "device", "checkpoint_seconds")  # these have no say in what is learned
 _BUDGET = ("minutes", "samples")
-_SHARES = ("past_opponents", "past_partners", "scripted_opponents", "scripted_partners")
+SHARES = ("past_opponents", "past_partners", "scripted_opponents", "scripted_partners")
 
 Reader: TypeAlias = Callable[[Any, str], Any]
 
@@ -73,6 +74,7 @@ class Recipe:
     gae_lambda: float = _setting(0.8, _number(0, 1), "how far advantages trust later decisions over the critic")
     reward: str = _setting("team", _word("team", "own"), "team: the game's; own: the seat's own marbles at home")
 
+    foresight: bool = _setting(False, typed.flag, "tock only: further features, which are slower and stronger")
     width: int = _setting(128, _whole(2, 2048), "of the layer that reads the position")
     move_width: int = _setting(64, _whole(2, 2048), "of the layer that reads a move")
     critic_width: int = _setting(128, _whole(2, 2048), "of the critic's first layer")
@@ -94,13 +96,18 @@ class Recipe:
                 object.__setattr__(self, setting.name, setting.metadata["read"](value, setting.name))
         if self.minutes is None and self.samples is None:
             object.__setattr__(self, "minutes", DEFAULT_MINUTES)
+        feature_sizes(self.rules, self.foresight)  # refuses foresight where there is none
         if self.games * self.steps > MAX_ROLLOUT:
             raise InputError(f"games * steps is {self.games * self.steps:,}, and the limit is {MAX_ROLLOUT:,}")
-        if sum(getattr(self, name) for name in _SHARES) > 1 + 1e-9:
-            raise InputError(f"{', '.join(_SHARES)} are shares of the games, and together they exceed 1")
+        if sum(getattr(self, name) for name in SHARES) > 1 + 1e-9:
+            raise InputError(f"{', '.join(SHARES)} are shares of the games, and together they exceed 1")
 
     def as_json(self) -> dict[str, Any]:
         return vars(self) | {"rules": self.rules.options()}
+
+    def architecture(self) -> dict[str, object]:
+        """The built-in network, as a policy file describes it."""
+        return {"name": "scorer", "width": self.width, "move_width": self.move_width}
 
     def progress(self, samples: int, seconds: float) -> float:
         """How much of the budget is spent, from 0 to 1."""

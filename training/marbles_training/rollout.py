@@ -9,9 +9,9 @@ from torch import Tensor, nn
 
 import marbles_agents
 from marbles_agents import Agent
-from marbles_agents.features import move_features
+from marbles_agents.features import Features, move_features
 from marbles_agents.network import log_chances
-from marbles_agents.scoring import best_moves
+from marbles_agents.scoring import ScoringAgent, best_moves
 from marbles_envs import BatchEnv, Step
 from marbles_envs.engine.records import GAME, Array
 from marbles_envs.games import Games, game_seeds, take_records
@@ -91,7 +91,7 @@ class Shard(BatchEnv):
         return inputs, _rotated(critic(inputs).cpu().numpy(), self._seats_from(-movers))
 
     def _values(self, critic: nn.Module, states: Array, roles: Array, movers: Array) -> Array:
-        features = move_features(states[:, : self.layout.observation_size], self.rules, with_moves=False)
+        features = _features(self.recipe, states[:, : self.layout.observation_size], with_moves=False)
         return self._judge(critic, features.positions, states, roles, movers)[1]
 
     def _rewards(self, critic: nn.Module, step: Step) -> Array:
@@ -119,7 +119,7 @@ class Shard(BatchEnv):
         for _ in range(self.recipe.steps):
             states, role = self.state(), self.roles[rows, step.to_move]
             watch.lap("engine")
-            features = move_features(step.observation, self.rules)
+            features = _features(self.recipe, step.observation)
             watch.lap("features")
             positions, moves, owners = map(self._tensor, features[:3])
             log_chance = log_chances(actor(positions, moves, owners)[0], owners, self.num_envs)
@@ -128,7 +128,10 @@ class Shard(BatchEnv):
             watch.lap("forward")
             actions = features.actions[chosen]
             for other, agent in others.items():
-                if (theirs := role == other).any():
+                theirs = role == other
+                if theirs.any() and isinstance(agent, ScoringAgent) and agent.foresight == self.recipe.foresight:
+                    actions[theirs] = agent.best_actions(features.of(theirs))
+                elif theirs.any():
                     actions[theirs] = agent.act_batch(step.observation[theirs], step.action_mask[theirs])
             watch.lap("league")
             flags = self._tensor(np.array([role == LEARNER, ~self.roles.any(axis=1)], np.float32))
@@ -152,6 +155,10 @@ class Shard(BatchEnv):
         return result
 
 
+def _features(recipe: Recipe, observations: Array, with_moves: bool = True) -> Features:
+    return move_features(observations, recipe.rules, with_moves, foresight=recipe.foresight)
+
+
 def _rotated(by_seat: Array, seats: Array) -> Array:
     return np.take_along_axis(by_seat, seats[:, None, :], axis=2)
 
@@ -163,7 +170,7 @@ def feature_samples(recipe: Recipe) -> tuple[Array, Array, Array]:
     positions, moves, inputs = [], [], []
     for count in range(80 * recipe.rules.players):
         if count % recipe.rules.players == count // 32 % recipe.rules.players:
-            features = move_features(step.observation, recipe.rules)
+            features = _features(recipe, step.observation)
             positions.append(features.positions)
             moves.append(features.moves[random.random(len(features.moves)) < 0.3])
             inputs.append(critic_inputs(recipe, features.positions, games.state(), draw_roles(recipe, 128, random)))

@@ -16,7 +16,7 @@ from torch import nn
 from tqdm import tqdm
 
 from marbles_agents import load
-from marbles_agents.policy import NetworkFactory, PolicyAgent, architecture, build_network, network_in, weights_of
+from marbles_agents.policy import NetworkFactory, architecture, build_network, network_in, weights_of
 from marbles_agents.policy_file import BEST, LAST, write_policy
 from marbles_envs.engine.records import Array
 from marbles_envs.games import game_seeds
@@ -100,8 +100,8 @@ class Run:
         recipe = self.recipe
         if not self.state.architecture and (file := starting_policy(recipe)):
             return network_in(file, self.network)
-        built = self.state.architecture or {"name": "scorer", "width": recipe.width, "move_width": recipe.move_width}
-        return build_network(recipe.rules, built, self.network)
+        built = self.state.architecture or recipe.architecture()
+        return build_network(recipe.rules, built, recipe.foresight, self.network)
 
     def _catch_signals(self, stack: ExitStack) -> None:
         """The first Ctrl-C finishes the update and saves. The second stops at once."""
@@ -198,7 +198,7 @@ class Run:
 
     def _write_policy(self, name: str, weights: dict[str, Array], when: dict[str, float]) -> None:
         about = {"architecture": self.state.architecture, "recipe": self.recipe.as_json(), **when}
-        write_policy(self.folder / name, self.recipe.rules, about, weights)
+        write_policy(self.folder / name, self.recipe.rules, about, weights, self.recipe.foresight)
 
     def _save(self) -> None:
         """The checkpoint comes first: the policy files follow from it, and a resumed run writes them again."""
@@ -218,7 +218,7 @@ class Run:
 
     def _result(self, finished: bool) -> TrainResult:
         state, recipe, report = self.state, self.recipe, None
-        agent = self.learner.agent(state.best) if state.best else PolicyAgent("", recipe.rules, self.learner.actor)
+        agent = self.learner.agent(state.best) if state.best else self.learner.as_agent("", self.learner.actor)
         agent.name = str(self.folder)
         if finished:
             games = min(MAX_REPORT_GAMES, 20 * self.rating_games)

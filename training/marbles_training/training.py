@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from marbles_agents import Agent, load
 from marbles_agents.champions import needed_champion_path
 from marbles_agents.policy_file import PolicyFile, check_fit, read_policy
-from marbles_envs.errors import blame
+from marbles_envs.errors import InputError, blame
 
 from .folder import claimed, latest_folder, new_folder, settle_recipe
 from .recipe import Recipe, RecipeLike, given_settings, load_recipe
@@ -61,7 +61,10 @@ def starting_policy(recipe: Recipe) -> PolicyFile | None:
 def _checked(given: dict[str, Any]) -> Recipe:
     """A new run's recipe, with all that it names found, before any folder is made."""
     recipe = load_recipe(given)
-    starting_policy(recipe)
+    if file := starting_policy(recipe):
+        if recipe.foresight and not file.foresight:
+            raise InputError(f"{recipe.start_from} was trained without foresight. Leave out start_from or foresight")
+        recipe = load_recipe(recipe, foresight=file.foresight)
     if recipe.opponent:
         with blame("opponent"):
             load(recipe.opponent, recipe.rules)
@@ -93,13 +96,14 @@ def train(
 
         def claim() -> bytes:
             if resume:
-                folder = latest_folder() if out is None else Path(out)
+                folder, wanted = latest_folder() if out is None else Path(out), given
             else:
-                rules = _checked(given).rules
+                wanted = vars(_checked(given))
+                rules = wanted["rules"]
                 name = rules.spelling() if isinstance(rules.spelling(), str) else rules.game
                 folder = new_folder(str(name)) if out is None else Path(out)
             stack.enter_context(claimed(folder, resume))
-            return json.dumps([str(folder), settle_recipe(folder, given, processes).as_json()]).encode()
+            return json.dumps([str(folder), settle_recipe(folder, wanted, processes).as_json()]).encode()
 
         claim_now = claim() if processes == 1 else None  # ahead of torch's slow import, so a kill finds a run to resume
         from .ranks import joined_ranks

@@ -7,7 +7,7 @@ import numpy as np
 
 from marbles_envs import Rules
 from marbles_envs.cards import RANKS
-from marbles_envs.engine.board import clear, is_home, shift
+from marbles_envs.engine.board import clear, shift
 from marbles_envs.engine.jit import inline, kernel
 from marbles_envs.engine.play import list_moves
 from marbles_envs.engine.records import (
@@ -35,6 +35,7 @@ _TABLE = ("f4", (MAX_MARBLES, SPOTS))
 DISTANCES = record(turns=_TABLE, patient=_TABLE, holes=_TABLE, entry=_TABLE)
 Distances: TypeAlias = Any
 _WAIT, _PATIENT_WAIT = 0.5, 0.1
+PER_TURN = 0.2  # turns are scaled to about the size of the other features
 
 
 @kernel
@@ -116,19 +117,44 @@ def stake(rules: Tables, distances: Distances, board: Board, colour: int, spot: 
 
 
 @inline
+def rank_on(rules: Tables, board: Board, colour: int, spot: int) -> int:
+    """The rank of the marble on `spot`, supposing that if it is not home yet, it will be the next."""
+    if not rules.track < spot <= rules.last_spot:
+        return int(board.at_home[colour])
+    rank = 0
+    for slot in range(rules.marbles):
+        rank += spot < board.spots[colour, slot] <= rules.last_spot
+    return rank
+
+
+@inline
+def _landing_gain(rules: Tables, distances: Distances, board: Board, colour: int, hole: int) -> float:
+    other = board.colour_at[hole]
+    if other == NONE:
+        return 0.0
+    lost = stake(rules, distances, board, other, rules.spot_of[other, hole])
+    if rules.team_of[other] != rules.team_of[colour]:
+        return lost / (rules.teams - 1)
+    return (stake(rules, distances, board, other, rules.track) if rules.game == JOKERS else 0.0) - lost
+
+
+@inline
 def quick_gain(rules: Tables, distances: Distances, board: Board, move: Move) -> tuple[float, float]:
     """The turns that a plain move saves its marble, and gains by what it lands on. An estimate: nothing is moved."""
     colour = move.colour
-    origin, rank = rules.spot_of[colour, move.origin], int(board.at_home[colour])
-    if is_home(rules, move.origin):
-        rank = 0
-        for slot in range(rules.marbles):
-            rank += origin < board.spots[colour, slot] <= rules.last_spot
+    origin = rules.spot_of[colour, move.origin]
+    rank = rank_on(rules, board, colour, origin)
     saved = distances.turns[rank, origin] - distances.turns[rank, rules.spot_of[colour, move.target]]
-    other = board.colour_at[move.target]
-    if other == NONE:
-        return saved, 0.0
-    lost = stake(rules, distances, board, other, rules.spot_of[other, move.target])
-    if rules.team_of[other] != rules.team_of[colour]:
-        return saved, lost / (rules.teams - 1)
-    return saved, (stake(rules, distances, board, other, rules.track) if rules.game == JOKERS else 0.0) - lost
+    return saved, _landing_gain(rules, distances, board, colour, move.target)
+
+
+@inline
+def side_gain(rules: Tables, distances: Distances, board: Board, move: Move) -> float:
+    """The turns that a tock move gains its team by the marbles that it knocks off, which each step of a 7 may do."""
+    colour = move.colour
+    gain = _landing_gain(rules, distances, board, colour, move.target)
+    if move.kind == PART:
+        first = rules.spot_of[colour, move.first]
+        for spot in range(first, first + move.steps - 1):
+            gain += _landing_gain(rules, distances, board, colour, rules.hole_of[colour, spot])
+    return gain

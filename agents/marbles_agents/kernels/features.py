@@ -30,7 +30,7 @@ from marbles_envs.engine.records import (
 )
 from marbles_envs.engine.tock import reach
 
-from .distance import Distances, quick_gain, rank_of, stake
+from .distance import PER_TURN, Distances, quick_gain, rank_of, stake
 from .threats import Odds, count_odds, landing_chances, new_odds
 
 # What is measured of each colour.
@@ -41,7 +41,6 @@ FIRST_GAIN, LATER_GAIN, LANDING, PLAYABLE, NO_MOVE, STRANDED, ENTERS, ENTERED, W
 PLAN = 9
 MOVE_FACTS = 16
 MOVE_SIZE = RANKS + MOVE_FACTS + 3 * MEASURES + 2 + PLAN + 3
-PER_TURN = 0.2  # turns are scaled to about the size of the other features
 
 _SURVEY = record(of=("f4", (MAX_PLAYERS, MEASURES)))
 _new_survey = on_stack(_SURVEY)

@@ -56,7 +56,7 @@ class _Notice(event.Listener):
             self.said = True
             kept = _cache_folder(Path(function.__code__.co_filename).parent)
             after = "This happens once." if kept else "Set MARBLES_CACHE to a writable folder to do it only once."
-            print(f"Compiling the game's kernels for this machine, up to a minute. {after}", file=sys.stderr)
+            print(f"Compiling the game's kernels for this machine: a minute or two. {after}", file=sys.stderr)
 
     def on_end(self, event: Any) -> None:
         pass

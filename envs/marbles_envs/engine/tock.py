@@ -1,6 +1,6 @@
 """The rules of tock, T1 to T9, and its dealing."""
 
-from ..cards import ACE, FOUR, JACK, JOKER, KING, SEVEN
+from ..cards import ACE, FOUR, JACK, JOKER, KING, RANKS, SEVEN
 from ..rules import Rules
 from .board import (
     ALONG,
@@ -45,6 +45,7 @@ from .records import (
 )
 
 LONGEST_MOVE = 15
+_EVERY_CARD = (1 << RANKS) - 1
 # A search of a 7 is at most 6 deep. At each depth 10 marbles have a step each, and 4 of them a second.
 _new_search = on_stack(record(boards=(BOARD, (6 * 14,))))
 
@@ -243,26 +244,54 @@ def _offer_seven(rules: Tables, board: Board, seat: int, moves: Moves) -> None:
             sound_origin, sound_first = part.origin, part.first
 
 
+@inline
+def _offer_out(rules: Tables, board: Board, colour: int, column: int, cards: int, moves: Moves) -> None:
+    start = rules.hole_of[colour, rules.start_spot]
+    if may_land(rules, board, colour, start):
+        for card in (ACE, KING, JOKER):
+            if cards >> card & 1:
+                offer(moves, card_action(rules, card, column), OUT, card, colour, BASE, start, 0)
+
+
+@inline
+def _offer_counts(
+    rules: Tables, board: Board, colour: int, origin: int, spot: int, column: int, cards: int, moves: Moves
+) -> None:
+    """Forward and backward, for a marble whose first step forward is on `spot`."""
+    _offer_forward(rules, board, colour, origin, spot - 1, column, cards, moves)
+    if cards >> FOUR & 1 and not is_home(rules, origin):
+        _offer_backward(rules, board, colour, origin, spot + (1 if origin == CENTRE else -1), column, moves)
+
+
 @inner
 def list_plain_moves(rules: Tables, board: Board, seat: int, cards: int, moves: Moves) -> None:
     """Add the moves that bring a marble out, or take it forward or backward by a card's count."""
     for helped in range(colours_moved(rules, board, seat)):
         colour = seat_after(rules, seat, 2 * helped)
-        start = rules.hole_of[colour, rules.start_spot]
-        if any_in_base(rules, board, colour) and may_land(rules, board, colour, start):
-            column = 2 * ((helped + 1) * rules.marbles - 1)
-            for card in (ACE, KING, JOKER):
-                if cards >> card & 1:
-                    offer(moves, card_action(rules, card, column), OUT, card, colour, BASE, start, 0)
+        if any_in_base(rules, board, colour):
+            _offer_out(rules, board, colour, 2 * ((helped + 1) * rules.marbles - 1), cards, moves)
         for slot in range(rules.marbles):
             origin = rules.hole_of[colour, board.spots[colour, slot]]
             if origin == BASE:
                 break
             for way in range(CORNERS if origin == CENTRE else 1):
                 spot, column = _way(rules, seat, colour, origin, helped * rules.marbles + slot, way)
-                _offer_forward(rules, board, colour, origin, spot - 1, column, cards, moves)
-                if cards >> FOUR & 1 and not is_home(rules, origin):
-                    _offer_backward(rules, board, colour, origin, spot + (1 if origin == CENTRE else -1), column, moves)
+                _offer_counts(rules, board, colour, origin, spot, column, cards, moves)
+
+
+@inner
+def list_marble_moves(rules: Tables, board: Board, colour: int, origin: int, moves: Moves) -> None:
+    """For looking ahead: add what each card could do with the marble on `origin`, a swap aside.
+
+    The action numbers mean nothing, and a part of a 7 is added whether or not the 7 could then be finished.
+    """
+    if origin == BASE:
+        _offer_out(rules, board, colour, 0, _EVERY_CARD, moves)
+        return
+    for way in range(CORNERS if origin == CENTRE else 1):
+        spot, column = _way(rules, colour, colour, origin, 0, way)
+        _offer_counts(rules, board, colour, origin, spot, column, _EVERY_CARD, moves)
+        _offer_runs(rules, board, colour, colour, origin, spot, column, 7, moves)
 
 
 @inner
