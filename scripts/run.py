@@ -26,15 +26,16 @@ STAMP = "marbles-rl.stamp"  # marks an environment as ours, and says what is ins
 LOCK = ".venv.lock"
 WINDOWS = os.name == "nt"
 LINTERS = (["ruff", "check", "."], ["ruff", "format", "--check", "."], ["mypy"], ["lint-imports"])
-# Compile the kernels once, or each pytest worker would.
+# Compile the kernels once, or each pytest worker would: first the engine's, then two kinds of agent's side by side.
 WARM_UP = """
+import subprocess, sys
 import marbles_envs
-from marbles_app.cli import main
 
 batch = marbles_envs.BatchEnv(num_envs=2)
 batch.step(batch.random_actions())
-main(["match", "expert", "greedy", "--games", "4"])
-main(["match", "champion", "random", "--games", "4"])
+match = [sys.executable, "-m", "marbles_app", "match", "--games", "4"]
+with subprocess.Popen([*match, "champion", "random"]):
+    subprocess.call([*match, "expert", "greedy"])
 """
 
 
