@@ -285,7 +285,7 @@ def test_an_empty_recipe_is_not_taken_for_the_default_one(tmp_path):
 
 
 def test_a_run_stored_in_format_1_plays_and_resumes(tmp_path):
-    folder = shutil.copytree(Path(__file__).with_name("run-v1"), tmp_path / "run")
+    folder = shutil.copytree(Path(__file__).parents[1] / "release" / "stored" / "run-basic", tmp_path / "run")
     assert match(folder, "random", SHORT, 4).games == 4
     stored = read_policy(folder).about["samples"]
     assert train(out=folder, resume=True).samples > stored > 0

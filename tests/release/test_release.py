@@ -1,0 +1,92 @@
+"""Release 0.1.0 stays whole: its results, the files that it wrote, and its import paths."""
+
+import importlib
+import json
+import shutil
+from pathlib import Path
+
+import gymnasium
+import pettingzoo
+import pytest
+from release.behaviour import STORED, TABLES, behaviour
+
+import marbles_agents
+from marbles_app.table.saves import Saves
+from marbles_app.table.seating import Bench
+from marbles_app.table.session import Session
+from marbles_envs import BatchEnv
+from marbles_envs.position import write_position
+from marbles_envs.record import read_records
+from marbles_training import train
+
+FILES = Path(__file__).with_name("stored")
+EXPECTED = json.loads((FILES / "expected.json").read_text())
+SHORT = {"preset": "tock", "marbles": 1}
+NAMES = {
+    "marbles_envs": "CARDS ENCODING_VERSION Action BatchEnv InputError Layout Rules Step env load_rules",
+    "marbles_envs.position": "read_position write_position",
+    "marbles_envs.record": "Record read_record read_records record_arrays write_records",
+    "marbles_agents": "Agent load",
+    "marbles_agents.advice": "Advice advise",
+    "marbles_agents.agent": "Agent ValuedAgent",
+    "marbles_agents.features": "Features feature_sizes move_features",
+    "marbles_agents.gym_env": "MarblesGymEnv",
+    "marbles_agents.gym_vector": "MarblesVectorEnv",
+    "marbles_agents.onnx_export": "export_onnx",
+    "marbles_agents.policy": "PolicyAgent load_policy",
+    "marbles_agents.user": "AgentError",
+    "marbles_agents.view": "Move View",
+    "marbles_training": "Recipe exploit load_recipe match tournament train",
+    "marbles_training.arena": "AgentFailedError MatchResult TournamentResult match tournament",
+    "marbles_app.cli": "main",
+}
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_seeded_games_features_and_the_frozen_agents_are_those_of_the_release(name):
+    then, now = json.loads(STORED.read_text())[name], behaviour(name)
+    assert now["exact"] == then["exact"]
+    assert now["close"] == {key: pytest.approx(sums, abs=2e-3) for key, sums in then["close"].items()}
+    assert (now["champion"] is None) == (then["champion"] is None)
+    if then["champion"]:
+        pairs = zip(then["champion"].split(), now["champion"].split(), strict=True)
+        clear = [(old, new) for old, new in pairs if "-1" not in (old, new)]
+        assert len(clear) > 180
+        assert all(old == new for old, new in clear)
+
+
+@pytest.mark.parametrize("stored", ["run-foresight", "run-foresight/best.safetensors", "foresight.onnx"])
+def test_a_stored_policy_judges_as_it_did(stored):
+    batch = BatchEnv(SHORT, 32, seed=1)
+    for _ in range(30):
+        step = batch.step(batch.random_actions())
+    chances = marbles_agents.load(FILES / stored, SHORT).win_chances(step.observation)[:, 0]
+    assert chances == pytest.approx(EXPECTED["run-foresight"]["win_chances"], abs=1e-4)
+
+
+def test_a_run_that_was_stopped_half_way_resumes(tmp_path):
+    result = train(out=shutil.copytree(FILES / "run-foresight", tmp_path / "run"), resume=True)
+    assert result.finished
+    assert result.recipe.foresight
+    assert result.samples >= 300 > EXPECTED["run-foresight"]["samples"]
+
+
+def test_stored_records_replay_and_are_written_alike():
+    path = FILES / "games.jsonl"
+    assert [record.line() for record in read_records(path)] == path.read_text().splitlines(keepends=True)
+
+
+def test_a_saved_table_goes_on_where_it_was(tmp_path):
+    saves = Saves(shutil.copytree(FILES / "table", tmp_path / "table"))
+    session = Session.resume(saves, Bench(adviser="greedy"), EXPECTED["table"]["name"])
+    assert write_position(session.games) == EXPECTED["table"]["position"]
+
+
+@pytest.mark.parametrize("module", NAMES)
+def test_a_released_import_path_works(module):
+    assert [name for name in NAMES[module].split() if not hasattr(importlib.import_module(module), name)] == []
+
+
+def test_both_environment_ids_are_registered():
+    assert gymnasium.make("marbles_envs:Marbles-v0").reset(seed=1)[0]["action_mask"].any()
+    assert pettingzoo.make("aec", "marbles-v0").possible_agents == [f"player_{seat}" for seat in range(4)]
