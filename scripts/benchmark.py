@@ -13,8 +13,9 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS
 from benchmarks import learning, play, report, startup
 from benchmarks.timing import Findings, Sizes
 
-from marbles_envs import InputError, typed
-from marbles_envs.files import write_atomically
+from marbles_envs import InputError
+from marbles_envs.util import typed
+from marbles_envs.util.files import write_atomically
 
 SECTIONS = {
     section.__name__: section

@@ -15,10 +15,10 @@ from tqdm import tqdm
 from marbles_agents import load
 from marbles_agents.advice import advise
 from marbles_agents.agent import Agent, ValuedAgent
-from marbles_envs.engine.records import NONE, Array
-from marbles_envs.files import write_atomically
+from marbles_envs.engine.structs import NONE, Array
 from marbles_envs.games import Games, game_seeds, take_records
 from marbles_envs.rules import PRESETS
+from marbles_envs.util.files import write_atomically
 
 BINS = 10
 STREAM = 31  # keeps these games apart from those of training and of matches

@@ -13,7 +13,7 @@ import numpy as np
 from marbles_agents import load
 from marbles_agents.race import turns_to_go
 from marbles_envs import Rules, load_rules
-from marbles_envs.engine.records import DISCARD, FOLD, SWAP, Array
+from marbles_envs.engine.structs import DISCARD, FOLD, SWAP, Array
 from marbles_envs.games import Games
 from marbles_training.arena.batches import deal_seeds
 from marbles_training.arena.intervals import Z

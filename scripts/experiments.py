@@ -19,9 +19,9 @@ from scipy.special import stdtrit
 from marbles_agents.kernels import features
 from marbles_agents.network import Network
 from marbles_agents.policy import load_policy
-from marbles_envs.cards import RANKS
-from marbles_envs.files import write_atomically
-from marbles_envs.threads import usable_cores
+from marbles_envs.rules.cards import RANKS
+from marbles_envs.util.files import write_atomically
+from marbles_envs.util.threads import usable_cores
 from marbles_training import Recipe, load_recipe, match, train
 from marbles_training.folder import SETTINGS
 from marbles_training.recipe import SHARES

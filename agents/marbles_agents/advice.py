@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from marbles_envs import InputError, typed
-from marbles_envs.engine.records import GAME, NONE, Array
+from marbles_envs import InputError
+from marbles_envs.engine.structs import GAME, NONE, Array
 from marbles_envs.games import Games, game_seeds, take_records
 from marbles_envs.position import KEYS, read_position, write_position
-from marbles_envs.turns import Turn, whole_turns
+from marbles_envs.position.turns import Turn, whole_turns
+from marbles_envs.util import typed
 
 from .agent import Agent, ValuedAgent
 from .loading import load

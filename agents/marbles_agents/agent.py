@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from marbles_envs import InputError, Rules
-from marbles_envs.engine.records import Array
+from marbles_envs.engine.structs import Array
 from marbles_envs.games import checked_observations
 from marbles_envs.layout import layout_for
 

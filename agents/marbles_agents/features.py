@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from marbles_envs import InputError, load_rules
-from marbles_envs.engine.records import MAX_MOVES, Array
+from marbles_envs.engine.structs import MAX_MOVES, Array
 from marbles_envs.engine.tables import tables_for
 from marbles_envs.games import checked_observations, refuse_row
 from marbles_envs.rules import RulesLike

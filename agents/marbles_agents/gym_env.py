@@ -14,13 +14,14 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from marbles_envs import InputError, load_rules, typed
+from marbles_envs import InputError, load_rules
 from marbles_envs.aec import MarblesEnv, Observation, observation_space
-from marbles_envs.engine.records import Array
-from marbles_envs.errors import show
+from marbles_envs.engine.structs import Array
 from marbles_envs.layout import layout_for
 from marbles_envs.position import write_position
 from marbles_envs.rules import RulesLike
+from marbles_envs.util import typed
+from marbles_envs.util.errors import show
 
 from .one_seat import OneSeat
 

@@ -9,13 +9,14 @@ from gymnasium.spaces import Discrete
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from marbles_envs import InputError, load_rules, typed
+from marbles_envs import InputError, load_rules
 from marbles_envs.aec import MarblesEnv, Observation, observation_space
 from marbles_envs.batch import MAX_ENVS
-from marbles_envs.engine.records import Array
+from marbles_envs.engine.structs import Array
 from marbles_envs.layout import layout_for
 from marbles_envs.position import write_position
 from marbles_envs.rules import RulesLike
+from marbles_envs.util import typed
 
 from .gym_env import MarblesGymEnv, draw
 from .one_seat import OneSeat

@@ -4,9 +4,10 @@ import os
 import re
 from pathlib import Path
 
-from marbles_envs import InputError, load_rules, typed
-from marbles_envs.errors import show
+from marbles_envs import InputError, load_rules
 from marbles_envs.rules import RulesLike
+from marbles_envs.util import typed
+from marbles_envs.util.errors import show
 
 from .agent import Agent
 from .scripted import SCRIPTED

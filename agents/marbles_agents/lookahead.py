@@ -3,7 +3,7 @@
 import numpy as np
 
 from marbles_envs import Rules
-from marbles_envs.engine.records import NONE, Array
+from marbles_envs.engine.structs import NONE, Array
 from marbles_envs.games import Games, take_records
 
 from .agent import Agent, ValuedAgent

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from marbles_envs import InputError, Rules, typed
-from marbles_envs.engine.records import NONE, Array
-from marbles_envs.errors import blame
+from marbles_envs import InputError, Rules
+from marbles_envs.engine.structs import NONE, Array
 from marbles_envs.games import Games, game_seeds
 from marbles_envs.position import read_position
+from marbles_envs.util import typed
+from marbles_envs.util.errors import blame
 
 from .agent import Agent
 from .loading import load

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from marbles_envs import BatchEnv, InputError, Rules, load_rules
-from marbles_envs.errors import blame, show
-from marbles_envs.files import write_atomically
 from marbles_envs.rules import RulesLike
+from marbles_envs.util.errors import blame, show
+from marbles_envs.util.files import write_atomically
 
 from .agent import Agent
 from .champions import needed_champion_path

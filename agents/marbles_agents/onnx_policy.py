@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from marbles_envs import InputError, Rules, load_rules
-from marbles_envs.engine.records import Array
-from marbles_envs.errors import blame
-from marbles_envs.files import parse_json
+from marbles_envs.engine.structs import Array
 from marbles_envs.rules import RulesLike
+from marbles_envs.util.errors import blame
+from marbles_envs.util.files import parse_json
 
 from .features import Features, feature_sizes
 from .policy_file import MAX_BYTES, check_fit, read_stamp

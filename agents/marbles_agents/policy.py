@@ -7,10 +7,11 @@ from typing import TypeAlias
 import torch
 from torch import nn
 
-from marbles_envs import InputError, Rules, load_rules, typed
-from marbles_envs.engine.records import Array
-from marbles_envs.errors import blame
+from marbles_envs import InputError, Rules, load_rules
+from marbles_envs.engine.structs import Array
 from marbles_envs.rules import RulesLike
+from marbles_envs.util import typed
+from marbles_envs.util.errors import blame
 
 from .features import Features, feature_sizes
 from .network import Network, frozen

@@ -11,11 +11,12 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from marbles_envs import ENCODING_VERSION, InputError, Rules, load_rules, typed
-from marbles_envs.engine.records import Array
-from marbles_envs.errors import blame
-from marbles_envs.files import parse_json, write_atomically
+from marbles_envs import ENCODING_VERSION, InputError, Rules, load_rules
+from marbles_envs.engine.structs import Array
 from marbles_envs.rules import PRESETS
+from marbles_envs.util import typed
+from marbles_envs.util.errors import blame
+from marbles_envs.util.files import parse_json, write_atomically
 
 from .features import FEATURES_VERSION
 

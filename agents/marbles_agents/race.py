@@ -3,7 +3,7 @@
 import numpy as np
 
 from marbles_envs import Rules
-from marbles_envs.engine.records import Array
+from marbles_envs.engine.structs import Array
 
 from .kernels.distance import distances_for
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from marbles_envs.engine.records import NONE, Array
+from marbles_envs.engine.structs import NONE, Array
 from marbles_envs.games import checked_observations
 from marbles_envs.layout import layout_for
 

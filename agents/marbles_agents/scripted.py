@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from marbles_envs import Rules
-from marbles_envs.engine.records import Array
+from marbles_envs.engine.structs import Array
 from marbles_envs.engine.tables import tables_for
 from marbles_envs.games import game_seeds, refuse_row
 

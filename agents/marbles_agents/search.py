@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from marbles_envs import InputError, Rules, typed
-from marbles_envs.engine.records import NONE, Array
+from marbles_envs import InputError, Rules
+from marbles_envs.engine.structs import NONE, Array
 from marbles_envs.games import game_seeds, take_records
+from marbles_envs.util import typed
 
 from .agent import Agent, ValuedAgent
 from .loading import load

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from marbles_envs import InputError, Rules
-from marbles_envs.engine.records import Array
-from marbles_envs.errors import show, unknown
+from marbles_envs.engine.structs import Array
+from marbles_envs.util.errors import show, unknown
 
 from .agent import Agent, ValuedAgent
 

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from marbles_envs import CARDS, InputError, load_rules
-from marbles_envs.engine.records import BASE, Array
+from marbles_envs.engine.structs import BASE, Array
 from marbles_envs.games import Games
-from marbles_envs.holes import HoleName, hole_name, marble_names
+from marbles_envs.position.holes import HoleName, hole_name, marble_names
+from marbles_envs.position.turns import Part, legal_parts
 from marbles_envs.rules import RulesLike
-from marbles_envs.turns import Part, legal_parts
 
 from .race import turns_to_go
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from marbles_envs import Rules
-from marbles_envs.cards import JOKER, RANKS
-from marbles_envs.engine.records import DISCARD, MAX_CARDS, Array
+from marbles_envs.engine.structs import DISCARD, MAX_CARDS, Array
 from marbles_envs.games import Games, take_records
+from marbles_envs.rules.cards import JOKER, RANKS
 
 
 def sample_worlds(rules: Rules, observations: Array, seeds: Array) -> Array:

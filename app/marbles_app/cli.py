@@ -49,7 +49,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from marbles_envs.errors import InputError
+    from marbles_envs.util.errors import InputError
 
     try:
         status: int | None = arguments.run(arguments)

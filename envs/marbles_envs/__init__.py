@@ -5,10 +5,10 @@ import pettingzoo as _pettingzoo
 
 from .aec import env
 from .batch import BatchEnv, Step
-from .cards import CARDS
-from .errors import InputError
 from .layout import ENCODING_VERSION, Action, Layout
 from .rules import Rules, load_rules
+from .rules.cards import CARDS
+from .util.errors import InputError
 
 __all__ = [
     "CARDS",

@@ -15,17 +15,17 @@ import numpy as np
 from gymnasium import logger, spaces
 from pettingzoo import AECEnv
 
-from . import typed
-from .ansi import ansi_picture
 from .engine import kernels
-from .engine.records import NONE, Array
-from .errors import InputError, blame
+from .engine.structs import NONE, Array
 from .games import NO_GAMES, Games, game_seeds
 from .layout import ENCODING_VERSION, layout_for
 from .position import read_position, write_position
+from .render.scene import scene_of
+from .render.text import ansi_picture
+from .render.window import Window
 from .rules import RulesLike, load_rules
-from .scene import scene_of
-from .window import Window
+from .util import typed
+from .util.errors import InputError, blame
 
 Observation = dict[str, Array]
 
@@ -152,13 +152,13 @@ class MarblesEnv(AECEnv[str, Observation, Any]):
             return None
         if self.render_mode == "ansi":
             return ansi_picture(scene)
-        from .picture import picture
+        from .render.pixels import picture
 
         return np.array(picture(scene))
 
     def _repr_png_(self) -> bytes | None:
         """A notebook shows the environment as its board."""
-        from .picture import png
+        from .render.pixels import png
 
         return None if self._games is None else png(scene_of(self._games))
 

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from . import typed
 from .engine import kernels
-from .engine.records import GAME, Array
-from .errors import InputError, blame
+from .engine.structs import GAME, Array
 from .games import Games, game_seeds, take_records
 from .layout import layout_for
 from .position import read_position, write_position
 from .rules import RulesLike, load_rules
-from .threads import MAX_THREADS, in_threads
+from .util import typed
+from .util.errors import InputError, blame
+from .util.threads import MAX_THREADS, in_threads
 
 MAX_ENVS = 262_144
 

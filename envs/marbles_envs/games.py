@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from .engine import kernels
-from .engine.records import GAME, MOVES, NONE, Array
+from .engine.structs import GAME, MOVES, NONE, Array
 from .engine.tables import tables_for
-from .errors import InputError, show
 from .layout import Layout, layout_for
 from .rules import Rules
+from .util.errors import InputError, show
 
 NO_GAMES = np.zeros(0, GAME)
 _NO_VIEWS, _NO_MASKS = np.zeros((0, 0), np.float32), np.zeros((0, 0), np.int8)

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from . import typed
-from .cards import CARDS, RANKS, read_card
-from .engine.records import CORNERS, MAX_HAND, Array
+from .engine.structs import CORNERS, MAX_HAND, Array
 from .engine.tables import field_shapes, tables_for
-from .errors import InputError
 from .rules import Rules, RulesLike, load_rules
+from .rules.cards import CARDS, RANKS, read_card
+from .util import typed
+from .util.errors import InputError
 
 ENCODING_VERSION = 1
 

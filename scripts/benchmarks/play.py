@@ -12,7 +12,7 @@ import marbles_envs
 from marbles_envs import BatchEnv
 from marbles_envs.engine import kernels
 from marbles_envs.games import game_seeds, take_records
-from marbles_envs.threads import usable_cores
+from marbles_envs.util.threads import usable_cores
 
 from .peers import CONNECT_FOUR, MAEDN, PEERS, aec_game
 from .timing import Findings, Loop, Ratio, Sizes, inverses, rates

@@ -7,7 +7,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from marbles_envs.threads import usable_cores
+from marbles_envs.util.threads import usable_cores
 
 from .timing import Findings, Sizes
 

@@ -7,7 +7,7 @@ from marbles_agents.agent import ValuedAgent
 from marbles_envs import InputError, load_rules
 from marbles_envs.games import Games
 from marbles_envs.position import read_position, write_position
-from marbles_envs.turns import whole_turns
+from marbles_envs.position.turns import whole_turns
 
 BASE, HOME = ["base"] * 4, ["home1", "home2", "home3", "home4"]
 

@@ -11,7 +11,7 @@ import marbles_envs
 from marbles_agents.features import move_features
 from marbles_envs import BatchEnv, InputError
 from marbles_envs.position import read_position
-from marbles_envs.turns import legal_parts
+from marbles_envs.position.turns import legal_parts
 from marbles_training import match
 
 BASE = ["base"] * 4

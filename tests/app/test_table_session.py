@@ -15,9 +15,9 @@ from marbles_app.table.saves import Saves
 from marbles_app.table.seating import Bench
 from marbles_app.table.session import Session
 from marbles_envs import InputError, load_rules
-from marbles_envs.geometry import geometry_for
+from marbles_envs.position.turns import legal_parts
 from marbles_envs.record import Record
-from marbles_envs.turns import legal_parts
+from marbles_envs.render.geometry import geometry_for
 
 SEVEN = position("tock", [[1, 10], [3]], ["7", "2"])
 VARIED = [

@@ -8,7 +8,8 @@ import random
 import pytest
 
 from marbles_app.cli import main
-from marbles_envs import InputError, files, load_rules
+from marbles_envs import InputError, load_rules
+from marbles_envs.util import files
 
 RULES = '# R\u00e8gles\npreset = "tock"\ndeals = [7, 7]\nknock_own = true\nmax_turns = 12000\n'
 POSITION = {

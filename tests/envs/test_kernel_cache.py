@@ -7,7 +7,7 @@ import platformdirs
 import pytest
 from numba.core import event
 
-from marbles_envs.engine import jit
+from marbles_envs.util import compiling as jit
 
 SOURCE = "from marbles_envs.engine.jit import kernel\n@kernel\ndef double(x):\n    return 2 * x\n"
 PLACES = ("chosen", "users", "installed/__pycache__")

@@ -9,10 +9,10 @@ import reference
 from generated import random_actions, some_position, some_rules
 
 from marbles_envs import CARDS, Layout, load_rules
-from marbles_envs.engine.records import MAX_MOVES
-from marbles_envs.holes import marble_names
+from marbles_envs.engine.structs import MAX_MOVES
 from marbles_envs.position import read_position, write_position
-from marbles_envs.turns import whole_turns
+from marbles_envs.position.holes import marble_names
+from marbles_envs.position.turns import whole_turns
 
 POSITIONS = int(os.environ.get("MARBLES_TEST_POSITIONS", 300))
 GAMES = pytest.mark.parametrize("game", ["tock", "jokers"])

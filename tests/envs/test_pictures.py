@@ -14,7 +14,7 @@ from PIL import Image, ImageColor
 
 import marbles_envs
 from marbles_envs import load_rules
-from marbles_envs.geometry import COLOURS, geometry_for
+from marbles_envs.render.geometry import COLOURS, geometry_for
 
 MARBLES = [[3, "centre", "home4", "base"], ["base", "base", "base", 20], [30, 31, "base", "base"], ["base"] * 4]
 POSITION = {"rules": "tock", "to_move": 0, "marbles": MARBLES, "hands": [["7", "K"], 2, 2, 2]}

@@ -12,8 +12,8 @@ import pytest
 
 from marbles_envs import ENCODING_VERSION, load_rules
 from marbles_envs.games import Games
-from marbles_envs.holes import marble_names
 from marbles_envs.position import write_position
+from marbles_envs.position.holes import marble_names
 
 FOLDER = Path(__file__).with_name("playthroughs")
 DECISIONS = 120

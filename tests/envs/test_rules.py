@@ -9,7 +9,7 @@ from generated import some_rules
 
 from marbles_app.cli import main
 from marbles_envs import InputError, load_rules
-from marbles_envs.rulebook import rulebook
+from marbles_envs.render.rulebook import rulebook
 
 EXAMPLES = Path(__file__).parents[2] / "configs" / "rules"
 ANOTHER_VALUE = {

@@ -1,7 +1,7 @@
 import pytest
 
 from marbles_envs.position import read_position
-from marbles_envs.turns import whole_turns
+from marbles_envs.position.turns import whole_turns
 
 
 @pytest.mark.parametrize("seat", range(4))

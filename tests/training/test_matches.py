@@ -9,10 +9,10 @@ import pytest
 
 from marbles_agents import Agent, load
 from marbles_envs import InputError, load_rules
-from marbles_envs.cards import KING
 from marbles_envs.layout import layout_for
 from marbles_envs.position import read_position
 from marbles_envs.record import read_records
+from marbles_envs.rules.cards import KING
 from marbles_training.arena import AgentFailedError, match, workers
 from marbles_training.arena.sides import split_partners
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from marbles_envs.engine.records import Array
+from marbles_envs.engine.structs import Array
 
 
 def lambda_returns(values: Array, rewards: Array, ended: Array, gae_lambda: float) -> Array:

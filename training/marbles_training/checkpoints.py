@@ -10,10 +10,11 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from marbles_envs import InputError, typed
-from marbles_envs.engine.records import Array
-from marbles_envs.errors import blame
-from marbles_envs.files import write_atomically
+from marbles_envs import InputError
+from marbles_envs.engine.structs import Array
+from marbles_envs.util import typed
+from marbles_envs.util.errors import blame
+from marbles_envs.util.files import write_atomically
 
 FORMAT_VERSION = 1  # covers the layout of the engine's GAME record too
 KEPT = 3

@@ -8,7 +8,7 @@ from marbles_agents.kernels.distance import distances_for
 from marbles_agents.kernels.features import describe_hidden, hidden_size
 from marbles_agents.kernels.foresight import HIDDEN_SIZE, foresee_hidden
 from marbles_agents.network import OutputLinear, WhitenedLinear
-from marbles_envs.engine.records import Array
+from marbles_envs.engine.structs import Array
 from marbles_envs.engine.tables import tables_for
 
 from .league import ROLES

@@ -12,9 +12,10 @@ from typing import Any
 
 import filelock
 
-from marbles_envs import InputError, typed
-from marbles_envs.errors import blame
-from marbles_envs.files import read_json, write_atomically
+from marbles_envs import InputError
+from marbles_envs.util import typed
+from marbles_envs.util.errors import blame
+from marbles_envs.util.files import read_json, write_atomically
 
 from .recipe import FREE_ON_RESUME, Recipe, laid_over, load_recipe
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from marbles_envs.engine.records import Array
+from marbles_envs.engine.structs import Array
 
 from .arena.ratings import fit_ratings
 from .recipe import Recipe

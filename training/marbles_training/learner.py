@@ -16,7 +16,7 @@ from marbles_agents import Agent
 from marbles_agents.network import Network, frozen
 from marbles_agents.policy import PolicyAgent, set_weights, weights_of
 from marbles_envs import InputError
-from marbles_envs.engine.records import Array
+from marbles_envs.engine.structs import Array
 
 from .critic import Critic
 from .league import EXPERT, GREEDY, PAST, Pool

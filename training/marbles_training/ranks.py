@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, distributed
 
 from marbles_envs import InputError
-from marbles_envs.engine.records import Array
+from marbles_envs.engine.structs import Array
 
 from .recipe import Recipe
 

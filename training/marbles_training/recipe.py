@@ -6,11 +6,12 @@ from dataclasses import dataclass, field, fields
 from typing import Any, TypeAlias
 
 from marbles_agents.features import feature_sizes
-from marbles_envs import InputError, Rules, load_rules, typed
-from marbles_envs.errors import blame, show
-from marbles_envs.files import read_toml
+from marbles_envs import InputError, Rules, load_rules
 from marbles_envs.rules import rules_named_in
-from marbles_envs.threads import MAX_THREADS
+from marbles_envs.util import typed
+from marbles_envs.util.errors import blame, show
+from marbles_envs.util.files import read_toml
+from marbles_envs.util.threads import MAX_THREADS
 
 FORMAT_VERSION = 1
 DEFAULT_MINUTES = 3.0

@@ -13,7 +13,7 @@ from marbles_agents.features import Features, move_features
 from marbles_agents.network import log_chances
 from marbles_agents.scoring import ScoringAgent, best_moves
 from marbles_envs import BatchEnv, Step
-from marbles_envs.engine.records import GAME, Array
+from marbles_envs.engine.structs import GAME, Array
 from marbles_envs.games import Games, game_seeds, take_records
 
 from .advantages import lambda_returns

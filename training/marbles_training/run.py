@@ -18,9 +18,9 @@ from tqdm import tqdm
 from marbles_agents import load
 from marbles_agents.policy import NetworkFactory, architecture, build_network, network_in, weights_of
 from marbles_agents.policy_file import BEST, LAST, write_policy
-from marbles_envs.engine.records import Array
+from marbles_envs.engine.structs import Array
 from marbles_envs.games import game_seeds
-from marbles_envs.threads import usable_cores
+from marbles_envs.util.threads import usable_cores
 
 from .arena import MatchResult, match
 from .checkpoints import newest_checkpoint, unpack, write_checkpoint

@@ -6,11 +6,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from marbles_envs import Rules
-from marbles_envs.cards import RANKS
 from marbles_envs.engine.board import clear, shift
-from marbles_envs.engine.jit import inline, kernel
-from marbles_envs.engine.play import list_moves
-from marbles_envs.engine.records import (
+from marbles_envs.engine.course import list_moves
+from marbles_envs.engine.structs import (
     BASE,
     CENTRE,
     DISCARD,
@@ -29,6 +27,8 @@ from marbles_envs.engine.records import (
     record,
 )
 from marbles_envs.engine.tables import tables_for
+from marbles_envs.rules.cards import RANKS
+from marbles_envs.util.compiling import inline, kernel
 
 # Each table is indexed by a marble's rank and spot. The marble of rank r is bound for the r-th hole from a home's end.
 _TABLE = ("f4", (MAX_MARBLES, SPOTS))

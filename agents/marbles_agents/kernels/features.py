@@ -4,12 +4,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from marbles_envs.cards import RANKS, SEVEN
 from marbles_envs.engine.board import is_home, marbles_to_go
+from marbles_envs.engine.course import list_legal, list_plain_moves, move_marbles
 from marbles_envs.engine.encoding import decode
-from marbles_envs.engine.jit import copy, inline, inner, kernel, on_stack
-from marbles_envs.engine.play import list_legal, list_plain_moves, move_marbles
-from marbles_envs.engine.records import (
+from marbles_envs.engine.moves.tock import reach
+from marbles_envs.engine.structs import (
     BACKWARD,
     BASE,
     CENTRE,
@@ -28,7 +27,8 @@ from marbles_envs.engine.records import (
     new_moves,
     record,
 )
-from marbles_envs.engine.tock import reach
+from marbles_envs.rules.cards import RANKS, SEVEN
+from marbles_envs.util.compiling import copy, inline, inner, kernel, on_stack
 
 from .distance import PER_TURN, Distances, quick_gain, rank_of, stake
 from .threats import Odds, count_odds, landing_chances, new_odds

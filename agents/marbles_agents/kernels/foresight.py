@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from marbles_envs.cards import RANKS
+from marbles_envs.engine.course import list_legal, list_moves, move_marbles
 from marbles_envs.engine.encoding import decode
-from marbles_envs.engine.jit import copy, inline, inner, kernel
-from marbles_envs.engine.play import list_legal, list_moves, move_marbles
-from marbles_envs.engine.records import NONE, PART, Array, Board, Game, Tables, new_board, new_game, new_moves
+from marbles_envs.engine.structs import NONE, PART, Array, Board, Game, Tables, new_board, new_game, new_moves
+from marbles_envs.rules.cards import RANKS
+from marbles_envs.util.compiling import copy, inline, inner, kernel
 
 from .distance import PER_TURN, Distances, rank_on, side_gain
 from .replies import (

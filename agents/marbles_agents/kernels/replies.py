@@ -2,11 +2,11 @@
 
 from typing import Any, TypeAlias
 
-from marbles_envs.cards import JACK, RANKS
 from marbles_envs.engine.board import is_home, seat_after
-from marbles_envs.engine.jit import copy, inline, inner, on_stack
-from marbles_envs.engine.records import BASE, MAX_MARBLES, NONE, Array, Board, Game, Tables, new_moves, record
-from marbles_envs.engine.tock import colours_moved, list_marble_moves
+from marbles_envs.engine.moves.tock import colours_moved, list_marble_moves
+from marbles_envs.engine.structs import BASE, MAX_MARBLES, NONE, Array, Board, Game, Tables, new_moves, record
+from marbles_envs.rules.cards import JACK, RANKS
+from marbles_envs.util.compiling import copy, inline, inner, on_stack
 
 from .distance import PER_TURN, Distances, rank_on, side_gain
 from .sight import SEATS, sight_of, slot_on

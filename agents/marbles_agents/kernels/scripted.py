@@ -4,13 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from marbles_envs.cards import RANKS, SEVEN
 from marbles_envs.engine.board import marbles_to_go
-from marbles_envs.engine.deck import GOLDEN, below, cards_held
+from marbles_envs.engine.course import list_legal, list_plain_moves, move_marbles
+from marbles_envs.engine.dealing import GOLDEN, below, cards_held
 from marbles_envs.engine.encoding import decode
-from marbles_envs.engine.jit import copy, inline, inner, kernel, on_stack
-from marbles_envs.engine.play import list_legal, list_plain_moves, move_marbles
-from marbles_envs.engine.records import (
+from marbles_envs.engine.structs import (
     BASE,
     CENTRE,
     MAX_MOVES,
@@ -26,6 +24,8 @@ from marbles_envs.engine.records import (
     new_moves,
     record,
 )
+from marbles_envs.rules.cards import RANKS, SEVEN
+from marbles_envs.util.compiling import copy, inline, inner, kernel, on_stack
 
 from .distance import Distances, quick_gain, stake, turns_to_go
 from .threats import Odds, count_odds, landing_chances, new_odds

@@ -4,9 +4,9 @@ A set of holes is the bits of one integer. Holes may share a bit, which only cos
 """
 
 from marbles_envs.engine.board import is_home
-from marbles_envs.engine.jit import inline, inner
-from marbles_envs.engine.records import BASE, CENTRE, NONE, Board, Tables
-from marbles_envs.engine.tock import reach
+from marbles_envs.engine.moves.tock import reach
+from marbles_envs.engine.structs import BASE, CENTRE, NONE, Board, Tables
+from marbles_envs.util.compiling import inline, inner
 
 SEATS = 4
 EVERYWHERE = -1  # as a marble's sight or as a move's changes: nothing can be used again

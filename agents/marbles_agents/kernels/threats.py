@@ -2,11 +2,11 @@
 
 from typing import Any, TypeAlias
 
-from marbles_envs.cards import RANKS, SEVEN
 from marbles_envs.engine.board import any_in_base, seat_after
-from marbles_envs.engine.jit import inline, inner, on_stack
-from marbles_envs.engine.records import CENTRE, MAX_PLAYERS, NONE, TOCK, Board, Game, Tables, record
-from marbles_envs.engine.tock import LONGEST_MOVE
+from marbles_envs.engine.moves.tock import LONGEST_MOVE
+from marbles_envs.engine.structs import CENTRE, MAX_PLAYERS, NONE, TOCK, Board, Game, Tables, record
+from marbles_envs.rules.cards import RANKS, SEVEN
+from marbles_envs.util.compiling import inline, inner, on_stack
 
 ODDS = record(
     forward=("f8", (LONGEST_MOVE + 2,)),  # the chance that an unseen card goes this far

@@ -9,11 +9,12 @@ from typing import Any
 
 from marbles_agents import Agent, load
 from marbles_agents.advice import BUDGET, MAX_BUDGET, Advice, advise
-from marbles_envs import InputError, Rules, typed
-from marbles_envs.errors import blame
-from marbles_envs.files import read_json, read_json_lines
+from marbles_envs import InputError, Rules
 from marbles_envs.position import read_position
 from marbles_envs.rules import rules_named_in
+from marbles_envs.util import typed
+from marbles_envs.util.errors import blame
+from marbles_envs.util.files import read_json, read_json_lines
 
 from .common import add_json, add_seed, print_json
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from marbles_envs.errors import blame
-from marbles_envs.files import read_json, read_json_lines
 from marbles_envs.games import Games
 from marbles_envs.position import read_position
 from marbles_envs.rules import PRESETS, rules_named_in
+from marbles_envs.util.errors import blame
+from marbles_envs.util.files import read_json, read_json_lines
 
 RULES_HELP = f"a preset ({', '.join(PRESETS)}) or a TOML file"
 

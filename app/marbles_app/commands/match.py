@@ -4,7 +4,8 @@ import argparse
 import sys
 from contextlib import redirect_stdout
 
-from marbles_envs import InputError, Rules, typed
+from marbles_envs import InputError, Rules
+from marbles_envs.util import typed
 from marbles_training.arena import MatchResult, match
 from marbles_training.arena.matches import GAMES, MAX_GAMES, SEQUENTIAL_GAMES
 

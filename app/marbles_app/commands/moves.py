@@ -2,8 +2,8 @@
 
 import argparse
 
-from marbles_envs import typed
-from marbles_envs.turns import whole_turns
+from marbles_envs.position.turns import whole_turns
+from marbles_envs.util import typed
 
 from .common import add_json, add_seed, positions_in, print_json
 

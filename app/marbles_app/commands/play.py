@@ -4,10 +4,11 @@ import argparse
 import sys
 from typing import Any
 
-from marbles_envs import InputError, Rules, load_rules, typed
-from marbles_envs.errors import blame
+from marbles_envs import InputError, Rules, load_rules
 from marbles_envs.position import write_position
 from marbles_envs.rules import PRESETS
+from marbles_envs.util import typed
+from marbles_envs.util.errors import blame
 
 from ..table.saves import Saves
 from ..table.seating import BUILT_IN, CHAMPION, PERSON, Bench, read_seats

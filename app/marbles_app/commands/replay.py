@@ -5,8 +5,9 @@ import sys
 from pathlib import Path
 
 from marbles_agents import Agent
-from marbles_envs import InputError, typed
+from marbles_envs import InputError
 from marbles_envs.record import read_record
+from marbles_envs.util import typed
 
 from ..table.coach import Review
 from ..table.playback import Playback

@@ -2,7 +2,7 @@
 
 import argparse
 
-from marbles_envs.rulebook import rulebook
+from marbles_envs.render.rulebook import rulebook
 from marbles_envs.rules import load_rules
 
 from .common import RULES_HELP, add_json, print_json

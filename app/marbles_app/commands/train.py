@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from marbles_agents.champions import champion_path
-from marbles_envs import InputError, typed
+from marbles_envs import InputError
+from marbles_envs.util import typed
 from marbles_training import Recipe, load_recipe, train
 from marbles_training.folder import RULES, SETTINGS, new_folder
 from marbles_training.training import TrainResult

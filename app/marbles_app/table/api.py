@@ -8,9 +8,10 @@ from collections.abc import Callable
 from starlette.exceptions import HTTPException
 
 from marbles_agents import Agent
-from marbles_envs import InputError, typed
+from marbles_envs import InputError
 from marbles_envs.games import game_seeds
-from marbles_envs.turns import Part
+from marbles_envs.position.turns import Part
+from marbles_envs.util import typed
 
 from .coach import Review, hints
 from .options import form_for, page_rules

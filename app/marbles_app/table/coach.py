@@ -7,7 +7,7 @@ import numpy as np
 from marbles_agents import Agent
 from marbles_agents.advice import QUICK_BUDGET, Advice, advise
 from marbles_envs import InputError
-from marbles_envs.turns import Turn
+from marbles_envs.position.turns import Turn
 
 from .playback import Playback
 from .session import Session

@@ -10,7 +10,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from marbles_envs import InputError
-from marbles_envs.files import parse_json
+from marbles_envs.util.files import parse_json
 
 MAX_BODY = 16_384
 HEADERS = {

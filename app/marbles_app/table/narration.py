@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from marbles_envs import CARDS
-from marbles_envs.engine.records import BACKWARD, CENTRE, FORWARD, PART
+from marbles_envs.engine.structs import BACKWARD, CENTRE, FORWARD, PART
 from marbles_envs.games import Games
+from marbles_envs.position.turns import Part
 from marbles_envs.record import PlayedTurn
-from marbles_envs.turns import Part
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from marbles_envs import InputError, Rules, load_rules, typed
-from marbles_envs.geometry import COLOURS
+from marbles_envs import InputError, Rules, load_rules
+from marbles_envs.render.geometry import COLOURS
 from marbles_envs.rules import CHOICES
+from marbles_envs.util import typed
 
 LABELS = {
     "marbles": "Marbles each",

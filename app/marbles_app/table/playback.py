@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from marbles_envs.games import Games
-from marbles_envs.geometry import COLOURS
 from marbles_envs.record import Record
+from marbles_envs.render.geometry import COLOURS
 
 from .narration import entry_for, hand_of
 

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from marbles_envs import CARDS, Rules, load_rules
-from marbles_envs.engine.records import BASE, CENTRE, DISCARD, FOLD, Array
+from marbles_envs.engine.structs import BASE, CENTRE, DISCARD, FOLD, Array
 from marbles_envs.games import Games
-from marbles_envs.geometry import geometry_for
-from marbles_envs.holes import hole_name
 from marbles_envs.position import read_position
-from marbles_envs.scene import scene_of
+from marbles_envs.position.holes import hole_name
+from marbles_envs.render.geometry import geometry_for
+from marbles_envs.render.scene import scene_of
 
 Marble = tuple[int, int]  # colour, hole
 

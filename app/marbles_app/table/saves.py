@@ -12,10 +12,11 @@ from pathlib import Path
 import filelock
 import platformdirs
 
-from marbles_envs import CARDS, InputError, Rules, typed
-from marbles_envs.errors import blame, show
-from marbles_envs.files import read_json, write_atomically
+from marbles_envs import CARDS, InputError, Rules
 from marbles_envs.record import Record, read_record
+from marbles_envs.util import typed
+from marbles_envs.util.errors import blame, show
+from marbles_envs.util.files import read_json, write_atomically
 
 from .seating import Seat, read_seats
 

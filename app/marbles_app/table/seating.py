@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import marbles_agents
 from marbles_agents import Agent
-from marbles_envs import InputError, Rules, typed
-from marbles_envs.errors import blame, show, unknown
-from marbles_envs.geometry import COLOURS
+from marbles_envs import InputError, Rules
+from marbles_envs.render.geometry import COLOURS
+from marbles_envs.util import typed
+from marbles_envs.util.errors import blame, show, unknown
 
 PERSON, CHAMPION, STAND_IN = "person", "champion", "expert"
 BUILT_IN = (CHAMPION, STAND_IN, "greedy", "random")

@@ -20,7 +20,8 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from marbles_envs import InputError, typed
+from marbles_envs import InputError
+from marbles_envs.util import typed
 
 from .guards import OwnPageOnly, read_body, reply
 

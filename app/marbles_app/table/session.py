@@ -6,11 +6,12 @@ from dataclasses import replace
 from typing import Any
 
 from marbles_agents import Agent
-from marbles_envs import CARDS, InputError, Rules, typed
-from marbles_envs.cards import read_card
+from marbles_envs import CARDS, InputError, Rules
 from marbles_envs.games import Games, game_seeds
+from marbles_envs.position.turns import Part, legal_parts
 from marbles_envs.record import Record
-from marbles_envs.turns import Part, legal_parts
+from marbles_envs.rules.cards import read_card
+from marbles_envs.util import typed
 
 from .narration import entry_for, hand_of
 from .reasons import why_not

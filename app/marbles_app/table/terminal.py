@@ -3,12 +3,13 @@
 import sys
 from collections.abc import Sequence
 
-from marbles_envs import CARDS, InputError, typed
-from marbles_envs.ansi import ansi_picture
-from marbles_envs.cards import read_card
-from marbles_envs.errors import show
-from marbles_envs.scene import scene_of
-from marbles_envs.turns import Part
+from marbles_envs import CARDS, InputError
+from marbles_envs.position.turns import Part
+from marbles_envs.render.scene import scene_of
+from marbles_envs.render.text import ansi_picture
+from marbles_envs.rules.cards import read_card
+from marbles_envs.util import typed
+from marbles_envs.util.errors import show
 
 from .coach import Review, hints
 from .playback import Playback

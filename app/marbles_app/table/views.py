@@ -5,15 +5,15 @@ from dataclasses import asdict
 from typing import Any
 
 from marbles_envs import CARDS, Rules
-from marbles_envs.ansi import status
-from marbles_envs.cards import SEVEN
-from marbles_envs.engine.records import BASE, CENTRE, SWAP, TOCK
+from marbles_envs.engine.structs import BASE, CENTRE, SWAP, TOCK
 from marbles_envs.engine.tables import tables_for
 from marbles_envs.games import Games
-from marbles_envs.geometry import Point, geometry_for
-from marbles_envs.holes import hole_name
-from marbles_envs.scene import scene_of
-from marbles_envs.turns import Part
+from marbles_envs.position.holes import hole_name
+from marbles_envs.position.turns import Part
+from marbles_envs.render.geometry import Point, geometry_for
+from marbles_envs.render.scene import scene_of
+from marbles_envs.render.text import status
+from marbles_envs.rules.cards import SEVEN
 
 from .narration import Entry, route
 from .options import table_in_words

@@ -2,9 +2,9 @@
 
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from ..cards import RANKS, SEVEN
-from .jit import inline, inner
-from .records import BASE, CENTRE, HOLES, MAX_MARBLES, MAX_PLAYERS, NONE, Board, Moves, Tables
+from ..rules.cards import RANKS, SEVEN
+from ..util.compiling import inline, inner
+from .structs import BASE, CENTRE, HOLES, MAX_MARBLES, MAX_PLAYERS, NONE, Board, Moves, Tables
 
 BLOCKS = RANKS + 6  # of actions: one for each card, then one for each part of a 7 from 1 to 6 steps
 ALONG, ASIDE = range(2)  # routes: the usual one; into the centre (tock) or on past the entrance (jokers)

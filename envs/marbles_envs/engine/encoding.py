@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ..cards import RANKS
+from ..rules.cards import RANKS
+from ..util.compiling import inline, inner
 from .board import clear, is_home, seat_after
-from .deck import shuffle_played_under_stock, take_card
-from .jit import inline, inner
-from .records import BASE, CENTRE, MAX_HAND, MAX_PLAYERS, NONE, Array, Game, Moves, Tables
+from .dealing import shuffle_played_under_stock, take_card
+from .structs import BASE, CENTRE, MAX_HAND, MAX_PLAYERS, NONE, Array, Game, Moves, Tables
 
 
 @inline

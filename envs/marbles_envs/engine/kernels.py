@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from . import jokers
-from .deck import GOLDEN, below, mix, seed_streams
+from ..util.compiling import copy, inline, kernel, prefetch
+from .course import find_move, list_legal, list_moves, move_marbles, play, reward, start
+from .dealing import GOLDEN, below, mix, seed_streams
 from .encoding import decode, encode, encode_all_hands, encode_mask, guess_unseen
-from .jit import copy, inline, kernel, prefetch
-from .play import find_move, list_legal, list_moves, move_marbles, play, reward, start
-from .records import GAME, NONE, Array
+from .moves import jokers
+from .structs import GAME, NONE, Array
 
 _LINE = 64  # bytes that a cache holds together
 _GAME_BYTES, _USUAL_MOVES_BYTES = GAME.itemsize, 3 * _LINE

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ..cards import RANKS
 from ..rules import CHOICES, Rules
+from ..rules.cards import RANKS
 from .board import BLOCKS
-from .play import DESCRIPTIONS
-from .records import BASE, CENTRE, CORNERS, OBSERVATION_FIELDS, TABLES, Array
+from .course import DESCRIPTIONS
+from .structs import BASE, CENTRE, CORNERS, OBSERVATION_FIELDS, TABLES, Array
 
 
 def field_shapes(rules: Rules) -> dict[str, tuple[int, ...]]:

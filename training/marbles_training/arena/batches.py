@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from marbles_envs import Rules
-from marbles_envs.engine.records import NONE, Array
+from marbles_envs.engine.structs import NONE, Array
 from marbles_envs.games import Games, game_seeds
 from marbles_envs.record import Record
 

@@ -14,10 +14,10 @@ from marbles_agents.agent import Agent
 from marbles_agents.user import AgentError
 from marbles_envs import InputError
 from marbles_envs.engine.kernels import find_moves
-from marbles_envs.engine.records import NONE, Array
-from marbles_envs.files import write_atomically
+from marbles_envs.engine.structs import NONE, Array
 from marbles_envs.games import Games
 from marbles_envs.position import write_position
+from marbles_envs.util.files import write_atomically
 
 
 class AgentFailedError(InputError):

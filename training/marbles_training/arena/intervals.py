@@ -2,7 +2,7 @@
 
 import math
 
-from marbles_envs.engine.records import Array
+from marbles_envs.engine.structs import Array
 
 Z = 1.959964
 _ADDED = Z**2 / 2

@@ -14,7 +14,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from marbles_envs import InputError
-from marbles_envs.engine.records import NONE
+from marbles_envs.engine.structs import NONE
 
 from .batches import Batch, Played
 from .sides import name_of, path_in

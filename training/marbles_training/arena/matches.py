@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from marbles_envs import InputError, Rules, load_rules, typed
-from marbles_envs.engine.records import NONE, Array
+from marbles_envs import InputError, Rules, load_rules
+from marbles_envs.engine.structs import NONE, Array
 from marbles_envs.record import record_file
 from marbles_envs.rules import RulesLike
+from marbles_envs.util import typed
 
 from .batches import Batch, Played, batches, deal_seeds, game_scores
 from .failures import saving_failures

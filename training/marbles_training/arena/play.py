@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from marbles_agents.agent import Agent
-from marbles_envs.engine.records import Array
+from marbles_envs.engine.structs import Array
 from marbles_envs.games import Games
 
 from .failures import checked_actions

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from marbles_envs.engine.records import Array
+from marbles_envs.engine.structs import Array
 
 ELO = 400 / math.log(10)
 

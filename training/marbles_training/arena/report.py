@@ -16,7 +16,7 @@ import matplotlib.style
 import numpy as np
 from matplotlib.figure import Figure
 
-from marbles_envs.files import write_atomically
+from marbles_envs.util.files import write_atomically
 
 from .tournaments import Row, TournamentResult
 

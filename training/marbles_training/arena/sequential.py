@@ -10,8 +10,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from marbles_envs import typed
-from marbles_envs.engine.records import Array
+from marbles_envs.engine.structs import Array
+from marbles_envs.util import typed
 
 BETTER, NOT_BETTER, UNDECIDED = "better", "not better by the margin", "undecided"
 _MOST_STAKE = 0.9  # below 1, so that no deal can ruin a gambler

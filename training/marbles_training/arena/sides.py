@@ -14,8 +14,8 @@ from marbles_agents.agent import Agent
 from marbles_agents.scoring import ScoringAgent
 from marbles_agents.user import UserAgent
 from marbles_envs import InputError, Rules
-from marbles_envs.engine.records import Array
-from marbles_envs.errors import blame, show
+from marbles_envs.engine.structs import Array
+from marbles_envs.util.errors import blame, show
 
 MAX_SPELLING = 4_000
 _MOST_PLUSES = 40

@@ -11,9 +11,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from marbles_envs import InputError, Rules, load_rules, typed
-from marbles_envs.errors import show
+from marbles_envs import InputError, Rules, load_rules
 from marbles_envs.rules import RulesLike
+from marbles_envs.util import typed
+from marbles_envs.util.errors import show
 
 from .batches import Batch, Played, batches, deal_seeds, game_scores
 from .failures import saving_failures

@@ -13,8 +13,9 @@ from typing import Any
 
 from tqdm import tqdm
 
-from marbles_envs import InputError, typed
-from marbles_envs.threads import MAX_THREADS, usable_cores
+from marbles_envs import InputError
+from marbles_envs.util import typed
+from marbles_envs.util.threads import MAX_THREADS, usable_cores
 
 from .batches import Batch, Played, play_batch
 

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from . import typed
-from .cards import CARDS
-from .engine import kernels
-from .engine.records import BASE, CENTRE, GAME, NONE
-from .engine.tables import tables_for
-from .errors import InputError, blame, show
-from .games import Games
+from ..engine import kernels
+from ..engine.structs import BASE, CENTRE, GAME, NONE
+from ..engine.tables import tables_for
+from ..games import Games
+from ..rules import MAX_TURNS, Rules, load_rules
+from ..rules.cards import CARDS
+from ..util import typed
+from ..util.errors import InputError, blame, show
+from .hands import place_cards
 from .holes import hole_name, marble_names, read_hole
-from .position_cards import place_cards
-from .rules import MAX_TURNS, Rules, load_rules
 
 FORMAT_VERSION = 1
 KEYS = (

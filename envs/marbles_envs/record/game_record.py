@@ -11,18 +11,18 @@ from typing import Any
 
 import numpy as np
 
-from . import typed
-from .cards import CARDS, read_card
-from .engine.records import BOARD, MOVE, NONE, Array
-from .errors import InputError, blame, show
-from .files import read_json, read_json_lines, write_atomically
-from .games import Games
-from .holes import marble_names
-from .layout import ENCODING_VERSION
-from .position import KEYS as POSITION_KEYS
-from .position import read_position, write_position
-from .rules import MAX_TURNS, PRESETS, Rules, RulesLike, load_rules
-from .turns import Part, Turn
+from ..engine.structs import BOARD, MOVE, NONE, Array
+from ..games import Games
+from ..layout import ENCODING_VERSION
+from ..position import KEYS as POSITION_KEYS
+from ..position import read_position, write_position
+from ..position.holes import marble_names
+from ..position.turns import Part, Turn
+from ..rules import MAX_TURNS, PRESETS, Rules, RulesLike, load_rules
+from ..rules.cards import CARDS, read_card
+from ..util import typed
+from ..util.errors import InputError, blame, show
+from ..util.files import read_json, read_json_lines, write_atomically
 
 FORMAT_VERSION = 1
 MAX_CHARACTERS = 20_000_000  # of one record: about 100,000 turns

@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from .cards import CARDS
-from .engine import kernels
-from .engine.records import (
+from ..engine import kernels
+from ..engine.structs import (
     BACKWARD,
     BASE,
     BOARD,
@@ -26,11 +25,12 @@ from .engine.records import (
     SWAP,
     Array,
 )
-from .engine.tables import tables_for
-from .games import Games, take_records
+from ..engine.tables import tables_for
+from ..games import Games, take_records
+from ..layout import layout_for
+from ..rules import Rules
+from ..rules.cards import CARDS
 from .holes import HoleName, hole_name, marble_names
-from .layout import layout_for
-from .rules import Rules
 
 _KEY_BYTES = BOARD.fields["at_home"][1]  # type: ignore[index]  # the fields before it determine a board
 

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from . import typed
-from .cards import CARDS, RANKS, read_card
-from .engine.jokers import HAND
-from .engine.records import MAX_CARDS
-from .engine.tables import tables_for
-from .errors import InputError, blame
-from .rules import Rules
+from ..engine.moves.jokers import HAND
+from ..engine.structs import MAX_CARDS
+from ..engine.tables import tables_for
+from ..rules import Rules
+from ..rules.cards import CARDS, RANKS, read_card
+from ..util import typed
+from ..util.errors import InputError, blame
 
 
 def place_cards(rules: Rules, game: Any, given: dict[str, Any], random: np.random.Generator) -> None:

@@ -3,11 +3,11 @@
 import re
 from typing import TypeAlias
 
-from . import typed
-from .engine.records import BASE, CENTRE, Array
-from .engine.tables import tables_for
-from .errors import InputError, unknown
-from .rules import Rules
+from ..engine.structs import BASE, CENTRE, Array
+from ..engine.tables import tables_for
+from ..rules import Rules
+from ..util import typed
+from ..util.errors import InputError, unknown
 
 HoleName: TypeAlias = int | str
 

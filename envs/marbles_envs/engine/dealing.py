@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ..cards import RANKS
-from .jit import inline, inner
-from .records import Game, Tables
+from ..rules.cards import RANKS
+from ..util.compiling import inline, inner
+from .structs import Game, Tables
 
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from . import typed
-from .errors import InputError, blame, show
-from .files import read_toml
+from ..util import typed
+from ..util.errors import InputError, blame, show
+from ..util.files import read_toml
 
 FORMAT_VERSION = 1
 MAX_TURNS = 1_000_000

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from ..cards import RANKS
-from . import jokers, tock
+from ..rules.cards import RANKS
+from ..util.compiling import inline, inner
 from .board import clear, marbles_to_go
-from .deck import cards_held, lay_card, random_card_index, seed_streams
-from .jit import inline, inner
-from .records import DISCARD, FOLD, NONE, TOCK, Board, Game, Move, Moves, Tables
+from .dealing import cards_held, lay_card, random_card_index, seed_streams
+from .moves import jokers, tock
+from .structs import DISCARD, FOLD, NONE, TOCK, Board, Game, Move, Moves, Tables
 
 DESCRIPTIONS = {"tock": tock.describe, "jokers": jokers.describe}
 

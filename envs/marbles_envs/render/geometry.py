@@ -13,9 +13,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .engine.records import CENTRE
-from .engine.tables import tables_for
-from .rules import Rules
+from ..engine.structs import CENTRE
+from ..engine.tables import tables_for
+from ..rules import Rules
 
 Point = complex  # x + y * 1j, so that turning is multiplying
 PILE_RADIUS = 1.6

@@ -1,8 +1,9 @@
 """The rules of tock, T1 to T9, and its dealing."""
 
-from ..cards import ACE, FOUR, JACK, JOKER, KING, RANKS, SEVEN
-from ..rules import Rules
-from .board import (
+from ...rules import Rules
+from ...rules.cards import ACE, FOUR, JACK, JOKER, KING, RANKS, SEVEN
+from ...util.compiling import copy, inline, inner, on_stack
+from ..board import (
     ALONG,
     ASIDE,
     any_in_base,
@@ -17,9 +18,8 @@ from .board import (
     shift,
     target_action,
 )
-from .deck import deal, shuffle_all
-from .jit import copy, inline, inner, on_stack
-from .records import (
+from ..dealing import deal, shuffle_all
+from ..structs import (
     BACKWARD,
     BASE,
     BOARD,

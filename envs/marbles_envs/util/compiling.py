@@ -27,9 +27,9 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wra
 @functools.cache
 def _cache_folder(sources: Path) -> str | None:
     """A writable folder named after the sources, since numba alone misses a change in a called function's file."""
-    engine = Path(__file__).parent
+    engine = Path(__file__).parents[1] / "engine"
     digest = hashlib.sha256(numba.__version__.encode())
-    for path in sorted({*engine.glob("*.py"), *sources.glob("*.py"), engine.parent / "cards.py"}):
+    for path in sorted({*engine.rglob("*.py"), *sources.glob("*.py"), engine.parent / "rules/cards.py"}):
         digest.update(path.read_bytes())
     chosen = os.environ.get("MARBLES_CACHE") or os.environ.get("NUMBA_CACHE_DIR")
     # The last resort is the install folder and never the shared temporary one: a cache holds code that we run.

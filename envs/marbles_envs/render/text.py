@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from .engine.records import BASE, CENTRE
+from ..engine.structs import BASE, CENTRE
 from .geometry import Geometry, geometry_for
 from .scene import Scene
 

@@ -5,8 +5,8 @@ import io
 
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
+from ..rules import Rules
 from .geometry import Colour, Geometry, Point, geometry_for, marble_points
-from .rules import Rules
 from .scene import Scene
 
 SIZE = 640  # video encoders want a multiple of 16

@@ -3,10 +3,10 @@
 import textwrap
 from collections.abc import Iterable
 
-from .cards import CARDS, SEVEN
-from .engine.jokers import HAND
-from .engine.tables import tables_for
-from .rules import Rules
+from ..engine.moves.jokers import HAND
+from ..engine.tables import tables_for
+from ..rules import Rules
+from ..rules.cards import CARDS, SEVEN
 
 WIDTH = 100
 Sections = dict[str, str | list[str]]  # under each heading a paragraph, or lines that are not to be wrapped

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from .cards import CARDS
-from .engine.records import NONE, Array
-from .engine.tables import tables_for
-from .games import Games
-from .rules import Rules
+from ..engine.structs import NONE, Array
+from ..engine.tables import tables_for
+from ..games import Games
+from ..rules import Rules
+from ..rules.cards import CARDS
 
 
 @dataclass(frozen=True)

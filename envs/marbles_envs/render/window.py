@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .errors import InputError
+from ..util.errors import InputError
 from .scene import Scene
 
 
@@ -29,7 +29,7 @@ class Window:
         return Window, ()  # pygame's objects cannot be copied
 
     def show(self, scene: Scene, frames_per_second: float) -> None:
-        from .picture import picture
+        from .pixels import picture
 
         if self._dismissed:
             return

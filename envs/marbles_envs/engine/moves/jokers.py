@@ -1,8 +1,9 @@
 """The rules of jokers, J1 to J7, and its drawing."""
 
-from ..cards import ACE, EIGHT, JACK, JOKER, KING, QUEEN, RANKS, SEVEN
-from ..rules import Rules
-from .board import (
+from ...rules import Rules
+from ...rules.cards import ACE, EIGHT, JACK, JOKER, KING, QUEEN, RANKS, SEVEN
+from ...util.compiling import copy, inline, inner
+from ..board import (
     ALONG,
     ASIDE,
     any_in_base,
@@ -18,9 +19,8 @@ from .board import (
     shift,
     target_action,
 )
-from .deck import chance, deal, shuffle_all, shuffle_played_under_stock, take_card
-from .jit import copy, inline, inner
-from .records import (
+from ..dealing import chance, deal, shuffle_all, shuffle_played_under_stock, take_card
+from ..structs import (
     BACKWARD,
     BASE,
     DISCARD,

@@ -1,6 +1,6 @@
 """The cards. In arrays a card is its index in `CARDS`."""
 
-from .errors import unknown
+from ..util.errors import unknown
 
 CARDS = ("A", "2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K", "Joker")
 RANKS = len(CARDS)

@@ -1,0 +1,1 @@
+"""Which moves are legal, and what each does to the board."""

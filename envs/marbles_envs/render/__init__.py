@@ -1,0 +1,1 @@
+"""Games and rules as people see them: geometry, text, pixels and a window."""
