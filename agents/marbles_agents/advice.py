@@ -16,11 +16,11 @@ from marbles_envs.util import typed
 
 from .agent import Agent, ValuedAgent
 from .loading import load
-from .lookahead import BATCH, LAPS, PLAYOUT_LAPS, open_lines, play_lines
-from .race import race_chances
-from .search import SearchAgent
+from .measures.race import race_chances
+from .search.lines import BATCH, LAPS, PLAYOUT_LAPS, open_lines, play_lines
+from .search.searcher import SearchAgent
+from .search.worlds import sample_worlds
 from .user import UserAgent
-from .worlds import sample_worlds
 
 BUDGET, QUICK_BUDGET, MAX_BUDGET = 4096, 256, 1_000_000  # lines of play for one position
 _ROUNDS, _FINALISTS, _FILLINGS = 4, 3, 16

@@ -10,7 +10,7 @@ from marbles_envs.util import typed
 from marbles_envs.util.errors import show
 
 from .agent import Agent
-from .scripted import SCRIPTED
+from .baselines.scripted import SCRIPTED
 
 BUILT_IN = (*SCRIPTED, "champion")
 _FACTORY = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
@@ -30,11 +30,11 @@ def load(spelling: str | os.PathLike[str], rules: RulesLike = "tock", seed: int 
         if text.lower() in SCRIPTED:
             return SCRIPTED[text.lower()](rules, seed)
         if text.lower() == "champion":
-            from .champions import load_champion
+            from .shipped.champions import load_champion
 
             return load_champion(rules)
         if text.lower().startswith("search:"):
-            from .search import load_search
+            from .search.searcher import load_search
 
             return load_search(text[len("search:") :], rules, seed)
         if not (text and os.path.exists(text)):
@@ -48,9 +48,9 @@ def load(spelling: str | os.PathLike[str], rules: RulesLike = "tock", seed: int 
                 except InputError as error:
                     raise InputError(f"{error} A path, search:AGENT or module:factory will also do") from None
     if text.lower().endswith(".onnx"):
-        from .onnx_policy import load_onnx
+        from .policy.onnx_agent import load_onnx
 
         return load_onnx(text, rules, seed)
-    from .policy import load_policy
+    from .policy.torch_agent import load_policy
 
     return load_policy(text, rules)

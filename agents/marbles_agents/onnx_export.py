@@ -14,12 +14,12 @@ from marbles_envs.util.errors import blame, show
 from marbles_envs.util.files import write_atomically
 
 from .agent import Agent
-from .champions import needed_champion_path
 from .features import Features, move_features
 from .loading import load
-from .onnx_policy import INPUTS, METADATA_KEY, OUTPUTS, OnnxAgent, from_extra
-from .policy_file import check_fit, read_policy, stamp
-from .scoring import ScoringAgent
+from .policy.files import check_fit, read_policy, stamp
+from .policy.onnx_agent import INPUTS, METADATA_KEY, OUTPUTS, OnnxAgent, from_extra
+from .policy.scoring import ScoringAgent
+from .shipped.champions import needed_champion_path
 
 OPSET = 17
 _AXES = dict(zip(INPUTS + OUTPUTS, ("rows", "legal_moves", "legal_moves", "legal_moves", "rows"), strict=True))

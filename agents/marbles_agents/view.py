@@ -13,7 +13,7 @@ from marbles_envs.position.holes import HoleName, hole_name, marble_names
 from marbles_envs.position.turns import Part, legal_parts
 from marbles_envs.rules import RulesLike
 
-from .race import turns_to_go
+from .measures.race import turns_to_go
 
 
 class Move:

@@ -7,7 +7,7 @@ import gymnasium
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.env_util import make_vec_env
 
-from marbles_agents.policy import build_network, weights_of
+from marbles_agents.policy.torch_agent import build_network, weights_of
 from marbles_training import load_recipe
 from marbles_training.learner import Learner
 from marbles_training.ranks import Ranks

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from generated import moments
 
-from marbles_agents.features import feature_sizes, move_features
-from marbles_agents.kernels import foresight, replies
+from marbles_agents.features import feature_sizes, foresight, move_features, replies
 from marbles_envs import BatchEnv, InputError
 from marbles_envs.position import read_position
 

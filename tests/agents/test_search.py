@@ -5,10 +5,10 @@ import pytest
 
 from marbles_agents import load
 from marbles_agents.agent import ValuedAgent
-from marbles_agents.race import race_chances
-from marbles_agents.search import SearchAgent
+from marbles_agents.measures.race import race_chances
+from marbles_agents.search.searcher import SearchAgent
+from marbles_agents.search.worlds import sample_worlds
 from marbles_agents.user import AgentError, UserAgent
-from marbles_agents.worlds import sample_worlds
 from marbles_envs import CARDS, InputError, load_rules
 from marbles_envs.games import Games, game_seeds
 from marbles_envs.position import read_position, write_position

@@ -10,10 +10,10 @@ import torch
 
 import marbles_agents
 from marbles_agents.features import feature_sizes
-from marbles_agents.network import Network
 from marbles_agents.onnx_export import export_onnx
-from marbles_agents.policy import PolicyAgent, architecture, weights_of
-from marbles_agents.policy_file import stamp, write_policy
+from marbles_agents.policy.files import stamp, write_policy
+from marbles_agents.policy.network import Network
+from marbles_agents.policy.torch_agent import PolicyAgent, architecture, weights_of
 from marbles_app.cli import main
 from marbles_envs import BatchEnv, InputError, load_rules
 

@@ -13,4 +13,4 @@ def test_the_wheel_holds_the_packages_with_their_data_and_nothing_else(tmp_path)
         names = {name for name in wheel.namelist() if ".dist-info/" not in name}
     assert names == script["package_files"]()
     assert {f"marbles_{package}/py.typed" for package in ("envs", "agents", "training", "app")} <= names
-    assert {f"marbles_agents/champions/{preset}.safetensors" for preset in PRESETS} <= names
+    assert {f"marbles_agents/shipped/{preset}.safetensors" for preset in PRESETS} <= names

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from marbles_agents.network import log_chances
+from marbles_agents.policy.network import log_chances
 from marbles_training import load_recipe
 from marbles_training.advantages import lambda_returns
 from marbles_training.ppo import ppo_loss

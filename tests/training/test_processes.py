@@ -10,7 +10,7 @@ import time
 import numpy as np
 import pytest
 
-from marbles_agents.policy_file import read_policy
+from marbles_agents.policy.files import read_policy
 
 RECIPE = """
 rules = { preset = "jokers", marbles = 1, max_turns = 60 }

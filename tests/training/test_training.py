@@ -14,9 +14,9 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import marbles_agents
 from marbles_agents.features import feature_sizes
-from marbles_agents.network import Network
-from marbles_agents.policy import load_policy
-from marbles_agents.policy_file import read_policy
+from marbles_agents.policy.files import read_policy
+from marbles_agents.policy.network import Network
+from marbles_agents.policy.torch_agent import load_policy
 from marbles_app.cli import main
 from marbles_envs import InputError
 from marbles_training import Recipe, exploit, load_recipe, match, train

@@ -4,10 +4,10 @@ import numpy as np
 from torch import Tensor, nn
 
 from marbles_agents.features import feature_sizes
-from marbles_agents.kernels.distance import distances_for
-from marbles_agents.kernels.features import describe_hidden, hidden_size
-from marbles_agents.kernels.foresight import HIDDEN_SIZE, foresee_hidden
-from marbles_agents.network import OutputLinear, WhitenedLinear
+from marbles_agents.features.basic import describe_hidden, hidden_size
+from marbles_agents.features.foresight import HIDDEN_SIZE, foresee_hidden
+from marbles_agents.measures.distance import distances_for
+from marbles_agents.policy.network import OutputLinear, WhitenedLinear
 from marbles_envs.engine.structs import Array
 from marbles_envs.engine.tables import tables_for
 

@@ -13,8 +13,8 @@ from torch import Tensor, nn
 
 import marbles_agents
 from marbles_agents import Agent
-from marbles_agents.network import Network, frozen
-from marbles_agents.policy import PolicyAgent, set_weights, weights_of
+from marbles_agents.policy.network import Network, frozen
+from marbles_agents.policy.torch_agent import PolicyAgent, set_weights, weights_of
 from marbles_envs import InputError
 from marbles_envs.engine.structs import Array
 

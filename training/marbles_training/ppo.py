@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from marbles_agents.network import log_chances
+from marbles_agents.policy.network import log_chances
 
 from .rollout import Minibatch
 

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from marbles_agents.network import Network
+from marbles_agents.policy.network import Network
 
 
 def wants_bfloat16(precision: str, device: torch.device, actor: nn.Module) -> bool:

@@ -16,8 +16,8 @@ from torch import nn
 from tqdm import tqdm
 
 from marbles_agents import load
-from marbles_agents.policy import NetworkFactory, architecture, build_network, network_in, weights_of
-from marbles_agents.policy_file import BEST, LAST, write_policy
+from marbles_agents.policy.files import BEST, LAST, write_policy
+from marbles_agents.policy.torch_agent import NetworkFactory, architecture, build_network, network_in, weights_of
 from marbles_envs.engine.structs import Array
 from marbles_envs.games import game_seeds
 from marbles_envs.util.threads import usable_cores

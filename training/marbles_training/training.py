@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from marbles_agents import Agent, load
-from marbles_agents.champions import needed_champion_path
-from marbles_agents.policy_file import PolicyFile, check_fit, read_policy
+from marbles_agents.policy.files import PolicyFile, check_fit, read_policy
+from marbles_agents.shipped.champions import needed_champion_path
 from marbles_envs.util.errors import InputError, blame
 
 from .folder import claimed, latest_folder, new_folder, settle_recipe
 from .recipe import Recipe, RecipeLike, given_settings, load_recipe
 
 if TYPE_CHECKING:
-    from marbles_agents.policy import NetworkFactory
+    from marbles_agents.policy.torch_agent import NetworkFactory
 
     from .arena import MatchResult
 

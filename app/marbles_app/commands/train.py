@@ -9,7 +9,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from marbles_agents.champions import champion_path
+from marbles_agents.shipped.champions import champion_path
 from marbles_envs import InputError
 from marbles_envs.util import typed
 from marbles_training import Recipe, load_recipe, train

@@ -11,7 +11,7 @@ import numpy as np
 
 import marbles_agents
 from marbles_agents.agent import Agent
-from marbles_agents.scoring import ScoringAgent
+from marbles_agents.policy.scoring import ScoringAgent
 from marbles_agents.user import UserAgent
 from marbles_envs import InputError, Rules
 from marbles_envs.engine.structs import Array

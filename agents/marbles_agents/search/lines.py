@@ -6,8 +6,8 @@ from marbles_envs import Rules
 from marbles_envs.engine.structs import NONE, Array
 from marbles_envs.games import Games, take_records
 
-from .agent import Agent, ValuedAgent
-from .race import race_chances
+from ..agent import Agent, ValuedAgent
+from ..measures.race import race_chances
 
 BATCH = 2048  # games simulated at once, at about 6 KB each
 LAPS = 2  # before a policy's value is asked. After one lap, its errors hide much of what a move is worth

@@ -9,9 +9,9 @@ from marbles_envs.engine.structs import Array
 from marbles_envs.engine.tables import tables_for
 from marbles_envs.games import game_seeds, refuse_row
 
-from .agent import Agent
-from .kernels.distance import distances_for
-from .kernels.scripted import WEIGHTS, choose_random, choose_scripted
+from ..agent import Agent
+from ..measures.distance import distances_for
+from .kernels import WEIGHTS, choose_random, choose_scripted
 
 # Fitted in 66,000 games of self-play each, and fixed for good: a better scripted player gets a new name.
 EXPERT_WEIGHTS = {

@@ -9,8 +9,8 @@ from marbles_envs.engine.structs import NONE, Array
 from marbles_envs.games import checked_observations
 from marbles_envs.layout import layout_for
 
-from .agent import ValuedAgent
-from .features import Features, move_features
+from ..agent import ValuedAgent
+from ..features import Features, move_features
 
 _CHUNK = 512  # rows at a time, so that a network's activations stay in the cache
 

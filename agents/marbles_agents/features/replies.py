@@ -8,7 +8,7 @@ from marbles_envs.engine.structs import BASE, MAX_MARBLES, NONE, Array, Board, G
 from marbles_envs.rules.cards import JACK, RANKS
 from marbles_envs.util.compiling import copy, inline, inner, on_stack
 
-from .distance import PER_TURN, Distances, rank_on, side_gain
+from ..measures.distance import PER_TURN, Distances, rank_on, side_gain
 from .sight import SEATS, sight_of, slot_on
 
 # Of each seat: what its best card gains, and how much of that is done to other marbles; the chances that it folds, and

@@ -10,9 +10,9 @@ from marbles_envs.engine.tables import tables_for
 from marbles_envs.games import checked_observations, refuse_row
 from marbles_envs.rules import RulesLike
 
-from .kernels import features as kernels
-from .kernels import foresight as further
-from .kernels.distance import distances_for
+from ..measures.distance import distances_for
+from . import basic as kernels
+from . import foresight as further
 
 FEATURES_VERSION = 1
 _USUAL_MOVES = 16

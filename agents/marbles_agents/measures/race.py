@@ -5,7 +5,7 @@ import numpy as np
 from marbles_envs import Rules
 from marbles_envs.engine.structs import Array
 
-from .kernels.distance import distances_for
+from .distance import distances_for
 
 
 def turns_to_go(rules: Rules, spots: Array) -> Array:

@@ -30,8 +30,8 @@ from marbles_envs.engine.structs import (
 from marbles_envs.rules.cards import RANKS, SEVEN
 from marbles_envs.util.compiling import copy, inline, inner, kernel, on_stack
 
-from .distance import PER_TURN, Distances, quick_gain, rank_of, stake
-from .threats import Odds, count_odds, landing_chances, new_odds
+from ..measures.distance import PER_TURN, Distances, quick_gain, rank_of, stake
+from ..measures.threats import Odds, count_odds, landing_chances, new_odds
 
 # What is measured of each colour.
 TURNS, PATIENT, HOLES, IN_BASE, AT_HOME, SETTLED, DOOR, RISK, LIFT, ENTRY, EXPOSED, NEAR, ROOM, MOST_ROOM = range(14)

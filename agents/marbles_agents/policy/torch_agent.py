@@ -13,9 +13,9 @@ from marbles_envs.rules import RulesLike
 from marbles_envs.util import typed
 from marbles_envs.util.errors import blame
 
-from .features import Features, feature_sizes
+from ..features import Features, feature_sizes
+from .files import PolicyFile, check_fit, read_policy
 from .network import Network, frozen
-from .policy_file import PolicyFile, check_fit, read_policy
 from .scoring import ScoringAgent
 
 MAX_WIDTH = 2048

@@ -13,8 +13,8 @@ from marbles_envs.rules import RulesLike
 from marbles_envs.util.errors import blame
 from marbles_envs.util.files import parse_json
 
-from .features import Features, feature_sizes
-from .policy_file import MAX_BYTES, check_fit, read_stamp
+from ..features import Features, feature_sizes
+from .files import MAX_BYTES, check_fit, read_stamp
 from .scoring import ScoringAgent
 
 INPUTS, OUTPUTS = ("positions", "moves", "owners"), ("scores", "win_logits")

@@ -27,8 +27,8 @@ from marbles_envs.engine.structs import (
 from marbles_envs.rules.cards import RANKS, SEVEN
 from marbles_envs.util.compiling import copy, inline, inner, kernel, on_stack
 
-from .distance import Distances, quick_gain, stake, turns_to_go
-from .threats import Odds, count_odds, landing_chances, new_odds
+from ..measures.distance import Distances, quick_gain, stake, turns_to_go
+from ..measures.threats import Odds, count_odds, landing_chances, new_odds
 
 # What the expert's judgement weighs, in turns.
 WEIGHTS = record(

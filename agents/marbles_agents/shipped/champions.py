@@ -5,8 +5,8 @@ from pathlib import Path
 from marbles_envs import InputError, Rules, load_rules
 from marbles_envs.rules import PRESETS
 
-from ..policy_file import fits, train_command
-from ..scoring import ScoringAgent
+from ..policy.files import fits, train_command
+from ..policy.scoring import ScoringAgent
 
 
 def champion_path(rules: Rules) -> Path | None:
@@ -24,6 +24,6 @@ def needed_champion_path(rules: Rules) -> Path:
 
 def load_champion(rules: Rules) -> ScoringAgent:
     path = needed_champion_path(rules)
-    from ..policy import load_policy
+    from ..policy.torch_agent import load_policy
 
     return load_policy(path, rules, name="champion")

@@ -18,7 +18,7 @@ from marbles_envs.util import typed
 from marbles_envs.util.errors import blame
 from marbles_envs.util.files import parse_json, write_atomically
 
-from .features import FEATURES_VERSION
+from ..features import FEATURES_VERSION
 
 FORMAT_VERSION = 1
 MAX_BYTES = 500_000_000

@@ -10,11 +10,11 @@ from marbles_envs.engine.structs import NONE, Array
 from marbles_envs.games import game_seeds, take_records
 from marbles_envs.util import typed
 
-from .agent import Agent, ValuedAgent
-from .loading import load
-from .lookahead import BATCH, LAPS, open_lines, play_lines
-from .race import race_chances
-from .user import AgentError
+from ..agent import Agent, ValuedAgent
+from ..loading import load
+from ..measures.race import race_chances
+from ..user import AgentError
+from .lines import BATCH, LAPS, open_lines, play_lines
 from .worlds import sample_worlds
 
 BUDGET, MAX_BUDGET = 32, 16_384  # the most worlds for one decision

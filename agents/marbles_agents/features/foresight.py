@@ -8,7 +8,7 @@ from marbles_envs.engine.structs import NONE, PART, Array, Board, Game, Tables, 
 from marbles_envs.rules.cards import RANKS
 from marbles_envs.util.compiling import copy, inline, inner, kernel
 
-from .distance import PER_TURN, Distances, rank_on, side_gain
+from ..measures.distance import PER_TURN, Distances, rank_on, side_gain
 from .replies import (
     HAND,
     REPLY,

@@ -14,10 +14,10 @@ from marbles_envs.position import read_position
 from marbles_envs.util import typed
 from marbles_envs.util.errors import blame
 
-from .agent import Agent
-from .loading import load
-from .scoring import ScoringAgent
-from .user import UserAgent
+from ..agent import Agent
+from ..loading import load
+from ..policy.scoring import ScoringAgent
+from ..user import UserAgent
 
 FORFEIT_REWARD = -1.0  # no loss costs more, so giving up never pays
 _AGENT_STREAM = 1

@@ -1,0 +1,1 @@
+"""One seat as a Gymnasium environment."""

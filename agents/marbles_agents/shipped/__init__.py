@@ -1,0 +1,1 @@
+"""The trained agents that come with the package."""
