@@ -23,8 +23,8 @@ from marbles_envs.rules.cards import RANKS
 from marbles_envs.util.files import write_atomically
 from marbles_envs.util.threads import usable_cores
 from marbles_training import Recipe, load_recipe, match, train
-from marbles_training.folder import SETTINGS
-from marbles_training.recipe import SHARES
+from marbles_training.job.folder import SETTINGS
+from marbles_training.job.recipe import SHARES
 
 FIRST_MATCH_SEED = 7000
 # "without" is a group of features or the whitening; every other key is a setting of the recipe.

@@ -9,8 +9,8 @@ from stable_baselines3.common.env_util import make_vec_env
 
 from marbles_agents.policy.torch_agent import build_network, weights_of
 from marbles_training import load_recipe
-from marbles_training.learner import Learner
-from marbles_training.ranks import Ranks
+from marbles_training.job.ranks import Ranks
+from marbles_training.ppo.learner import Learner
 
 from .timing import Sizes
 

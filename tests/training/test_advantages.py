@@ -6,10 +6,10 @@ import torch
 
 from marbles_agents.policy.network import log_chances
 from marbles_training import load_recipe
-from marbles_training.advantages import lambda_returns
-from marbles_training.ppo import ppo_loss
-from marbles_training.rollout import Minibatch, Shard
-from marbles_training.stopwatch import Stopwatch
+from marbles_training.job.stopwatch import Stopwatch
+from marbles_training.ppo.advantages import lambda_returns
+from marbles_training.ppo.loss import ppo_loss
+from marbles_training.ppo.rollout import Minibatch, Shard
 
 
 def advantages(values, rewards, ended, movers, gae_lambda):

@@ -20,12 +20,12 @@ from marbles_agents.policy.torch_agent import load_policy
 from marbles_app.cli import main
 from marbles_envs import InputError
 from marbles_training import Recipe, exploit, load_recipe, match, train
-from marbles_training.folder import claimed
-from marbles_training.league import EXPERT, GREEDY, LEARNER, PAST, draw_roles
-from marbles_training.learner import Learner
-from marbles_training.precision import Bfloat16
-from marbles_training.ranks import Ranks
-from marbles_training.rollout import Shard
+from marbles_training.job.folder import claimed
+from marbles_training.job.ranks import Ranks
+from marbles_training.ppo.learner import Learner
+from marbles_training.ppo.precision import Bfloat16
+from marbles_training.ppo.rollout import Shard
+from marbles_training.selfplay.league import EXPERT, GREEDY, LEARNER, PAST, draw_roles
 
 SHORT = {"preset": "tock", "marbles": 1}
 TINY = {"rules": SHORT, "samples": 2000, "games": 64, "steps": 4, "ratings": 2, "rating_games": 2, "threads": 1}

@@ -2,7 +2,7 @@
 
 from .arena import match, tournament
 from .exploiting import exploit
-from .recipe import Recipe, load_recipe
+from .job.recipe import Recipe, load_recipe
 from .training import train
 
 __all__ = ["Recipe", "exploit", "load_recipe", "match", "tournament", "train"]

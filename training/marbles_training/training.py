@@ -12,8 +12,8 @@ from marbles_agents.policy.files import PolicyFile, check_fit, read_policy
 from marbles_agents.shipped.champions import needed_champion_path
 from marbles_envs.util.errors import InputError, blame
 
-from .folder import claimed, latest_folder, new_folder, settle_recipe
-from .recipe import Recipe, RecipeLike, given_settings, load_recipe
+from .job.folder import claimed, latest_folder, new_folder, settle_recipe
+from .job.recipe import Recipe, RecipeLike, given_settings, load_recipe
 
 if TYPE_CHECKING:
     from marbles_agents.policy.torch_agent import NetworkFactory
@@ -69,7 +69,7 @@ def _checked(given: dict[str, Any]) -> Recipe:
         with blame("opponent"):
             load(recipe.opponent, recipe.rules)
     if recipe.device != "cpu" or "WORLD_SIZE" in os.environ:
-        from .ranks import check_hardware
+        from .job.ranks import check_hardware
 
         check_hardware(recipe)
     return recipe
@@ -106,8 +106,8 @@ def train(
             return json.dumps([str(folder), settle_recipe(folder, wanted, processes).as_json()]).encode()
 
         claim_now = claim() if processes == 1 else None  # ahead of torch's slow import, so a kill finds a run to resume
-        from .ranks import joined_ranks
-        from .run import Run
+        from .job.ranks import joined_ranks
+        from .job.run import Run
 
         ranks = stack.enter_context(joined_ranks())
         folder, settled = json.loads(claim_now or ranks.from_leader(claim))

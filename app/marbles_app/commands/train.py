@@ -13,7 +13,7 @@ from marbles_agents.shipped.champions import champion_path
 from marbles_envs import InputError
 from marbles_envs.util import typed
 from marbles_training import Recipe, load_recipe, train
-from marbles_training.folder import RULES, SETTINGS, new_folder
+from marbles_training.job.folder import RULES, SETTINGS, new_folder
 from marbles_training.training import TrainResult
 
 from .common import add_json, print_json

@@ -22,13 +22,13 @@ from marbles_envs.engine.structs import Array
 from marbles_envs.games import game_seeds
 from marbles_envs.util.threads import usable_cores
 
-from .arena import MatchResult, match
+from ..arena import MatchResult, match
+from ..ppo.learner import Learner
+from ..training import TrainResult, starting_policy
 from .checkpoints import newest_checkpoint, unpack, write_checkpoint
-from .learner import Learner
 from .metrics import Metrics
 from .ranks import Ranks
 from .recipe import Recipe
-from .training import TrainResult, starting_policy
 
 _RATING_STREAM, _REPORT_STREAM = 2, 3
 MAX_REPORT_GAMES = 4000

@@ -6,8 +6,8 @@ import numpy as np
 
 from marbles_envs.engine.structs import Array
 
-from .arena.ratings import fit_ratings
-from .recipe import Recipe
+from ..arena.ratings import fit_ratings
+from ..job.recipe import Recipe
 
 LEARNER, PAST, EXPERT, GREEDY = range(4)  # a recipe's frozen opponent takes the role of PAST
 ROLES = 4

@@ -11,8 +11,8 @@ from marbles_agents.policy.network import OutputLinear, WhitenedLinear
 from marbles_envs.engine.structs import Array
 from marbles_envs.engine.tables import tables_for
 
-from .league import ROLES
-from .recipe import Recipe
+from ..job.recipe import Recipe
+from ..selfplay.league import ROLES
 
 
 def _hidden_size(recipe: Recipe) -> int:

@@ -16,11 +16,11 @@ from marbles_envs import BatchEnv, Step
 from marbles_envs.engine.structs import GAME, Array
 from marbles_envs.games import Games, game_seeds, take_records
 
+from ..job.recipe import Recipe
+from ..job.stopwatch import Stopwatch
+from ..selfplay.league import LEARNER, draw_roles
 from .advantages import lambda_returns
 from .critic import critic_inputs
-from .league import LEARNER, draw_roles
-from .recipe import Recipe
-from .stopwatch import Stopwatch
 
 _TRAINING_STREAM = 1
 _STEPS_PER_MARBLE = 12  # about the length of a game between experts

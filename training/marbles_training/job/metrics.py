@@ -8,7 +8,7 @@ from pathlib import Path
 
 from torch.utils.tensorboard import SummaryWriter
 
-from .ppo import STATISTICS
+from ..ppo.loss import STATISTICS
 
 FORMAT_VERSION = 1
 COLUMNS = (

@@ -18,14 +18,14 @@ from marbles_agents.policy.torch_agent import PolicyAgent, set_weights, weights_
 from marbles_envs import InputError
 from marbles_envs.engine.structs import Array
 
+from ..job.ranks import Ranks, find_device
+from ..job.recipe import Recipe
+from ..job.stopwatch import Stopwatch
+from ..selfplay.league import EXPERT, GREEDY, PAST, Pool
 from .critic import Critic
-from .league import EXPERT, GREEDY, PAST, Pool
-from .ppo import STATISTICS, ppo_loss
+from .loss import STATISTICS, ppo_loss
 from .precision import Bfloat16, wants_bfloat16
-from .ranks import Ranks, find_device
-from .recipe import Recipe
 from .rollout import Minibatch, Shard, feature_samples
-from .stopwatch import Stopwatch
 
 MAX_GRADIENT_NORM = 1.0
 # A policy that was trained before gets a new critic, and would be led astray by it. So it waits for this share of the

@@ -1,0 +1,1 @@
+"""Who sits where in the games that are played to learn from."""
