@@ -3,11 +3,11 @@
 import threading
 from contextlib import contextmanager
 
-from marbles_app.table.api import TableApi
 from marbles_app.table.saves import Saves
 from marbles_app.table.seating import Bench, read_seats
-from marbles_app.table.server import listen, web_server
 from marbles_app.table.session import Session
+from marbles_app.table.web.api import TableApi
+from marbles_app.table.web.server import listen, web_server
 from marbles_app.table.wishes import Wishes
 from marbles_envs import load_rules
 

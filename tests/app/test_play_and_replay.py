@@ -9,7 +9,7 @@ from tables import begin, position
 
 from marbles_app.cli import main
 from marbles_app.table.saves import Saves
-from marbles_app.table.server import listen
+from marbles_app.table.web.server import listen
 from marbles_envs.record import read_record, write_records
 
 SHORT = {"preset": "jokers", "players": 2, "marbles": 1}

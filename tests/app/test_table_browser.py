@@ -10,10 +10,10 @@ import pytest
 from tables import BENCH, begin, position, serving, table_at
 
 import marbles_agents
-from marbles_app.table.api import ReplayApi
 from marbles_app.table.playback import Playback
 from marbles_app.table.saves import Saves
 from marbles_app.table.session import Session
+from marbles_app.table.web.api import ReplayApi
 
 playwright = pytest.importorskip("playwright.sync_api", reason="the browser tests need: pip install playwright")
 expect = playwright.expect

@@ -6,7 +6,7 @@ import httpx
 import pytest
 from tables import begin, position, table_at
 
-from marbles_app.table.guards import MAX_BODY
+from marbles_app.table.web.guards import MAX_BODY
 
 SEATS = [{"player": "person"}, *[{"player": "greedy"}] * 3]
 NEW = {"rules": {"preset": "tock"}, "seats": SEATS}

@@ -7,13 +7,14 @@ import random
 import pytest
 from tables import BENCH, begin, position
 
-from marbles_app.table import coach, views
+from marbles_app.table import coach
 from marbles_app.table.narration import hand_of, route
 from marbles_app.table.playback import Playback
 from marbles_app.table.reasons import why_not
 from marbles_app.table.saves import Saves
 from marbles_app.table.seating import Bench
 from marbles_app.table.session import Session
+from marbles_app.table.web import views
 from marbles_envs import InputError, load_rules
 from marbles_envs.position.turns import legal_parts
 from marbles_envs.record import Record

@@ -13,7 +13,7 @@ from marbles_envs.util.errors import blame
 from ..table.saves import Saves
 from ..table.seating import BUILT_IN, CHAMPION, PERSON, Bench, read_seats
 from ..table.session import Session
-from ..table.terminal import Terminal
+from ..table.terminal.dialogue import Terminal
 from ..table.wishes import Wishes
 from .common import add_rules, positions_in
 
@@ -116,8 +116,8 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.terminal:
         with saves.held():
             return _play_here(saves, bench, wishes)
-    from ..table.api import TableApi
-    from ..table.server import listen, serve
+    from ..table.web.api import TableApi
+    from ..table.web.server import listen, serve
 
     with listen(arguments.port) as listener, saves.held():
         print(f"Every turn is saved in {saves.folder}", file=sys.stderr)

@@ -13,7 +13,7 @@ from ..table.coach import Review
 from ..table.playback import Playback
 from ..table.saves import read_sitting
 from ..table.seating import Bench
-from ..table.terminal import print_rest, print_review, step_through
+from ..table.terminal.dialogue import print_rest, print_review, step_through
 from .common import add_json, print_json
 from .play import add_table_flags
 
@@ -74,8 +74,8 @@ def run(arguments: argparse.Namespace) -> None:
             {"rules": rules.spelling(), "agents": playback.record.agents, **playback.record.result(), "log": log}
         )
     elif arguments.browser or arguments.no_browser:
-        from ..table.api import ReplayApi
-        from ..table.server import listen, serve
+        from ..table.web.api import ReplayApi
+        from ..table.web.server import listen, serve
 
         with listen(arguments.port) as listener:
             serve(ReplayApi(playback, adviser, turn, seats[0]).endpoints(), listener, not arguments.no_browser)

@@ -15,10 +15,10 @@ from marbles_envs.render.scene import scene_of
 from marbles_envs.render.text import status
 from marbles_envs.rules.cards import SEVEN
 
-from .narration import Entry, route
+from ..narration import Entry, route
+from ..playback import Playback
+from ..session import Session
 from .options import table_in_words
-from .playback import Playback
-from .session import Session
 
 LOG_LENGTH = 100
 Json = dict[str, Any]

@@ -11,9 +11,9 @@ from marbles_envs.rules.cards import read_card
 from marbles_envs.util import typed
 from marbles_envs.util.errors import show
 
-from .coach import Review, hints
-from .playback import Playback
-from .session import Session
+from ..coach import Review, hints
+from ..playback import Playback
+from ..session import Session
 
 CLEAR = "\x1b[2J\x1b[3J\x1b[H"  # the screen, and what has scrolled off it
 REPLAY_KEYS = "Enter: next, b: back, a number: that turn, a: all the rest, q: quit"

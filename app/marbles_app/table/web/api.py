@@ -13,15 +13,15 @@ from marbles_envs.games import game_seeds
 from marbles_envs.position.turns import Part
 from marbles_envs.util import typed
 
-from .coach import Review, hints
+from ..coach import Review, hints
+from ..playback import Playback
+from ..saves import Saves
+from ..seating import MAX_NAME, Bench, read_seats
+from ..session import Session
+from ..wishes import Wishes
 from .options import form_for, page_rules
-from .playback import Playback
-from .saves import Saves
-from .seating import MAX_NAME, Bench, read_seats
 from .server import Endpoint
-from .session import Session
 from .views import Json, board_view, frame_view, game_view, move_view
-from .wishes import Wishes
 
 LISTED_GAMES = OPEN_GAMES = 8
 REVIEW_SECONDS = 0.3  # of work for each request
