@@ -16,7 +16,7 @@ from marbles_agents import load
 from marbles_agents.advice import advise
 from marbles_agents.agent import Agent, ValuedAgent
 from marbles_envs.engine.structs import NONE, Array
-from marbles_envs.games import Games, game_seeds, take_records
+from marbles_envs.games import Games, game_seeds, take_structs
 from marbles_envs.rules import PRESETS
 from marbles_envs.util.files import write_atomically
 
@@ -32,7 +32,7 @@ def fresh_decisions(agent: Agent, count: int, seed: int) -> Games:
         choices = rows[(games.legal["count"][rows] > 1) & (games.state["board"]["steps_left"][rows] == 0)]
         met[choices] += 1
         drawn = choices[random.random(len(choices)) * met[choices] < 1]
-        kept[drawn] = take_records(games.state, drawn)
+        kept[drawn] = take_structs(games.state, drawn)
         games.step(agent.act_batch(*games.observe(rows)), rows, skip_forced=True)
     return Games.of(agent.rules, kept)
 

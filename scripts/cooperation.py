@@ -24,7 +24,7 @@ GAMES_AT_ONCE = 250
 
 
 def deeds_of(rules: Rules, seats: Array, moves: Array, before: Array, after: Array) -> Array:
-    """bool[moves, DEEDS], from MOVE records and the spots of the boards before and after them."""
+    """bool[moves, DEEDS], from MOVE structs and the spots of the boards before and after them."""
     colours = np.arange(rules.players)
     partner = (colours % rules.teams == seats[:, None] % rules.teams) & (colours != seats[:, None])
     plays, swaps = ~np.isin(moves["kind"], (FOLD, DISCARD))[:, None], (moves["kind"] == SWAP)[:, None]

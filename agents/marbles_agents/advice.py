@@ -9,7 +9,7 @@ import numpy as np
 
 from marbles_envs import InputError
 from marbles_envs.engine.structs import GAME, NONE, Array
-from marbles_envs.games import Games, game_seeds, take_records
+from marbles_envs.games import Games, game_seeds, take_structs
 from marbles_envs.position import KEYS, read_position, write_position
 from marbles_envs.position.turns import Turn, whole_turns
 from marbles_envs.util import typed
@@ -131,7 +131,7 @@ class _Trial:
             own.step(self.agent.act_batch(*own.observe()))
         looks = []
         for actions in np.split(self.actions, range(BATCH, len(self.actions), BATCH)):
-            games = open_lines(self.agent.rules, take_records(world, np.zeros(len(actions), int)), actions)
+            games = open_lines(self.agent.rules, take_structs(world, np.zeros(len(actions), int)), actions)
             spots, hands = games.state["board"]["spots"], games.state["hands"]
             same = (spots == own.state["board"]["spots"]).all((1, 2)) & (hands == own.state["hands"]).all((1, 2))
             looks.append((race_chances(games.rules, spots), games.winner == 0, same))

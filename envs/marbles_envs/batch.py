@@ -9,7 +9,7 @@ import numpy as np
 
 from .engine import kernels
 from .engine.structs import GAME, Array
-from .games import Games, game_seeds, take_records
+from .games import Games, game_seeds, take_structs
 from .layout import layout_for
 from .position import read_position, write_position
 from .rules import RulesLike, load_rules
@@ -115,7 +115,7 @@ class BatchEnv:
         in_threads(advance, count, self.threads)
         self._picks = 0
         truncated = outcomes[:, 2] != 0
-        cut_off = Games.of(self.rules, take_records(self._ended, truncated)) if truncated.any() else self._none_cut_off
+        cut_off = Games.of(self.rules, take_structs(self._ended, truncated)) if truncated.any() else self._none_cut_off
         to_move = outcomes[:, 0].astype(np.int64)
         return Step(views, masks, to_move, outcomes[:, 3:], outcomes[:, 1] != 0, truncated, cut_off)
 

@@ -21,9 +21,9 @@ def game_seeds(seed: int, count: int, *stream: int) -> Array:
     return np.random.SeedSequence(seed, spawn_key=stream).generate_state(count, np.uint64)
 
 
-def take_records(records: Array, index: Any) -> Array:
-    """`records[index]`, as one copy per record where numpy would copy field by field."""
-    return records.view(f"V{records.itemsize}")[index].view(records.dtype)
+def take_structs(structs: Array, index: Any) -> Array:
+    """`structs[index]`, as one copy per struct where numpy would copy field by field."""
+    return structs.view(f"V{structs.itemsize}")[index].view(structs.dtype)
 
 
 @dataclass
@@ -50,7 +50,7 @@ class Games:
 
     @classmethod
     def of(cls, rules: Rules, state: Array) -> "Games":
-        """Games from GAME records, which must be sound: kernels check no bounds."""
+        """Games from GAME structs, which must be sound: kernels check no bounds."""
         games = cls(rules, state, np.zeros(len(state), MOVES))
         games.refresh()
         return games
@@ -87,7 +87,7 @@ class Games:
 
     def take(self, index: Any) -> "Games":
         """A copy of some games. The same one may be taken many times."""
-        return Games.of(self.rules, take_records(self.state, self._rows(index)))
+        return Games.of(self.rules, take_structs(self.state, self._rows(index)))
 
     @property
     def to_move(self) -> Array:
@@ -103,7 +103,7 @@ class Games:
         return self.state["winner"]
 
     def moves(self, game: int) -> Array:
-        """One game's legal moves, as MOVE records."""
+        """One game's legal moves, as MOVE structs."""
         return self.legal["items"][game, : self.legal["count"][game]].copy()
 
     def find(self, actions: Any, rows: Array) -> Array:

@@ -11,7 +11,7 @@ import marbles_agents
 import marbles_envs
 from marbles_envs import BatchEnv
 from marbles_envs.engine import kernels
-from marbles_envs.games import game_seeds, take_records
+from marbles_envs.games import game_seeds, take_structs
 from marbles_envs.util.threads import usable_cores
 
 from .peers import CONNECT_FOUR, MAEDN, PEERS, aec_game
@@ -33,7 +33,7 @@ def steady_batch(rules: str, sizes: Sizes, times: int = 1, threads: int = 1) -> 
     """A batch in the steady state of random play. A larger one repeats the positions, each with luck of its own."""
     batch = BatchEnv(rules, sizes.games * times, threads=threads)
     games = batch._games
-    games.state[:] = take_records(_at_all_stages(rules, sizes), games.everyone % sizes.games)
+    games.state[:] = take_structs(_at_all_stages(rules, sizes), games.everyone % sizes.games)
     kernels.seed_games(games.state, games.everyone, game_seeds(1, len(games)))
     games.refresh()
     return batch

@@ -22,7 +22,7 @@ from marbles_envs.engine.structs import (
     new_board,
     new_game,
     new_moves,
-    record,
+    struct,
 )
 from marbles_envs.rules.cards import RANKS, SEVEN
 from marbles_envs.util.compiling import copy, inline, inner, kernel, on_stack
@@ -31,7 +31,7 @@ from ..measures.distance import Distances, quick_gain, stake, turns_to_go
 from ..measures.threats import Odds, count_odds, landing_chances, new_odds
 
 # What the expert's judgement weighs, in turns.
-WEIGHTS = record(
+WEIGHTS = struct(
     opponents="f8",  # a turn lost by the opponents
     risk="f8",  # a turn that our team stands to lose to a knock
     threat="f8",  # the same for the opponents
@@ -43,7 +43,7 @@ WEIGHTS = record(
 )
 SHORTLIST, MARGIN = 3, 3.0  # only the best few by progress, if this near the best, are judged in full
 WIN = 1e6
-_new_scores = on_stack(record(values=("f8", (MAX_MOVES,))))
+_new_scores = on_stack(struct(values=("f8", (MAX_MOVES,))))
 
 
 @kernel
@@ -71,56 +71,56 @@ def cards_after(game: Game, cards: int, move: Move) -> int:
 
 
 @inner
-def _greedy(rules: Tables, game: Game, moves: Moves, mask: Array) -> int:
+def _greedy(tables: Tables, game: Game, moves: Moves, mask: Array) -> int:
     """The move that leaves the team's marbles furthest along, in holes."""
     after, best, most = new_board(), NONE, -1
-    centre = rules.spot_of[0, rules.corners[2]]
+    centre = tables.spot_of[0, tables.corners[2]]
     for index in range(moves.count):
         move = moves.items[index]
         copy(after, game.board)
-        move_marbles(rules, after, move)
+        move_marbles(tables, after, move)
         holes = int(after.steps_left)
-        for colour in range(0, rules.players, rules.teams):
-            for slot in range(rules.marbles):
+        for colour in range(0, tables.players, tables.teams):
+            for slot in range(tables.marbles):
                 spot = after.spots[colour, slot]
-                holes += centre if spot > rules.last_spot else spot + 8 * (spot > 0) + 8 * (spot > rules.track)
+                holes += centre if spot > tables.last_spot else spot + 8 * (spot > 0) + 8 * (spot > tables.track)
         if holes > most and mask[move.action]:
             best, most = move.action, holes
     return best
 
 
 @inline
-def _progress_score(rules: Tables, distances: Distances, weights: Any, game: Game, after: Board, move: Move) -> float:
-    if marbles_to_go(rules, after, 0) == 0:
+def _progress_score(tables: Tables, distances: Distances, weights: Any, game: Game, after: Board, move: Move) -> float:
+    if marbles_to_go(tables, after, 0) == 0:
         return WIN
     score = weights.seven_step * after.steps_left
-    for colour in range(rules.players):
-        turns = turns_to_go(rules, distances, after, colour)
-        score += -turns if rules.team_of[colour] == 0 else turns * weights.opponents / (rules.teams - 1)
+    for colour in range(tables.players):
+        turns = turns_to_go(tables, distances, after, colour)
+        score += -turns if tables.team_of[colour] == 0 else turns * weights.opponents / (tables.teams - 1)
     if move.card != NONE and game.board.steps_left == 0:
         score -= weights.keep[move.card] / game.hands[0, move.card]
     return score
 
 
 @inner
-def _outlook_score(rules: Tables, distances: Distances, weights: Any, odds: Odds, after: Board, cards: int) -> float:
+def _outlook_score(tables: Tables, distances: Distances, weights: Any, odds: Odds, after: Board, cards: int) -> float:
     """Threats made and run, and what the rest of the hand can do."""
     score, moves = 0.0, new_moves()
-    for colour in range(rules.players):
-        weight = -weights.risk if rules.team_of[colour] == 0 else weights.threat / (rules.teams - 1)
-        for slot in range(rules.marbles):
+    for colour in range(tables.players):
+        weight = -weights.risk if tables.team_of[colour] == 0 else weights.threat / (tables.teams - 1)
+        for slot in range(tables.marbles):
             spot = after.spots[colour, slot]
-            hole = rules.hole_of[colour, spot]
-            if hole < rules.track or hole == CENTRE:
-                chance, _ = landing_chances(rules, odds, after, colour, hole)
-                score += weight * chance * stake(rules, distances, after, colour, spot)
+            hole = tables.hole_of[colour, spot]
+            if hole < tables.track or hole == CENTRE:
+                chance, _ = landing_chances(tables, odds, after, colour, hole)
+                score += weight * chance * stake(tables, distances, after, colour, spot)
     if cards == 0:
         return score
-    list_plain_moves(rules, after, 0, cards, moves)
-    flexible = cards & (1 << SEVEN | 1 << rules.target_card)
+    list_plain_moves(tables, after, 0, cards, moves)
+    flexible = cards & (1 << SEVEN | 1 << tables.target_card)
     best, brings_out = 0.0 if flexible or moves.count == 0 else -np.inf, False
     for index in range(moves.count):
-        saved, landing = quick_gain(rules, distances, after, moves.items[index])
+        saved, landing = quick_gain(tables, distances, after, moves.items[index])
         best = max(best, saved + landing)
         brings_out |= moves.items[index].origin == BASE
     if moves.count == 0 and not flexible:
@@ -130,15 +130,15 @@ def _outlook_score(rules: Tables, distances: Distances, weights: Any, odds: Odds
 
 
 @inner
-def _expert(rules: Tables, distances: Distances, weights: Any, game: Game, moves: Moves, mask: Array) -> int:
+def _expert(tables: Tables, distances: Distances, weights: Any, game: Game, moves: Moves, mask: Array) -> int:
     scores, after, odds = _new_scores().values, new_board(), new_odds()
     for index in range(moves.count):
         move, scores[index] = moves.items[index], -np.inf
         if mask[move.action]:
             copy(after, game.board)
-            move_marbles(rules, after, move)
-            scores[index] = _progress_score(rules, distances, weights, game, after, move)
-    count_odds(rules, game, odds)
+            move_marbles(tables, after, move)
+            scores[index] = _progress_score(tables, distances, weights, game, after, move)
+    count_odds(tables, game, odds)
     cards, best, best_score, floor = cards_held(game, 0), NONE, -np.inf, -np.inf
     for _ in range(SHORTLIST):
         top = 0
@@ -148,8 +148,8 @@ def _expert(rules: Tables, distances: Distances, weights: Any, game: Game, moves
             break
         move, floor = moves.items[top], max(floor, scores[top] - MARGIN)
         copy(after, game.board)
-        move_marbles(rules, after, move)
-        score = scores[top] + _outlook_score(rules, distances, weights, odds, after, cards_after(game, cards, move))
+        move_marbles(tables, after, move)
+        score = scores[top] + _outlook_score(tables, distances, weights, odds, after, cards_after(game, cards, move))
         if score > best_score:
             best, best_score = move.action, score
         scores[top] = -np.inf
@@ -158,16 +158,16 @@ def _expert(rules: Tables, distances: Distances, weights: Any, game: Game, moves
 
 @kernel
 def choose_scripted(
-    tables: Array, distances: Array, weights: Array, observations: Array, masks: Array, actions: Array
+    table_array: Array, distances: Array, weights: Array, observations: Array, masks: Array, actions: Array
 ) -> int:
     """Play as the expert with `weights`, or greedily if it is empty. Returns the first row that is no observation."""
-    rules, game, moves = tables[0], new_game(), new_moves()
+    tables, game, moves = table_array[0], new_game(), new_moves()
     for row in range(len(observations)):
-        if not decode(rules, observations[row], game):
+        if not decode(tables, observations[row], game):
             return row
-        list_legal(rules, game, moves)
+        list_legal(tables, game, moves)
         if len(weights):
-            actions[row] = _expert(rules, distances[0], weights[0], game, moves, masks[row])
+            actions[row] = _expert(tables, distances[0], weights[0], game, moves, masks[row])
         else:
-            actions[row] = _greedy(rules, game, moves, masks[row])
+            actions[row] = _greedy(tables, game, moves, masks[row])
     return NONE

@@ -25,7 +25,7 @@ from marbles_envs.engine.structs import (
     new_board,
     new_game,
     new_moves,
-    record,
+    struct,
 )
 from marbles_envs.rules.cards import RANKS, SEVEN
 from marbles_envs.util.compiling import copy, inline, inner, kernel, on_stack
@@ -42,9 +42,9 @@ PLAN = 9
 MOVE_FACTS = 16
 MOVE_SIZE = RANKS + MOVE_FACTS + 3 * MEASURES + 2 + PLAN + 3
 
-_SURVEY = record(of=("f4", (MAX_PLAYERS, MEASURES)))
+_SURVEY = struct(of=("f4", (MAX_PLAYERS, MEASURES)))
 _new_survey = on_stack(_SURVEY)
-_new_hand = on_stack(record(counts=("i1", (RANKS,)), plan=("f4", (PLAN,))))
+_new_hand = on_stack(struct(counts=("i1", (RANKS,)), plan=("f4", (PLAN,))))
 Survey: TypeAlias = Any
 Hand: TypeAlias = Any
 
@@ -58,35 +58,35 @@ def hidden_size(players: int) -> int:
 
 
 @inner
-def _survey(rules: Tables, distances: Distances, odds: Odds, board: Board, survey: Survey) -> None:
-    for colour in range(rules.players):
+def _survey(tables: Tables, distances: Distances, odds: Odds, board: Board, survey: Survey) -> None:
+    for colour in range(tables.players):
         turns = patient = holes = risk = lift = entry = exposed = near = 0.0
         in_base = settled = room = most_room = 0
-        door = rules.marbles
-        for slot in range(rules.marbles):
-            spot, rank = board.spots[colour, slot], rank_of(rules, board, colour, slot)
+        door = tables.marbles
+        for slot in range(tables.marbles):
+            spot, rank = board.spots[colour, slot], rank_of(tables, board, colour, slot)
             turns += distances.turns[rank, spot]
             patient += distances.patient[rank, spot]
             holes += distances.holes[rank, spot]
-            hole = rules.hole_of[colour, spot]
+            hole = tables.hole_of[colour, spot]
             if hole == BASE:
                 in_base += 1
                 continue
-            if is_home(rules, hole):
-                settled += spot == rules.last_spot - rank
-                door = spot - rules.track - 1
+            if is_home(tables, hole):
+                settled += spot == tables.last_spot - rank
+                door = spot - tables.track - 1
                 continue
-            at_stake = stake(rules, distances, board, colour, spot)
-            foe, friend = landing_chances(rules, odds, board, colour, hole)
+            at_stake = stake(tables, distances, board, colour, spot)
+            foe, friend = landing_chances(tables, odds, board, colour, hole)
             risk += foe * at_stake
             lift += friend * distances.turns[rank, spot]
-            entry += distances.entry[rules.marbles - max(door, 1), spot] * (door > 0)
+            entry += distances.entry[tables.marbles - max(door, 1), spot] * (door > 0)
             near += distances.entry[0, spot] > 0
             exposed = max(exposed, at_stake)
-            if rules.game == TOCK:
-                free = 15 if hole == CENTRE else reach(rules, board, colour, spot)
+            if tables.game == TOCK:
+                free = 15 if hole == CENTRE else reach(tables, board, colour, spot)
             else:
-                free = min(15, (board.spots[colour, slot - 1] if slot else rules.last_spot + 1) - spot - 1)
+                free = min(15, (board.spots[colour, slot - 1] if slot else tables.last_spot + 1) - spot - 1)
             room += free
             most_room = max(most_room, free)
         of = survey.of[colour]
@@ -97,18 +97,18 @@ def _survey(rules: Tables, distances: Distances, odds: Odds, board: Board, surve
 
 
 @inner
-def _plan(rules: Tables, distances: Distances, board: Board, seat: int, hand: Hand) -> None:
+def _plan(tables: Tables, distances: Distances, board: Board, seat: int, hand: Hand) -> None:
     """Fill `hand.plan`, using up `hand.counts`. 7s, swaps and leaps are left out: they are costly, and rarely stuck."""
     plan, moves, future = hand.plan, new_moves(), new_board()
     for index in range(PLAN):
         plan[index] = 0
     cards = size = 0
     for card in range(RANKS):
-        if card != SEVEN and (card != rules.target_card or rules.forward[card]):
+        if card != SEVEN and (card != tables.target_card or tables.forward[card]):
             cards |= (hand.counts[card] > 0) << card
             size += hand.counts[card]
-    for ply in range(min(size, 4 if rules.game == TOCK else 2)):
-        list_plain_moves(rules, future if ply else board, seat, cards, moves)
+    for ply in range(min(size, 4 if tables.game == TOCK else 2)):
+        list_plain_moves(tables, future if ply else board, seat, cards, moves)
         if moves.count == 0:
             plan[NO_MOVE], plan[STRANDED] = ply == 0, size - ply
             return
@@ -117,23 +117,23 @@ def _plan(rules: Tables, distances: Distances, board: Board, seat: int, hand: Ha
         best, best_gain, playable, useful = 0, -np.inf, 0, 0
         for index in range(moves.count):
             move = moves.items[index]
-            saved, landing = quick_gain(rules, distances, future, move)
+            saved, landing = quick_gain(tables, distances, future, move)
             if saved + landing > best_gain:
                 best, best_gain = index, saved + landing
             if ply == 0:
                 playable |= 1 << move.card
                 useful |= (saved + landing > 0) << move.card
                 plan[LANDING] = max(plan[LANDING], landing * PER_TURN)
-                plan[ENTERS] = max(plan[ENTERS], is_home(rules, move.target) and not is_home(rules, move.origin))
+                plan[ENTERS] = max(plan[ENTERS], is_home(tables, move.target) and not is_home(tables, move.origin))
         if ply == 0:
             for card in range(RANKS):
                 plan[PLAYABLE] += (playable >> card & 1) * hand.counts[card]
                 plan[WORST_CARD] += ((playable & ~useful) >> card & 1) * hand.counts[card]
         move = moves.items[best]
         plan[LATER_GAIN if ply else FIRST_GAIN] += best_gain * PER_TURN
-        plan[ENTERED] += is_home(rules, move.target) and not is_home(rules, move.origin)
-        move_marbles(rules, future, move)
-        if marbles_to_go(rules, future, seat) == 0:
+        plan[ENTERED] += is_home(tables, move.target) and not is_home(tables, move.origin)
+        move_marbles(tables, future, move)
+        if marbles_to_go(tables, future, seat) == 0:
             return
         hand.counts[move.card] -= 1
         if hand.counts[move.card] == 0:
@@ -142,11 +142,11 @@ def _plan(rules: Tables, distances: Distances, board: Board, seat: int, hand: Ha
 
 @inline
 def _plan_hand(
-    rules: Tables, distances: Distances, game: Game, board: Board, seat: int, spent: int, hand: Hand
+    tables: Tables, distances: Distances, game: Game, board: Board, seat: int, spent: int, hand: Hand
 ) -> None:
     for card in range(RANKS):
         hand.counts[card] = game.hands[seat, card] - (card == spent)
-    _plan(rules, distances, board, seat, hand)
+    _plan(tables, distances, board, seat, hand)
 
 
 @inline
@@ -157,72 +157,72 @@ def _put(out: Array, at: int, values: Array) -> int:
 
 
 @inner
-def _describe_position(rules: Tables, distances: Distances, game: Game, survey: Survey, out: Array) -> None:
+def _describe_position(tables: Tables, distances: Distances, game: Game, survey: Survey, out: Array) -> None:
     at, board, hand = 0, game.board, _new_hand()
-    for seat in range(rules.players):
+    for seat in range(tables.players):
         at = _put(out, at, survey.of[seat])
-        for slot in range(rules.marbles):
-            out[at + slot] = distances.turns[rank_of(rules, board, seat, slot), board.spots[seat, slot]] * PER_TURN
-        at += rules.marbles
+        for slot in range(tables.marbles):
+            out[at + slot] = distances.turns[rank_of(tables, board, seat, slot), board.spots[seat, slot]] * PER_TURN
+        at += tables.marbles
         out[at], out[at + 1], out[at + 2] = (
             game.hand_sizes[seat] / 3,
             game.passed[seat],
             board.colour_at[CENTRE] == seat,
         )
         at += 3
-    partner = rules.teams if rules.open_hands and rules.teams < rules.players else NONE
+    partner = tables.teams if tables.open_hands and tables.teams < tables.players else NONE
     unseen = 1
     for card in range(RANKS):
-        unseen += rules.copies[card] - game.played_counts[card] - game.hands[0, card]
+        unseen += tables.copies[card] - game.played_counts[card] - game.hands[0, card]
     for card in range(RANKS):
         out[at + card] = game.hands[0, card]
-        out[at + RANKS + card] = (rules.copies[card] - game.played_counts[card] - game.hands[0, card]) * RANKS / unseen
+        out[at + RANKS + card] = (tables.copies[card] - game.played_counts[card] - game.hands[0, card]) * RANKS / unseen
         out[at + 2 * RANKS + card] = 0 if partner == NONE else game.hands[partner, card]
-    _plan_hand(rules, distances, game, board, 0, NONE, hand)
+    _plan_hand(tables, distances, game, board, 0, NONE, hand)
     at = _put(out, at + 3 * RANKS, hand.plan)
     if partner != NONE:
-        _plan_hand(rules, distances, game, board, partner, NONE, hand)
+        _plan_hand(tables, distances, game, board, partner, NONE, hand)
     for index in range(PLAN):
         out[at + index] = 0 if partner == NONE else hand.plan[index]
     at += PLAN
-    out[at], out[at + 1] = game.round / rules.rounds, game.round == rules.rounds - 1 and rules.rounds > 1
+    out[at], out[at + 1] = game.round / tables.rounds, game.round == tables.rounds - 1 and tables.rounds > 1
     out[at + 2], out[at + 3] = board.steps_left / 3, board.steps_left > 0
 
 
 @inline
-def _state_facts(rules: Tables, distances: Distances, game: Game, move: Move, after: Board, out: Array) -> None:
+def _state_facts(tables: Tables, distances: Distances, game: Game, move: Move, after: Board, out: Array) -> None:
     """MOVE_FACTS values about the marble that moves."""
     colour, board = move.colour, game.board
-    origin, target = rules.spot_of[colour, move.origin], rules.spot_of[colour, move.target]
-    rank = min(board.at_home[colour], rules.marbles - 1)
+    origin, target = tables.spot_of[colour, move.origin], tables.spot_of[colour, move.target]
+    rank = min(board.at_home[colour], tables.marbles - 1)
     out[0], out[1] = move.kind == FOLD or move.kind == DISCARD, move.kind == BACKWARD
-    out[2], out[3] = move.origin == BASE and move.target != BASE, is_home(rules, move.origin)
+    out[2], out[3] = move.origin == BASE and move.target != BASE, is_home(tables, move.origin)
     out[4], out[5] = move.origin == CENTRE, move.target == CENTRE
     out[6], out[7] = colour != 0, after.steps_left / 3
     out[8], out[9] = after.steps_left > 0, move.steps / 7
     out[10], out[11] = distances.holes[rank, origin] * PER_TURN, distances.holes[rank, target] * PER_TURN
-    out[12], out[13] = origin == rules.start_spot, 0 < target <= rules.start_spot
-    out[14], out[15] = rules.leads_to_centre[move.target], marbles_to_go(rules, after, 0) == 0
+    out[12], out[13] = origin == tables.start_spot, 0 < target <= tables.start_spot
+    out[14], out[15] = tables.leads_to_centre[move.target], marbles_to_go(tables, after, 0) == 0
 
 
 @inner
 def _describe_move(
-    rules: Tables, distances: Distances, odds: Odds, game: Game, before: Survey, move: Move, out: Array
+    tables: Tables, distances: Distances, odds: Odds, game: Game, before: Survey, move: Move, out: Array
 ) -> None:
     after, survey, hand = new_board(), _new_survey(), _new_hand()
     copy(after, game.board)
-    move_marbles(rules, after, move)
+    move_marbles(tables, after, move)
     for index in range(MOVE_SIZE):
         out[index] = 0
     spent = move.card if game.board.steps_left == 0 else NONE
     if spent != NONE:
         out[spent] = 1
-    _state_facts(rules, distances, game, move, after, out[RANKS:])
+    _state_facts(tables, distances, game, move, after, out[RANKS:])
     at = RANKS + MOVE_FACTS
-    _survey(rules, distances, odds, after, survey)
+    _survey(tables, distances, odds, after, survey)
     leader = 1  # the opponent who is nearest to home
-    for colour in range(rules.players):
-        group = 0 if colour == 0 else 1 if rules.team_of[colour] == 0 else 2
+    for colour in range(tables.players):
+        group = 0 if colour == 0 else 1 if tables.team_of[colour] == 0 else 2
         for measure in range(MEASURES):
             out[at + group * MEASURES + measure] += survey.of[colour, measure] - before.of[colour, measure]
         if group == 2 and before.of[colour, TURNS] < before.of[leader, TURNS]:
@@ -230,53 +230,59 @@ def _describe_move(
     at += 3 * MEASURES
     out[at] = survey.of[1, TURNS] - before.of[1, TURNS]
     out[at + 1] = survey.of[leader, TURNS] - before.of[leader, TURNS]
-    _plan_hand(rules, distances, game, after, 0, spent, hand)
+    _plan_hand(tables, distances, game, after, 0, spent, hand)
     at = _put(out, at + 2, hand.plan)
     if spent != NONE:
         out[at] = game.hands[0, spent] > 1
-    if rules.open_hands and rules.teams < rules.players:
-        _plan_hand(rules, distances, game, after, rules.teams, NONE, hand)
+    if tables.open_hands and tables.teams < tables.players:
+        _plan_hand(tables, distances, game, after, tables.teams, NONE, hand)
         out[at + 1], out[at + 2] = hand.plan[FIRST_GAIN] + hand.plan[LATER_GAIN], hand.plan[NO_MOVE]
 
 
 @kernel
 def describe(
-    tables: Array, distances: Array, observations: Array, positions: Array, moves: Array, owners: Array, actions: Array
+    table_array: Array,
+    distances: Array,
+    observations: Array,
+    positions: Array,
+    moves: Array,
+    owners: Array,
+    actions: Array,
 ) -> tuple[int, int]:
     """Describe positions, and their moves if `moves` has any rows, until either runs out.
 
     Returns how many of each were written; the first is -1 - row if that row is no observation.
     """
-    rules, game, legal, odds, survey = tables[0], new_game(), new_moves(), new_odds(), _new_survey()
+    tables, game, legal, odds, survey = table_array[0], new_game(), new_moves(), new_odds(), _new_survey()
     written = 0
     for row in range(len(observations)):
-        if not decode(rules, observations[row], game):
+        if not decode(tables, observations[row], game):
             return -1 - row, written
         legal.count = 0
         if len(moves) and game.to_move == 0:
-            list_legal(rules, game, legal)
+            list_legal(tables, game, legal)
         if written + legal.count > len(moves):
             return row, written
-        count_odds(rules, game, odds)
-        _survey(rules, distances[0], odds, game.board, survey)
-        _describe_position(rules, distances[0], game, survey, positions[row])
+        count_odds(tables, game, odds)
+        _survey(tables, distances[0], odds, game.board, survey)
+        _describe_position(tables, distances[0], game, survey, positions[row])
         for index in range(legal.count):
-            _describe_move(rules, distances[0], odds, game, survey, legal.items[index], moves[written])
+            _describe_move(tables, distances[0], odds, game, survey, legal.items[index], moves[written])
             owners[written], actions[written] = row, legal.items[index].action
             written += 1
     return len(observations), written
 
 
 @kernel
-def describe_hidden(tables: Array, distances: Array, states: Array, out: Array) -> None:
+def describe_hidden(table_array: Array, distances: Array, states: Array, out: Array) -> None:
     """For a critic: each other seat's hand, from all-hands states, and what it could do."""
-    rules, game, hand = tables[0], new_game(), _new_hand()
+    tables, game, hand = table_array[0], new_game(), _new_hand()
     for row in range(len(states)):
-        decode(rules, states[row], game)
+        decode(tables, states[row], game)
         at = 0
-        for seat in range(1, rules.players):
+        for seat in range(1, tables.players):
             for card in range(RANKS):
-                hand.counts[card] = states[row, rules.at.hands + seat * RANKS + card]
+                hand.counts[card] = states[row, tables.at.hands + seat * RANKS + card]
             at = _put(out[row], at, hand.counts)
-            _plan(rules, distances[0], game.board, seat, hand)
+            _plan(tables, distances[0], game.board, seat, hand)
             at = _put(out[row], at, hand.plan)

@@ -30,23 +30,23 @@ _SPARE_STEP = 0.03  # in turns: a cautious guess at what a step of a 7 is worth 
 
 
 @inner
-def _finish_seven(rules: Tables, distances: Distances, board: Board) -> float:
+def _finish_seven(tables: Tables, distances: Distances, board: Board) -> float:
     """Play the rest of a 7 greedily, so that its parts can be compared with whole moves. Returns the turns gained."""
     moves, total = new_moves(), 0.0
     while board.steps_left:
-        list_moves(rules, board, 0, 0, moves)
+        list_moves(tables, board, 0, 0, moves)
         best, best_gain, best_promise = NONE, 0.0, 0.0
         for index in range(moves.count):
             move = moves.items[index]
-            origin, target = rules.spot_of[move.colour, move.origin], rules.spot_of[move.colour, move.target]
-            turns = distances.turns[rank_on(rules, board, move.colour, origin)]
-            gain = turns[origin] - turns[target] + side_gain(rules, distances, board, move)
+            origin, target = tables.spot_of[move.colour, move.origin], tables.spot_of[move.colour, move.target]
+            turns = distances.turns[rank_on(tables, board, move.colour, origin)]
+            gain = turns[origin] - turns[target] + side_gain(tables, distances, board, move)
             promise = gain + _SPARE_STEP * (board.steps_left - move.steps)
             if move.kind == PART and (best == NONE or promise > best_promise):
                 best, best_gain, best_promise = index, gain, promise
         if best == NONE:
             break
-        move_marbles(rules, board, moves.items[best])
+        move_marbles(tables, board, moves.items[best])
         total += best_gain
     return total
 
@@ -59,27 +59,27 @@ def _describe(game: Game, replies: Replies, options: Any, spent: int, out: Array
 
 
 @kernel
-def foresee(tables: Array, distances: Array, observations: Array, positions: Array, moves: Array) -> None:
+def foresee(table_array: Array, distances: Array, observations: Array, positions: Array, moves: Array) -> None:
     """Fill the last columns of the rows that `features.describe` wrote, which has checked the observations."""
-    rules, game, legal, after = tables[0], new_game(), new_moves(), new_board()
+    tables, game, legal, after = table_array[0], new_game(), new_moves(), new_board()
     replies, options, board, written = new_replies(), new_options(), game.board, 0
     for row in range(len(observations)):
-        decode(rules, observations[row], game)
+        decode(tables, observations[row], game)
         now = positions[row, -POSITION_SIZE:]
-        prepare_replies(rules, distances[0], game, replies)
-        seat_options(rules, distances[0], board, replies, board, 0, options)
+        prepare_replies(tables, distances[0], game, replies)
+        seat_options(tables, distances[0], board, replies, board, 0, options)
         _describe(game, replies, options, NONE, now)
         for seat in range(SEATS):
             now[_SHARED + seat] = game.dealer == seat
         if len(moves) == 0 or game.to_move != 0:
             continue
-        list_legal(rules, game, legal)
+        list_legal(tables, game, legal)
         for index in range(legal.count):
             move, then = legal.items[index], moves[written + index, -MOVE_SIZE:]
             copy(after, board)
-            move_marbles(rules, after, move)
-            then[_SHARED] = _finish_seven(rules, distances[0], after) * PER_TURN
-            seat_options(rules, distances[0], board, replies, after, changes(rules, board, after), options)
+            move_marbles(tables, after, move)
+            then[_SHARED] = _finish_seven(tables, distances[0], after) * PER_TURN
+            seat_options(tables, distances[0], board, replies, after, changes(tables, board, after), options)
             _describe(game, replies, options, NONE if board.steps_left else move.card, then)
             for column in range(_SHARED):
                 then[column] -= now[column]
@@ -87,14 +87,14 @@ def foresee(tables: Array, distances: Array, observations: Array, positions: Arr
 
 
 @kernel
-def foresee_hidden(tables: Array, distances: Array, states: Array, out: Array) -> None:
+def foresee_hidden(table_array: Array, distances: Array, states: Array, out: Array) -> None:
     """For a critic: what each other seat's true hand can do, from all-hands states, into the last columns."""
-    rules, game, replies, options = tables[0], new_game(), new_replies(), new_options()
+    tables, game, replies, options = table_array[0], new_game(), new_replies(), new_options()
     for row in range(len(states)):
-        decode(rules, states[row], game)
-        prepare_replies(rules, distances[0], game, replies)
-        seat_options(rules, distances[0], game.board, replies, game.board, 0, options)
+        decode(tables, states[row], game)
+        prepare_replies(tables, distances[0], game, replies)
+        seat_options(tables, distances[0], game.board, replies, game.board, 0, options)
         for seat in range(1, SEATS):
             for card in range(RANKS):
-                game.hands[seat, card] = states[row, rules.at.hands + seat * RANKS + card]
+                game.hands[seat, card] = states[row, tables.at.hands + seat * RANKS + card]
             describe_hand(game, seat, NONE, options.of[seat], out[row, (seat - SEATS) * HAND :])

@@ -4,7 +4,7 @@ from typing import Any, TypeAlias
 
 from marbles_envs.engine.board import is_home, seat_after
 from marbles_envs.engine.moves.tock import colours_moved, list_marble_moves
-from marbles_envs.engine.structs import BASE, MAX_MARBLES, NONE, Array, Board, Game, Tables, new_moves, record
+from marbles_envs.engine.structs import BASE, MAX_MARBLES, NONE, Array, Board, Game, Tables, new_moves, struct
 from marbles_envs.rules.cards import JACK, RANKS
 from marbles_envs.util.compiling import copy, inline, inner, on_stack
 
@@ -21,11 +21,11 @@ _GRAIN, _ZERO, _UNPLAYABLE = 4096, 1 << 23, -(1 << 62)
 
 # The best that each card can do. The turns gained, the card and the harm are packed into one integer, so that choosing
 # takes no branch and no two cards tie. `enters` is the set of cards that can go home.
-_OPTIONS = record(best=("i8", (_LANES,)), enters="i8")
-_new_marble, new_options = on_stack(_OPTIONS), on_stack(record(of=(_OPTIONS, (SEATS,))))
-_new_exposed = on_stack(record(colours=("i8", (SEATS * MAX_MARBLES,)), holes=("i8", (SEATS * MAX_MARBLES,))))
+_OPTIONS = struct(best=("i8", (_LANES,)), enters="i8")
+_new_marble, new_options = on_stack(_OPTIONS), on_stack(struct(of=(_OPTIONS, (SEATS,))))
+_new_exposed = on_stack(struct(colours=("i8", (SEATS * MAX_MARBLES,)), holes=("i8", (SEATS * MAX_MARBLES,))))
 new_replies = on_stack(
-    record(
+    struct(
         copies=("i8", (SEATS, _LANES)),  # of each card, among those that the seat's hand is drawn from
         share=("f4", (SEATS,)),  # of those cards that it holds
         lacks=("f4", (SEATS, _PACK + 1)),  # the chance that it holds none of so many of them
@@ -64,61 +64,61 @@ def _merge(options: Options, more: Options) -> None:
 
 
 @inner
-def _marble_options(rules: Tables, distances: Distances, board: Board, colour: int, spot: int, out: Options) -> None:
-    moves, origin = new_moves(), rules.hole_of[colour, spot]
-    turns = distances.turns[rank_on(rules, board, colour, spot)]
+def _marble_options(tables: Tables, distances: Distances, board: Board, colour: int, spot: int, out: Options) -> None:
+    moves, origin = new_moves(), tables.hole_of[colour, spot]
+    turns = distances.turns[rank_on(tables, board, colour, spot)]
     _clear(out)
     moves.count = 0
-    list_marble_moves(rules, board, colour, origin, moves)
+    list_marble_moves(tables, board, colour, origin, moves)
     for index in range(moves.count):
         move = moves.items[index]
-        harm = side_gain(rules, distances, board, move)
-        _consider(out, move.card, harm + turns[spot] - turns[rules.spot_of[colour, move.target]], harm)
-        out.enters |= (is_home(rules, move.target) & (not is_home(rules, origin))) << move.card
+        harm = side_gain(tables, distances, board, move)
+        _consider(out, move.card, harm + turns[spot] - turns[tables.spot_of[colour, move.target]], harm)
+        out.enters |= (is_home(tables, move.target) & (not is_home(tables, origin))) << move.card
 
 
 @inner
-def prepare_replies(rules: Tables, distances: Distances, game: Game, replies: Replies) -> None:
+def prepare_replies(tables: Tables, distances: Distances, game: Game, replies: Replies) -> None:
     """The observer, and an empty hand, are judged by the next deal. Another's counts only when that deal is near."""
     for seat in range(SEATS):
         held, total = game.hand_sizes[seat] if seat else 0, 0
-        shuffled = held == 0 and game.round == rules.rounds - 1
+        shuffled = held == 0 and game.round == tables.rounds - 1
         for card in range(_LANES):
             replies.copies[seat, card] = 0
         for card in range(RANKS):
             gone = 0 if shuffled else game.played_counts[card] + game.hands[0, card]
-            replies.copies[seat, card] = max(0, rules.copies[card] - gone)
+            replies.copies[seat, card] = max(0, tables.copies[card] - gone)
             total += replies.copies[seat, card]
-        cards, counts = min(held or rules.deals[0], total), held > 0 or seat == 0 or game.hand_sizes[0] <= 1
+        cards, counts = min(held or tables.deals[0], total), held > 0 or seat == 0 or game.hand_sizes[0] <= 1
         replies.share[seat], lacks = counts * cards / max(total, 1), 1.0 * counts
         for count in range(_PACK + 1):
             replies.lacks[seat, count] = lacks
             lacks *= max(0, total - count - cards) / max(1, total - count)
-        for slot in range(rules.marbles):
+        for slot in range(tables.marbles):
             spot = game.board.spots[seat, slot]
-            _marble_options(rules, distances, game.board, seat, spot, replies.options[seat, slot])
-            replies.sight[seat, slot] = sight_of(rules, game.board, seat, spot)
+            _marble_options(tables, distances, game.board, seat, spot, replies.options[seat, slot])
+            replies.sight[seat, slot] = sight_of(tables, game.board, seat, spot)
             if spot == 0:
                 break
 
 
 @inline
-def _consider_swaps(rules: Tables, distances: Distances, board: Board, options: Any) -> None:
+def _consider_swaps(tables: Tables, distances: Distances, board: Board, options: Any) -> None:
     """What each colour would gain by trading places with another marble outside its home."""
     exposed, count = _new_exposed(), 0
     for colour in range(SEATS):
-        earlier, turns = count, distances.turns[min(board.at_home[colour], rules.marbles - 1)]
-        for slot in range(rules.marbles):
+        earlier, turns = count, distances.turns[min(board.at_home[colour], tables.marbles - 1)]
+        for slot in range(tables.marbles):
             spot = board.spots[colour, slot]
-            hole = rules.hole_of[colour, spot]
-            if hole == BASE or is_home(rules, hole):
+            hole = tables.hole_of[colour, spot]
+            if hole == BASE or is_home(tables, hole):
                 continue
             for index in range(earlier):
                 other, other_hole = exposed.colours[index], exposed.holes[index]
                 its_turns = distances.turns[board.at_home[other]]
-                ours = turns[spot] - turns[rules.spot_of[colour, other_hole]]
-                its = its_turns[rules.spot_of[other, other_hole]] - its_turns[rules.spot_of[other, hole]]
-                sign = 1 if rules.team_of[colour] == rules.team_of[other] else -1
+                ours = turns[spot] - turns[tables.spot_of[colour, other_hole]]
+                its = its_turns[tables.spot_of[other, other_hole]] - its_turns[tables.spot_of[other, hole]]
+                sign = 1 if tables.team_of[colour] == tables.team_of[other] else -1
                 _consider(options.of[colour], JACK, ours + sign * its, sign * its)
                 _consider(options.of[other], JACK, its + sign * ours, sign * ours)
             exposed.colours[count], exposed.holes[count] = colour, hole
@@ -151,27 +151,27 @@ def describe_reply(replies: Replies, seat: int, options: Options, out: Array) ->
 
 @inner
 def seat_options(
-    rules: Tables, distances: Distances, before: Board, replies: Replies, board: Board, changed: int, seats: Any
+    tables: Tables, distances: Distances, before: Board, replies: Replies, board: Board, changed: int, seats: Any
 ) -> None:
     """Fill `seats.of` for `board`, which differs in the holes `changed` from `before`, the one that was prepared."""
     colours, marble = new_options(), _new_marble()
     for colour in range(SEATS):
         _clear(colours.of[colour])
-        for slot in range(rules.marbles):
+        for slot in range(tables.marbles):
             spot = board.spots[colour, slot]
-            old = slot_on(rules, before, colour, spot)
+            old = slot_on(tables, before, colour, spot)
             if old != NONE and not replies.sight[colour, old] & changed:
                 _merge(colours.of[colour], replies.options[colour, old])
             else:
-                _marble_options(rules, distances, board, colour, spot, marble)
+                _marble_options(tables, distances, board, colour, spot, marble)
                 _merge(colours.of[colour], marble)
             if spot == 0:
                 break
-    _consider_swaps(rules, distances, board, colours)
+    _consider_swaps(tables, distances, board, colours)
     copy(seats, colours)
     for seat in range(SEATS):
-        if colours_moved(rules, board, seat) == 2:
-            _merge(seats.of[seat], colours.of[seat_after(rules, seat, 2)])
+        if colours_moved(tables, board, seat) == 2:
+            _merge(seats.of[seat], colours.of[seat_after(tables, seat, 2)])
 
 
 @inner

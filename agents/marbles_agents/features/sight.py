@@ -19,39 +19,39 @@ def _bit(hole: int) -> int:
 
 
 @inner
-def sight_of(rules: Tables, board: Board, colour: int, spot: int) -> int:
+def sight_of(tables: Tables, board: Board, colour: int, spot: int) -> int:
     """The holes that have a say in where one card takes this marble, a swap aside."""
-    origin = rules.hole_of[colour, spot]
+    origin = tables.hole_of[colour, spot]
     if origin == BASE:
-        return _bit(rules.hole_of[colour, rules.start_spot])
+        return _bit(tables.hole_of[colour, tables.start_spot])
     if origin == CENTRE:
         return EVERYWHERE
-    sight, longest = 0, max(reach(rules, board, colour, spot), min(7, rules.last_spot - spot))  # a 7 clears its way
-    for ahead in range(0 if is_home(rules, origin) else -rules.back_steps, longest + 1):
-        hole = rules.hole_of[colour, spot + ahead + (rules.track if spot + ahead < 1 else 0)]
-        sight |= _bit(hole) | _bit(CENTRE) * rules.leads_to_centre[hole]
+    sight, longest = 0, max(reach(tables, board, colour, spot), min(7, tables.last_spot - spot))  # a 7 clears its way
+    for ahead in range(0 if is_home(tables, origin) else -tables.back_steps, longest + 1):
+        hole = tables.hole_of[colour, spot + ahead + (tables.track if spot + ahead < 1 else 0)]
+        sight |= _bit(hole) | _bit(CENTRE) * tables.leads_to_centre[hole]
     return sight
 
 
 @inner
-def changes(rules: Tables, before: Board, after: Board) -> int:
+def changes(tables: Tables, before: Board, after: Board) -> int:
     """The holes whose marble differs. A marble going home alters the worth of its whole colour, so then all do."""
     changed = 0
     for colour in range(SEATS):
         if before.at_home[colour] != after.at_home[colour]:
             return EVERYWHERE
-        for slot in range(rules.marbles):
+        for slot in range(tables.marbles):
             if before.spots[colour, slot] != after.spots[colour, slot]:
                 for board in (before, after):
-                    hole = rules.hole_of[colour, board.spots[colour, slot]]
+                    hole = tables.hole_of[colour, board.spots[colour, slot]]
                     changed |= _bit(hole) * (before.colour_at[hole] != after.colour_at[hole])
     return changed or EVERYWHERE
 
 
 @inline
-def slot_on(rules: Tables, board: Board, colour: int, spot: int) -> int:
+def slot_on(tables: Tables, board: Board, colour: int, spot: int) -> int:
     """The slot of the colour's first marble on `spot`, or NONE."""
-    for slot in range(rules.marbles):
+    for slot in range(tables.marbles):
         if board.spots[colour, slot] == spot:
             return slot
     return NONE

@@ -24,7 +24,7 @@ from marbles_envs.engine.structs import (
     Tables,
     new_board,
     new_moves,
-    record,
+    struct,
 )
 from marbles_envs.engine.tables import tables_for
 from marbles_envs.rules.cards import RANKS
@@ -32,27 +32,27 @@ from marbles_envs.util.compiling import inline, kernel
 
 # Each table is indexed by a marble's rank and spot. The marble of rank r is bound for the r-th hole from a home's end.
 _TABLE = ("f4", (MAX_MARBLES, SPOTS))
-DISTANCES = record(turns=_TABLE, patient=_TABLE, holes=_TABLE, entry=_TABLE)
+DISTANCES = struct(turns=_TABLE, patient=_TABLE, holes=_TABLE, entry=_TABLE)
 Distances: TypeAlias = Any
 _WAIT, _PATIENT_WAIT = 0.5, 0.1
 PER_TURN = 0.2  # turns are scaled to about the size of the other features
 
 
 @kernel
-def _lone_moves(tables: Array, targets: Array) -> None:
+def _lone_moves(table_array: Array, targets: Array) -> None:
     """Ask the engine where each card takes a lone marble: `targets[spot, card]` gets the spots."""
-    rules, board, moves = tables[0], new_board(), new_moves()
-    for spot in range(rules.last_spot + 1 + rules.centre):
+    tables, board, moves = table_array[0], new_board(), new_moves()
+    for spot in range(tables.last_spot + 1 + tables.centre):
         clear(board)
-        shift(rules, board, 0, BASE, rules.hole_of[0, spot])
+        shift(tables, board, 0, BASE, tables.hole_of[0, spot])
         for card in range(RANKS):
-            list_moves(rules, board, 0, 1 << card, moves)
+            list_moves(tables, board, 0, 1 << card, moves)
             found = 0
             for index in range(moves.count):
                 move = moves.items[index]
                 whole = move.kind != FOLD and move.kind != DISCARD and (move.kind != PART or move.steps == 7)
-                if whole and move.origin == rules.hole_of[0, spot]:
-                    targets[spot, card, found] = rules.spot_of[0, move.target]
+                if whole and move.origin == tables.hole_of[0, spot]:
+                    targets[spot, card, found] = tables.spot_of[0, move.target]
                     found += 1
 
 
@@ -68,7 +68,7 @@ def _expected_turns(targets: Array, shares: Array, goal: int, wait: float) -> Ar
 
 @functools.lru_cache(maxsize=64)
 def distances_for(rules: Rules) -> Array:
-    """One DISTANCES record, in an array."""
+    """One DISTANCES struct, in an array."""
     tables, last = tables_for(rules), rules.track + rules.marbles
     spots = np.arange(last + 2)
     targets = np.full((len(spots), RANKS, 4), NONE)
@@ -94,7 +94,7 @@ def distances_for(rules: Rules) -> Array:
 
 
 @inline
-def rank_of(rules: Tables, board: Board, colour: int, slot: int) -> int:
+def rank_of(tables: Tables, board: Board, colour: int, slot: int) -> int:
     """The order in which a colour's marbles will fill its home. A marble in the centre comes after those at home."""
     if board.colour_at[CENTRE] != colour or slot > board.at_home[colour]:
         return slot
@@ -102,59 +102,59 @@ def rank_of(rules: Tables, board: Board, colour: int, slot: int) -> int:
 
 
 @inline
-def turns_to_go(rules: Tables, distances: Distances, board: Board, colour: int) -> float:
+def turns_to_go(tables: Tables, distances: Distances, board: Board, colour: int) -> float:
     total = 0.0
-    for slot in range(rules.marbles):
-        total += distances.turns[rank_of(rules, board, colour, slot), board.spots[colour, slot]]
+    for slot in range(tables.marbles):
+        total += distances.turns[rank_of(tables, board, colour, slot), board.spots[colour, slot]]
     return total
 
 
 @inline
-def stake(rules: Tables, distances: Distances, board: Board, colour: int, spot: int) -> float:
+def stake(tables: Tables, distances: Distances, board: Board, colour: int, spot: int) -> float:
     """The turns that a marble outside its home loses by going back to base."""
     rank = board.at_home[colour]
     return distances.turns[rank, 0] - distances.turns[rank, spot]
 
 
 @inline
-def rank_on(rules: Tables, board: Board, colour: int, spot: int) -> int:
+def rank_on(tables: Tables, board: Board, colour: int, spot: int) -> int:
     """The rank of the marble on `spot`, supposing that if it is not home yet, it will be the next."""
-    if not rules.track < spot <= rules.last_spot:
+    if not tables.track < spot <= tables.last_spot:
         return int(board.at_home[colour])
     rank = 0
-    for slot in range(rules.marbles):
-        rank += spot < board.spots[colour, slot] <= rules.last_spot
+    for slot in range(tables.marbles):
+        rank += spot < board.spots[colour, slot] <= tables.last_spot
     return rank
 
 
 @inline
-def _landing_gain(rules: Tables, distances: Distances, board: Board, colour: int, hole: int) -> float:
+def _landing_gain(tables: Tables, distances: Distances, board: Board, colour: int, hole: int) -> float:
     other = board.colour_at[hole]
     if other == NONE:
         return 0.0
-    lost = stake(rules, distances, board, other, rules.spot_of[other, hole])
-    if rules.team_of[other] != rules.team_of[colour]:
-        return lost / (rules.teams - 1)
-    return (stake(rules, distances, board, other, rules.track) if rules.game == JOKERS else 0.0) - lost
+    lost = stake(tables, distances, board, other, tables.spot_of[other, hole])
+    if tables.team_of[other] != tables.team_of[colour]:
+        return lost / (tables.teams - 1)
+    return (stake(tables, distances, board, other, tables.track) if tables.game == JOKERS else 0.0) - lost
 
 
 @inline
-def quick_gain(rules: Tables, distances: Distances, board: Board, move: Move) -> tuple[float, float]:
+def quick_gain(tables: Tables, distances: Distances, board: Board, move: Move) -> tuple[float, float]:
     """The turns that a plain move saves its marble, and gains by what it lands on. An estimate: nothing is moved."""
     colour = move.colour
-    origin = rules.spot_of[colour, move.origin]
-    rank = rank_on(rules, board, colour, origin)
-    saved = distances.turns[rank, origin] - distances.turns[rank, rules.spot_of[colour, move.target]]
-    return saved, _landing_gain(rules, distances, board, colour, move.target)
+    origin = tables.spot_of[colour, move.origin]
+    rank = rank_on(tables, board, colour, origin)
+    saved = distances.turns[rank, origin] - distances.turns[rank, tables.spot_of[colour, move.target]]
+    return saved, _landing_gain(tables, distances, board, colour, move.target)
 
 
 @inline
-def side_gain(rules: Tables, distances: Distances, board: Board, move: Move) -> float:
+def side_gain(tables: Tables, distances: Distances, board: Board, move: Move) -> float:
     """The turns that a tock move gains its team by the marbles that it knocks off, which each step of a 7 may do."""
     colour = move.colour
-    gain = _landing_gain(rules, distances, board, colour, move.target)
+    gain = _landing_gain(tables, distances, board, colour, move.target)
     if move.kind == PART:
-        first = rules.spot_of[colour, move.first]
+        first = tables.spot_of[colour, move.first]
         for spot in range(first, first + move.steps - 1):
-            gain += _landing_gain(rules, distances, board, colour, rules.hole_of[colour, spot])
+            gain += _landing_gain(tables, distances, board, colour, tables.hole_of[colour, spot])
     return gain

@@ -4,11 +4,11 @@ from typing import Any, TypeAlias
 
 from marbles_envs.engine.board import any_in_base, seat_after
 from marbles_envs.engine.moves.tock import LONGEST_MOVE
-from marbles_envs.engine.structs import CENTRE, MAX_PLAYERS, NONE, TOCK, Board, Game, Tables, record
+from marbles_envs.engine.structs import CENTRE, MAX_PLAYERS, NONE, TOCK, Board, Game, Tables, struct
 from marbles_envs.rules.cards import RANKS, SEVEN
 from marbles_envs.util.compiling import inline, inner, on_stack
 
-ODDS = record(
+ODDS = struct(
     forward=("f8", (LONGEST_MOVE + 2,)),  # the chance that an unseen card goes this far
     backward="f8",
     out="f8",
@@ -20,25 +20,25 @@ new_odds = on_stack(ODDS)
 
 
 @inner
-def count_odds(rules: Tables, game: Game, odds: Odds) -> None:
+def count_odds(tables: Tables, game: Game, odds: Odds) -> None:
     total = 1
     for card in range(RANKS):
-        total += rules.copies[card] - game.played_counts[card] - game.hands[0, card]
+        total += tables.copies[card] - game.played_counts[card] - game.hands[0, card]
     for count in range(LONGEST_MOVE + 2):
         odds.forward[count] = 0
     odds.out = odds.longest = 0
     for card in range(RANKS):
-        share = (rules.copies[card] - game.played_counts[card] - game.hands[0, card]) / total
-        odds.forward[rules.forward[card]] += share
-        odds.out += share * rules.brings_out[card]
-        odds.longest = max(odds.longest, rules.forward[card])
-        if card == rules.back_card:
+        share = (tables.copies[card] - game.played_counts[card] - game.hands[0, card]) / total
+        odds.forward[tables.forward[card]] += share
+        odds.out += share * tables.brings_out[card]
+        odds.longest = max(odds.longest, tables.forward[card])
+        if card == tables.back_card:
             odds.backward = share
         if card == SEVEN:
             for count in range(1, 8):
                 odds.forward[count] += share
-    for seat in range(rules.players):
-        if rules.game == TOCK:  # an empty hand is a danger only if a new deal is near
+    for seat in range(tables.players):
+        if tables.game == TOCK:  # an empty hand is a danger only if a new deal is near
             odds.cards[seat] = game.hand_sizes[seat] or 2 * (game.hand_sizes[0] <= 1)
         else:  # whoever discarded has, in effect, only the card that it will draw
             odds.cards[seat] = 1.5 if game.passed[seat] else game.hand_sizes[seat] + 1
@@ -51,39 +51,39 @@ def _chance(expected: float) -> float:
 
 
 @inline
-def landing_chances(rules: Tables, odds: Odds, board: Board, colour: int, hole: int) -> tuple[float, float]:
+def landing_chances(tables: Tables, odds: Odds, board: Board, colour: int, hole: int) -> tuple[float, float]:
     """The chances that an opponent, and that a partner, holds a card to land on this marble outside its home."""
-    team, blocking = rules.team_of[colour], rules.game == TOCK
+    team, blocking = tables.team_of[colour], tables.game == TOCK
     foes = friends = 0.0
     if hole == CENTRE:
-        for other in range(rules.players):
-            if rules.team_of[other] != team and board.spots[other, board.at_home[other] % rules.marbles] > 0:
+        for other in range(tables.players):
+            if tables.team_of[other] != team and board.spots[other, board.at_home[other] % tables.marbles] > 0:
                 foes += 0.06 * odds.cards[other]
         return _chance(foes), 0.0
     behind, in_centre = hole, board.colour_at[CENTRE]
-    if in_centre != NONE and rules.team_of[in_centre] == team:
+    if in_centre != NONE and tables.team_of[in_centre] == team:
         in_centre = NONE
     for count in range(1, odds.longest + 1):
-        if in_centre != NONE and rules.leads_to_centre[behind]:
+        if in_centre != NONE and tables.leads_to_centre[behind]:
             foes += odds.forward[count] * odds.cards[in_centre]
-        behind = behind - 1 if behind else rules.track - 1
+        behind = behind - 1 if behind else tables.track - 1
         other = board.colour_at[behind]
         if other == NONE:
             continue
-        if rules.spot_of[other, behind] + count <= rules.track:
+        if tables.spot_of[other, behind] + count <= tables.track:
             expected = odds.forward[count] * odds.cards[other]
-            foes += expected * (rules.team_of[other] != team)
-            friends += expected * (rules.team_of[other] == team and other != colour)
+            foes += expected * (tables.team_of[other] != team)
+            friends += expected * (tables.team_of[other] == team and other != colour)
         if blocking:
             break
-    ahead = hole + rules.back_steps
-    other = board.colour_at[ahead if ahead < rules.track else ahead - rules.track]
+    ahead = hole + tables.back_steps
+    other = board.colour_at[ahead if ahead < tables.track else ahead - tables.track]
     if other != NONE and other != colour:
-        foes += odds.backward * odds.cards[other] * (rules.team_of[other] != team)
-        friends += odds.backward * odds.cards[other] * (rules.team_of[other] == team)
-    for places in range(1, rules.players):
-        other = seat_after(rules, colour, places)
-        if hole == rules.hole_of[other, rules.start_spot] and any_in_base(rules, board, other):
-            foes += odds.out * odds.cards[other] * (rules.team_of[other] != team)
-            friends += odds.out * odds.cards[other] * (rules.team_of[other] == team)
+        foes += odds.backward * odds.cards[other] * (tables.team_of[other] != team)
+        friends += odds.backward * odds.cards[other] * (tables.team_of[other] == team)
+    for places in range(1, tables.players):
+        other = seat_after(tables, colour, places)
+        if hole == tables.hole_of[other, tables.start_spot] and any_in_base(tables, board, other):
+            foes += odds.out * odds.cards[other] * (tables.team_of[other] != team)
+            friends += odds.out * odds.cards[other] * (tables.team_of[other] == team)
     return _chance(foes), _chance(friends)

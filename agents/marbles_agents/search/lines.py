@@ -4,7 +4,7 @@ import numpy as np
 
 from marbles_envs import Rules
 from marbles_envs.engine.structs import NONE, Array
-from marbles_envs.games import Games, take_records
+from marbles_envs.games import Games, take_structs
 
 from ..agent import Agent, ValuedAgent
 from ..measures.race import race_chances
@@ -32,7 +32,7 @@ def play_lines(agent: Agent, worlds: Array, world_of: Array, actions: Array, lap
     chances = np.empty(len(actions))
     for start in range(0, len(actions), BATCH):
         lines = slice(start, start + BATCH)
-        state = take_records(worlds, world_of[lines])
+        state = take_structs(worlds, world_of[lines])
         last_turn = state["turn"] + laps * agent.rules.players
         games = open_lines(agent.rules, state, actions[lines])
         _play_on(agent, games, last_turn)

@@ -7,7 +7,7 @@ import numpy as np
 
 from marbles_envs import InputError, Rules
 from marbles_envs.engine.structs import NONE, Array
-from marbles_envs.games import game_seeds, take_records
+from marbles_envs.games import game_seeds, take_structs
 from marbles_envs.util import typed
 
 from ..agent import Agent, ValuedAgent
@@ -95,7 +95,7 @@ class SearchAgent(Agent):
         worlds = sample_worlds(self.rules, observations, np.zeros((len(masks), 1), np.uint64))
         standings, legal = np.full(masks.shape, -1.0), np.argwhere(masks)
         for rows, actions in (part.T for part in np.split(legal, range(BATCH, len(legal), BATCH))):
-            games = open_lines(self.rules, take_records(worlds, rows), actions[:, None])
+            games = open_lines(self.rules, take_structs(worlds, rows), actions[:, None])
             standings[rows, actions] = race_chances(self.rules, games.state["board"]["spots"])
         return standings
 

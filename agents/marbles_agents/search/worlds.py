@@ -4,7 +4,7 @@ import numpy as np
 
 from marbles_envs import Rules
 from marbles_envs.engine.structs import DISCARD, MAX_CARDS, Array
-from marbles_envs.games import Games, take_records
+from marbles_envs.games import Games, take_structs
 from marbles_envs.rules.cards import JOKER, RANKS
 
 
@@ -16,7 +16,7 @@ def sample_worlds(rules: Rules, observations: Array, seeds: Array) -> Array:
         for seat in range(1, rules.players):
             rows = np.flatnonzero(state["passed"][::count, seat])
             if len(rows) and not (rules.open_hands and seat % rules.teams == 0):
-                playable = _playable(rules, take_records(state, rows * count), seat)
+                playable = _playable(rules, take_structs(state, rows * count), seat)
                 worlds = (rows[:, None] * count + np.arange(count)).ravel()
                 _swap_out(state, worlds, seat, np.repeat(playable, count, axis=0))
     return state

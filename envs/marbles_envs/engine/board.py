@@ -30,32 +30,32 @@ def end_seven(board: Board) -> None:
 
 
 @inline
-def is_home(rules: Tables, hole: int) -> bool:
-    return (hole >= rules.track) & (hole < CENTRE)
+def is_home(tables: Tables, hole: int) -> bool:
+    return (hole >= tables.track) & (hole < CENTRE)
 
 
 @inline
-def any_in_base(rules: Tables, board: Board, colour: int) -> bool:
-    return board.spots[colour, rules.marbles - 1] == 0
+def any_in_base(tables: Tables, board: Board, colour: int) -> bool:
+    return board.spots[colour, tables.marbles - 1] == 0
 
 
 @inline
-def seat_after(rules: Tables, seat: int, places: int) -> int:
+def seat_after(tables: Tables, seat: int, places: int) -> int:
     """The seat `places` to the left, for `places` up to one lap. Cheaper than a remainder."""
-    return seat + places - (rules.players if seat + places >= rules.players else 0)
+    return seat + places - (tables.players if seat + places >= tables.players else 0)
 
 
 @inner
-def shift(rules: Tables, board: Board, colour: int, origin: int, target: int) -> None:
+def shift(tables: Tables, board: Board, colour: int, origin: int, target: int) -> None:
     """Move one marble, keeping its colour in order. A marble that stood on `target` must be shifted too."""
-    old, new = rules.spot_of[colour, origin], rules.spot_of[colour, target]
+    old, new = tables.spot_of[colour, origin], tables.spot_of[colour, target]
     slot = 0
     while board.spots[colour, slot] != old:
         slot += 1
     while slot > 0 and board.spots[colour, slot - 1] < new:
         board.spots[colour, slot] = board.spots[colour, slot - 1]
         slot -= 1
-    while slot < rules.marbles - 1 and board.spots[colour, slot + 1] > new:
+    while slot < tables.marbles - 1 and board.spots[colour, slot + 1] > new:
         board.spots[colour, slot] = board.spots[colour, slot + 1]
         slot += 1
     board.spots[colour, slot] = new
@@ -63,44 +63,44 @@ def shift(rules: Tables, board: Board, colour: int, origin: int, target: int) ->
         board.colour_at[origin] = NONE
     if target != BASE:
         board.colour_at[target] = colour
-    if is_home(rules, target) and not is_home(rules, origin):
+    if is_home(tables, target) and not is_home(tables, origin):
         board.at_home[colour] += 1
 
 
 @inline
-def knock(rules: Tables, board: Board, hole: int) -> None:
+def knock(tables: Tables, board: Board, hole: int) -> None:
     """Send whatever stands on `hole` to its base."""
     if board.colour_at[hole] != NONE:
-        shift(rules, board, board.colour_at[hole], hole, BASE)
+        shift(tables, board, board.colour_at[hole], hole, BASE)
 
 
 @inline
-def marbles_to_go(rules: Tables, board: Board, colour: int) -> int:
+def marbles_to_go(tables: Tables, board: Board, colour: int) -> int:
     """How many marbles of this colour's team are not yet home. At 0 the team has won."""
     count = 0
-    member = int(rules.team_of[colour])
-    while member < rules.players:
-        count += rules.marbles - board.at_home[member]
-        member += rules.teams
+    member = int(tables.team_of[colour])
+    while member < tables.players:
+        count += tables.marbles - board.at_home[member]
+        member += tables.teams
     return count
 
 
 @inline
-def card_action(rules: Tables, card: int, column: int) -> int:
+def card_action(tables: Tables, card: int, column: int) -> int:
     """An action's number. `column` is 2 * slot + route, and after those the ways out of the centre."""
-    return card * rules.block + column
+    return card * tables.block + column
 
 
 @inline
-def part_action(rules: Tables, steps: int, column: int) -> int:
-    return card_action(rules, SEVEN if steps == 7 else RANKS + steps - 1, column)
+def part_action(tables: Tables, steps: int, column: int) -> int:
+    return card_action(tables, SEVEN if steps == 7 else RANKS + steps - 1, column)
 
 
 @inline
-def target_action(rules: Tables, seat: int, slot: int, other: int, other_slot: int) -> int:
+def target_action(tables: Tables, seat: int, slot: int, other: int, other_slot: int) -> int:
     """The number of a swap or a leap."""
-    places = seat_after(rules, other, rules.players - seat)
-    return rules.first_target_action + (slot * rules.players + places) * rules.marbles + other_slot
+    places = seat_after(tables, other, tables.players - seat)
+    return tables.first_target_action + (slot * tables.players + places) * tables.marbles + other_slot
 
 
 @inline

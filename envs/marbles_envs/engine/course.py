@@ -13,56 +13,56 @@ DESCRIPTIONS = {"tock": tock.describe, "jokers": jokers.describe}
 
 
 @inner
-def list_moves(rules: Tables, board: Board, seat: int, cards: int, moves: Moves) -> None:
+def list_moves(tables: Tables, board: Board, seat: int, cards: int, moves: Moves) -> None:
     moves.count = 0
-    if rules.game == TOCK:
-        tock.list_moves(rules, board, seat, cards, moves)
+    if tables.game == TOCK:
+        tock.list_moves(tables, board, seat, cards, moves)
     else:
-        jokers.list_moves(rules, board, seat, cards, moves)
+        jokers.list_moves(tables, board, seat, cards, moves)
 
 
 @inline
-def list_plain_moves(rules: Tables, board: Board, seat: int, cards: int, moves: Moves) -> None:
+def list_plain_moves(tables: Tables, board: Board, seat: int, cards: int, moves: Moves) -> None:
     """A cheap subset of the moves, for looking ahead: no 7, swap, leap, fold or discard."""
     moves.count = 0
-    if rules.game == TOCK:
-        tock.list_plain_moves(rules, board, seat, cards, moves)
+    if tables.game == TOCK:
+        tock.list_plain_moves(tables, board, seat, cards, moves)
     else:
-        jokers.list_plain_moves(rules, board, seat, cards, moves)
+        jokers.list_plain_moves(tables, board, seat, cards, moves)
 
 
 @inline
-def list_legal(rules: Tables, game: Game, moves: Moves) -> None:
+def list_legal(tables: Tables, game: Game, moves: Moves) -> None:
     moves.count = 0
     if not game.over:
-        list_moves(rules, game.board, game.to_move, cards_held(game, game.to_move), moves)
+        list_moves(tables, game.board, game.to_move, cards_held(game, game.to_move), moves)
 
 
 @inline
-def move_marbles(rules: Tables, board: Board, move: Move) -> None:
+def move_marbles(tables: Tables, board: Board, move: Move) -> None:
     if move.kind == FOLD or move.kind == DISCARD:
         return
-    if rules.game == TOCK:
-        tock.move_marbles(rules, board, move)
+    if tables.game == TOCK:
+        tock.move_marbles(tables, board, move)
     else:
-        jokers.move_marbles(rules, board, move)
+        jokers.move_marbles(tables, board, move)
 
 
 @inner
-def start(rules: Tables, game: Game, seed: Any) -> None:
+def start(tables: Tables, game: Game, seed: Any) -> None:
     seed_streams(game, seed)
     clear(game.board)
     game.turn = game.round = game.over = game.undrawn = 0
     game.winner = NONE
-    game.dealer = random_card_index(game, rules.players)
-    if rules.game == TOCK:
-        tock.first_deal(rules, game)
+    game.dealer = random_card_index(game, tables.players)
+    if tables.game == TOCK:
+        tock.first_deal(tables, game)
     else:
-        jokers.first_deal(rules, game)
+        jokers.first_deal(tables, game)
 
 
 @inner
-def play(rules: Tables, game: Game, move: Move) -> None:
+def make_move(tables: Tables, game: Game, move: Move) -> None:
     """Make a legal move, and if that ends the turn, begin the next."""
     seat = game.to_move
     game.passed[seat] = move.kind == FOLD or move.kind == DISCARD
@@ -73,17 +73,17 @@ def play(rules: Tables, game: Game, move: Move) -> None:
                 lay_card(game, seat, card)
     elif game.board.steps_left == 0:
         lay_card(game, seat, move.card)
-    move_marbles(rules, game.board, move)
+    move_marbles(tables, game.board, move)
     if game.board.steps_left:
         return
     game.turn += 1
-    if marbles_to_go(rules, game.board, seat) == 0:
-        game.winner = rules.team_of[seat]
-    elif rules.game == TOCK:
-        tock.next_turn(rules, game)
+    if marbles_to_go(tables, game.board, seat) == 0:
+        game.winner = tables.team_of[seat]
+    elif tables.game == TOCK:
+        tock.next_turn(tables, game)
     else:
-        jokers.next_turn(rules, game)
-    game.over = game.winner != NONE or game.turn >= rules.max_turns
+        jokers.next_turn(tables, game)
+    game.over = game.winner != NONE or game.turn >= tables.max_turns
 
 
 @inline
@@ -96,7 +96,7 @@ def find_move(moves: Moves, action: int) -> int:
 
 
 @inline
-def reward(rules: Tables, game: Game, seat: int) -> float:
+def reward(tables: Tables, game: Game, seat: int) -> float:
     if game.winner == NONE:
         return 0.0
-    return 1.0 if rules.team_of[seat] == game.winner else -1.0 / (rules.teams - 1)
+    return 1.0 if tables.team_of[seat] == game.winner else -1.0 / (tables.teams - 1)

@@ -63,12 +63,12 @@ def shuffle_played_under_stock(game: Game) -> None:
 
 
 @inner
-def shuffle_all(rules: Tables, game: Game) -> None:
+def shuffle_all(tables: Tables, game: Game) -> None:
     """Gather every card and shuffle."""
     game.stock_size = game.played_size = 0
     for card in range(RANKS):
-        game.played_counts[card] = rules.copies[card]
-    for seat in range(rules.players):
+        game.played_counts[card] = tables.copies[card]
+    for seat in range(tables.players):
         game.hand_sizes[seat] = 0
         for card in range(RANKS):
             game.hands[seat, card] = 0
@@ -83,13 +83,13 @@ def take_card(game: Game, seat: int) -> None:
 
 
 @inner
-def deal(rules: Tables, game: Game, cards: int) -> None:
+def deal(tables: Tables, game: Game, cards: int) -> None:
     """Deal `cards` each, one at a time from the dealer's left. That player leads."""
-    for index in range(cards * rules.players):
-        take_card(game, (game.dealer + 1 + index) % rules.players)
-    for seat in range(rules.players):
+    for index in range(cards * tables.players):
+        take_card(game, (game.dealer + 1 + index) % tables.players)
+    for seat in range(tables.players):
         game.passed[seat] = 0
-    game.to_move = (game.dealer + 1) % rules.players
+    game.to_move = (game.dealer + 1) % tables.players
 
 
 @inline

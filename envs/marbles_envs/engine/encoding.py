@@ -10,17 +10,17 @@ from .structs import BASE, CENTRE, MAX_HAND, MAX_PLAYERS, NONE, Array, Game, Mov
 
 
 @inline
-def shows_hand(rules: Tables, places: int) -> bool:
+def shows_hand(tables: Tables, places: int) -> bool:
     """Whether a player sees the hand that many places to the left."""
-    return places == 0 or (rules.open_hands and rules.team_of[places] == 0)
+    return places == 0 or (tables.open_hands and tables.team_of[places] == 0)
 
 
 @inline
-def encode(rules: Tables, game: Game, seat: int, out: Array) -> None:
-    at, board, marbles = rules.at, game.board, rules.marbles
-    per_spot, per_marble = np.float32(1 / (rules.last_spot + 1)), np.float32(1 / marbles)
-    for places in range(rules.players):
-        other = seat_after(rules, seat, places)
+def encode(tables: Tables, game: Game, seat: int, out: Array) -> None:
+    at, board, marbles = tables.at, game.board, tables.marbles
+    per_spot, per_marble = np.float32(1 / (tables.last_spot + 1)), np.float32(1 / marbles)
+    for places in range(tables.players):
+        other = seat_after(tables, seat, places)
         in_base = 0
         for slot in range(marbles):
             out[at.marbles + places * marbles + slot] = np.float32(board.spots[other, slot]) * per_spot
@@ -34,25 +34,25 @@ def encode(rules: Tables, game: Game, seat: int, out: Array) -> None:
     hand, unseen = out[at.hand :], out[at.unseen :]
     for card in range(RANKS):
         hand[card] = game.hands[seat, card]
-        unseen[card] = rules.copies[card] - game.played_counts[card] - game.hands[seat, card]
-    places, row = rules.teams, out[at.partner_hands :]
-    while places < rules.players:
+        unseen[card] = tables.copies[card] - game.played_counts[card] - game.hands[seat, card]
+    places, row = tables.teams, out[at.partner_hands :]
+    while places < tables.players:
         for card in range(RANKS):
-            row[card] = game.hands[seat_after(rules, seat, places), card] if rules.open_hands else 0
+            row[card] = game.hands[seat_after(tables, seat, places), card] if tables.open_hands else 0
             unseen[card] -= row[card]
-        places, row = places + rules.teams, row[RANKS:]
+        places, row = places + tables.teams, row[RANKS:]
     for card in range(RANKS):
-        unseen[card] /= np.float32(rules.copies[card])
-    out[at.round] = game.round / rules.rounds
+        unseen[card] /= np.float32(tables.copies[card])
+    out[at.round] = game.round / tables.rounds
     out[at.steps_left] = board.steps_left / 7
     out[at.centre_locked] = board.centre_locked
     out[at.barred] = 0
     if board.barred != NONE:
         colour = board.colour_at[board.barred]
         for slot in range(marbles):
-            if board.spots[colour, slot] == rules.spot_of[colour, board.barred]:
-                index = seat_after(rules, colour, rules.players - seat) * marbles + slot
-                out[at.barred] = (index + 1) / (rules.players * marbles)
+            if board.spots[colour, slot] == tables.spot_of[colour, board.barred]:
+                index = seat_after(tables, colour, tables.players - seat) * marbles + slot
+                out[at.barred] = (index + 1) / (tables.players * marbles)
 
 
 @inline
@@ -65,12 +65,12 @@ def encode_mask(moves: Moves, legal: bool, out: Array) -> None:
 
 
 @inline
-def encode_all_hands(rules: Tables, game: Game, out: Array) -> None:
+def encode_all_hands(tables: Tables, game: Game, out: Array) -> None:
     """What a state has beyond the mover's observation."""
-    for places in range(rules.players):
-        out[rules.at.seat + places] = places == game.to_move
+    for places in range(tables.players):
+        out[tables.at.seat + places] = places == game.to_move
         for card in range(RANKS):
-            out[rules.at.hands + places * RANKS + card] = game.hands[seat_after(rules, game.to_move, places), card]
+            out[tables.at.hands + places * RANKS + card] = game.hands[seat_after(tables, game.to_move, places), card]
 
 
 @inline
@@ -81,43 +81,43 @@ def _count(value: float, scale: int, most: int) -> int:
 
 
 @inline
-def _decode_board(rules: Tables, observation: Array, game: Game) -> bool:
-    at, board = rules.at, game.board
+def _decode_board(tables: Tables, observation: Array, game: Game) -> bool:
+    at, board = tables.at, game.board
     clear(board)
     board.steps_left = _count(observation[at.steps_left], 7, 6)
     board.centre_locked = observation[at.centre_locked] > 0
-    barred = _count(observation[at.barred], rules.players * rules.marbles, rules.players * rules.marbles) - 1
-    for colour in range(rules.players):
-        for slot in range(rules.marbles):
-            index = colour * rules.marbles + slot
-            spot = _count(observation[at.marbles + index], rules.last_spot + 1, rules.last_spot + rules.centre)
-            hole = rules.hole_of[colour, spot]
+    barred = _count(observation[at.barred], tables.players * tables.marbles, tables.players * tables.marbles) - 1
+    for colour in range(tables.players):
+        for slot in range(tables.marbles):
+            index = colour * tables.marbles + slot
+            spot = _count(observation[at.marbles + index], tables.last_spot + 1, tables.last_spot + tables.centre)
+            hole = tables.hole_of[colour, spot]
             board.spots[colour, slot] = spot
             if hole != BASE:
                 if board.colour_at[hole] != NONE or (slot and spot > board.spots[colour, slot - 1]):
                     return False
                 board.colour_at[hole] = colour
-                board.at_home[colour] += is_home(rules, hole)
+                board.at_home[colour] += is_home(tables, hole)
                 if index == barred and hole != CENTRE:
                     board.barred = hole
     return True
 
 
 @inner
-def decode(rules: Tables, observation: Array, game: Game) -> bool:
+def decode(tables: Tables, observation: Array, game: Game) -> bool:
     """Fill `game` with what the observer knows, as seat 0. Hidden hands have their sizes and no cards.
 
     False if the array is no observation under these rules.
     """
-    at = rules.at
+    at = tables.at
     game.turn = game.over = game.undrawn = game.to_move = game.dealer = game.stock_size = game.played_size = 0
     game.winner = NONE
-    game.round = _count(observation[at.round], rules.rounds, rules.rounds - 1)
+    game.round = _count(observation[at.round], tables.rounds, tables.rounds - 1)
     for card in range(RANKS):
-        copies = rules.copies[card]
+        copies = tables.copies[card]
         game.played_counts[card] = copies - _count(observation[at.unseen + card], copies, copies)
     sound, row = True, at.hand
-    for seat in range(rules.players):
+    for seat in range(tables.players):
         game.hand_sizes[seat] = _count(observation[at.hand_sizes + seat], MAX_HAND, MAX_HAND)
         game.passed[seat] = observation[at.passed + seat] > 0
         if observation[at.to_move + seat] > 0:
@@ -126,7 +126,7 @@ def decode(rules: Tables, observation: Array, game: Game) -> bool:
             game.dealer = seat
         for card in range(RANKS):
             game.hands[seat, card] = 0
-        if shows_hand(rules, seat):
+        if shows_hand(tables, seat):
             held = 0
             for card in range(RANKS):
                 game.hands[seat, card] = _count(observation[row + card], 1, MAX_HAND)
@@ -135,16 +135,16 @@ def decode(rules: Tables, observation: Array, game: Game) -> bool:
                 sound &= game.played_counts[card] >= 0
             sound &= held == game.hand_sizes[seat]
             row += RANKS  # the partners' hands follow the observer's
-    return _decode_board(rules, observation, game) and sound
+    return _decode_board(tables, observation, game) and sound
 
 
 @inner
-def guess_unseen(rules: Tables, game: Game) -> bool:
+def guess_unseen(tables: Tables, game: Game) -> bool:
     """Complete a decoded game: deal the unseen cards to the hidden hands and the stock, by the game's card stream."""
     pile = 0
     for card in range(RANKS):
-        unseen = rules.copies[card] - game.played_counts[card]
-        for seat in range(rules.players):
+        unseen = tables.copies[card] - game.played_counts[card]
+        for seat in range(tables.players):
             unseen -= game.hands[seat, card]
         for _ in range(game.played_counts[card]):
             game.played[pile] = card
@@ -156,13 +156,13 @@ def guess_unseen(rules: Tables, game: Game) -> bool:
         game.played_counts[game.played[index]] += 1
     for seat in range(MAX_PLAYERS):
         game.draws_by_hand[seat] = 0
-        if seat < rules.players and not shows_hand(rules, seat):
+        if seat < tables.players and not shows_hand(tables, seat):
             size, game.hand_sizes[seat] = game.hand_sizes[seat], 0
             if size > game.stock_size:
                 return False
             for _ in range(size):
                 take_card(game, seat)
     to_deal = 0
-    for later in range(game.round + 1, rules.rounds):
-        to_deal += rules.deals[later] * rules.players
+    for later in range(game.round + 1, tables.rounds):
+        to_deal += tables.deals[later] * tables.players
     return game.stock_size >= to_deal

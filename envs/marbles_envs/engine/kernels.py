@@ -1,9 +1,9 @@
-"""The engine's entry points. Each loops over games; `tables` is an array of one record."""
+"""The engine's entry points. Each loops over games; `table_array` is an array of one struct."""
 
 import numpy as np
 
 from ..util.compiling import copy, inline, kernel, prefetch
-from .course import find_move, list_legal, list_moves, move_marbles, play, reward, start
+from .course import find_move, list_legal, list_moves, make_move, move_marbles, reward, start
 from .dealing import GOLDEN, below, mix, seed_streams
 from .encoding import decode, encode, encode_all_hands, encode_mask, guess_unseen
 from .moves import jokers
@@ -14,17 +14,17 @@ _GAME_BYTES, _USUAL_MOVES_BYTES = GAME.itemsize, 3 * _LINE
 
 
 @inline
-def _fetch_ahead(records: Array, index: Array, row: int, size: int) -> None:
-    """Ask for the first `size` bytes of a later row's record. In a large batch, waiting for memory takes most time."""
+def _fetch_ahead(structs: Array, index: Array, row: int, size: int) -> None:
+    """Ask for the first `size` bytes of a later row's struct. In a large batch, waiting for memory takes most time."""
     if row < len(index):
         for offset in range(0, size, _LINE):
-            prefetch(records[index[row]], offset)
+            prefetch(structs[index[row]], offset)
 
 
 @kernel
-def start_games(tables: Array, games: Array, index: Array, seeds: Array) -> None:
+def start_games(table_array: Array, games: Array, index: Array, seeds: Array) -> None:
     for row in range(len(index)):
-        start(tables[0], games[index[row]], seeds[row])
+        start(table_array[0], games[index[row]], seeds[row])
 
 
 @kernel
@@ -34,14 +34,14 @@ def seed_games(games: Array, index: Array, seeds: Array) -> None:
 
 
 @kernel
-def list_games(tables: Array, games: Array, legal: Array, index: Array) -> None:
+def list_games(table_array: Array, games: Array, legal: Array, index: Array) -> None:
     for row in range(len(index)):
-        list_legal(tables[0], games[index[row]], legal[index[row]])
+        list_legal(table_array[0], games[index[row]], legal[index[row]])
 
 
 @kernel
-def draw_card(tables: Array, games: Array, index: int) -> None:
-    jokers.draw(tables[0], games[index])
+def draw_card(table_array: Array, games: Array, index: int) -> None:
+    jokers.draw(table_array[0], games[index])
 
 
 @kernel
@@ -68,7 +68,7 @@ def pick_random(games: Array, legal: Array, index: Array, calls: int, actions: A
 
 @kernel
 def advance(
-    tables: Array,
+    table_array: Array,
     games: Array,
     legal: Array,
     index: Array,
@@ -84,7 +84,7 @@ def advance(
     If `ended` has any rows, a finished game is copied there and starts anew. `outcomes` is float32[rows, 3 + players]:
     the mover, terminated, truncated and the rewards. With `skip_forced`, play goes on while only one move is legal.
     """
-    rules = tables[0]
+    tables = table_array[0]
     for row in range(len(index)):
         _fetch_ahead(games, index, row + 2, _GAME_BYTES)
         _fetch_ahead(legal, index, row + 2, _USUAL_MOVES_BYTES)
@@ -92,53 +92,55 @@ def advance(
         for column in range(outcomes.shape[1]):
             outcomes[row, column] = 0
         while True:
-            play(rules, game, moves.items[choice])
+            make_move(tables, game, moves.items[choice])
             finished = game.over
             if finished:
                 outcomes[row, 2 if game.winner == NONE else 1] = 1
-                for seat in range(rules.players):
-                    outcomes[row, 3 + seat] = reward(rules, game, seat)
+                for seat in range(tables.players):
+                    outcomes[row, 3 + seat] = reward(tables, game, seat)
                 if len(ended):
                     copy(ended[index[row]], game)
-                    start(rules, game, mix(game.seed ^ GOLDEN))
-            list_legal(rules, game, moves)
+                    start(tables, game, mix(game.seed ^ GOLDEN))
+            list_legal(tables, game, moves)
             if finished or not skip_forced or moves.count != 1:
                 break
             choice = 0
         outcomes[row, 0] = game.to_move
         if len(observations):
-            encode(rules, game, game.to_move, observations[row])
+            encode(tables, game, game.to_move, observations[row])
             encode_mask(moves, True, masks[row])
 
 
 @kernel
-def observe(tables: Array, games: Array, legal: Array, index: Array, seats: Array, views: Array, masks: Array) -> None:
+def observe(
+    table_array: Array, games: Array, legal: Array, index: Array, seats: Array, views: Array, masks: Array
+) -> None:
     """Write observations, or states if the rows of `views` are that long. A seat of NONE is the mover."""
-    rules = tables[0]
+    tables = table_array[0]
     for row in range(len(index)):
         game = games[index[row]]
         seat = game.to_move if seats[row] == NONE else seats[row]
-        encode(rules, game, seat, views[row])
-        if views.shape[1] > rules.at.hands:
-            encode_all_hands(rules, game, views[row])
+        encode(tables, game, seat, views[row])
+        if views.shape[1] > tables.at.hands:
+            encode_all_hands(tables, game, views[row])
         else:
             encode_mask(legal[index[row]], seat == game.to_move, masks[row])
 
 
 @kernel
-def guess_games(tables: Array, observations: Array, games: Array) -> int:
+def guess_games(table_array: Array, observations: Array, games: Array) -> int:
     """Decode into seeded games and guess the rest. Returns the first row that is no observation, or NONE."""
     for row in range(len(games)):
-        if not (decode(tables[0], observations[row], games[row]) and guess_unseen(tables[0], games[row])):
+        if not (decode(table_array[0], observations[row], games[row]) and guess_unseen(table_array[0], games[row])):
             return row
     return NONE
 
 
 @kernel
-def successors(tables: Array, board: Array, seat: int, cards: int, moves: Array, boards: Array) -> int:
+def successors(table_array: Array, board: Array, seat: int, cards: int, moves: Array, boards: Array) -> int:
     """List the moves on one board, and the board after each. Returns how many."""
-    list_moves(tables[0], board[0], seat, cards, moves[0])
+    list_moves(table_array[0], board[0], seat, cards, moves[0])
     for row in range(moves[0].count):
         copy(boards[row], board[0])
-        move_marbles(tables[0], boards[row], moves[0].items[row])
+        move_marbles(table_array[0], boards[row], moves[0].items[row])
     return moves[0].count

@@ -1,4 +1,4 @@
-"""The records that kernels work on, and their constants.
+"""The structs that kernels work on, and their constants.
 
 A *hole* is a place on the board, the same for everybody: 0 to track - 1 on the track, then the homes colour by colour,
 and CENTRE and BASE. A *spot* is the same place as one colour counts it, so that going forward is adding:
@@ -26,12 +26,12 @@ HELP_ENTERED, HELP_HOME, HELP_NEVER = range(3)
 OUT, FORWARD, BACKWARD, PART, SWAP, LEAP, FOLD, DISCARD = range(8)  # kinds of move; a PART is part or all of a 7
 
 
-def record(**fields: Any) -> np.dtype[Any]:
+def struct(**fields: Any) -> np.dtype[Any]:
     """A structured type. Each field is a type, or a type and a shape."""
     return np.dtype([(name, *kind) if isinstance(kind, tuple) else (name, kind) for name, kind in fields.items()], True)
 
 
-BOARD = record(
+BOARD = struct(
     spots=("i2", (MAX_PLAYERS, MAX_MARBLES)),  # per colour, highest spot first
     barred="i2",  # in a 7: the hole of the marble that left the centre (T7) or made the first part (J6)
     steps_left="i1",  # of a 7 in progress
@@ -39,7 +39,7 @@ BOARD = record(
     at_home=("i1", (MAX_PLAYERS,)),  # this and the next field follow from `spots`
     colour_at=("i1", (HOLES,)),
 )
-MOVE = record(
+MOVE = struct(
     action="i2",
     origin="i2",  # hole
     first="i2",  # the hole of the first step, for a part of a tock 7
@@ -49,8 +49,8 @@ MOVE = record(
     colour="i1",  # of the marble that moves
     steps="i1",
 )
-MOVES = record(count="i4", items=(MOVE, (MAX_MOVES,)))
-GAME = record(
+MOVES = struct(count="i4", items=(MOVE, (MAX_MOVES,)))
+GAME = struct(
     seed="u8",
     card_stream="u8",
     chance_stream="u8",  # forgotten draws and random actions, apart so that they never change a deal
@@ -78,8 +78,8 @@ OBSERVATION_FIELDS = (
     *("marbles", "in_base", "at_home", "hand", "partner_hands", "unseen", "hand_sizes", "passed", "to_move"),
     *("dealer", "round", "steps_left", "barred", "centre_locked", "hands", "seat"),
 )
-OFFSETS = record(**dict.fromkeys(OBSERVATION_FIELDS, "i8"))
-TABLES = record(
+OFFSETS = struct(**dict.fromkeys(OBSERVATION_FIELDS, "i8"))
+TABLES = struct(
     **dict.fromkeys(("game", "players", "teams", "marbles", "track", "max_turns", "help_partner"), "i8"),
     **dict.fromkeys(("start_spot", "last_spot", "rounds", "back_card", "back_steps", "target_card"), "i8"),
     **dict.fromkeys(("slots", "block", "first_target_action", "first_pass_action", "actions"), "i8"),
@@ -97,7 +97,7 @@ TABLES = record(
     spot_of=("i2", (MAX_PLAYERS, HOLES)),
 )
 
-# numba's records have no static type; these names say which record a function takes.
+# numba's structs have no static type; these names say which struct a function takes.
 Board: TypeAlias = Any
 Move: TypeAlias = Any
 Moves: TypeAlias = Any

@@ -42,7 +42,7 @@ def _lay_out_board(rules: Rules, table: Any) -> None:
 
 @functools.lru_cache(maxsize=256)
 def tables_for(rules: Rules) -> Array:
-    """One read-only TABLES record, in an array."""
+    """One read-only TABLES struct, in an array."""
     tables = np.zeros(1, TABLES)
     table = tables[0]
     own: dict[str, Any] = DESCRIPTIONS[rules.game](rules)

@@ -36,7 +36,7 @@ def read_hole(rules: Rules, colour: int, value: object) -> int:
 
 
 def marble_names(rules: Rules, board: Array) -> list[list[HoleName]]:
-    """Each colour's marbles on one BOARD record, in the order of an observation."""
+    """Each colour's marbles on one BOARD struct, in the order of an observation."""
     hole_of = tables_for(rules)[0]["hole_of"]
     spots = board["spots"][: rules.players, : rules.marbles]
     return [[hole_name(rules, hole) for hole in hole_of[colour, row].tolist()] for colour, row in enumerate(spots)]

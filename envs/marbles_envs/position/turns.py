@@ -26,7 +26,7 @@ from ..engine.structs import (
     Array,
 )
 from ..engine.tables import tables_for
-from ..games import Games, take_records
+from ..games import Games, take_structs
 from ..layout import layout_for
 from ..rules import Rules
 from ..rules.cards import CARDS
@@ -37,7 +37,7 @@ _KEY_BYTES = BOARD.fields["at_home"][1]  # type: ignore[index]  # the fields bef
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """One action: a whole turn, or part of a 7. `move` is a MOVE record; `before` and `after` are BOARD records."""
+    """One action: a whole turn, or part of a 7. `move` is a MOVE struct; `before` and `after` are BOARD structs."""
 
     rules: Rules
     seat: int
@@ -179,7 +179,7 @@ def whole_turns(games: Games, index: int = 0) -> list[Turn]:
             if key not in seen:
                 seen.add(key)
                 fresh.append(row)
-        moves, boards = take_records(moves, fresh), take_records(boards, fresh)
+        moves, boards = take_structs(moves, fresh), take_structs(boards, fresh)
         for row, steps_left in enumerate(boards["steps_left"].tolist()):
             parts = (*path, Part(games.rules, seat, moves[row], board[0], boards[row]))
             if steps_left:

@@ -26,7 +26,7 @@ class Scene:
 
 
 def marble_holes(rules: Rules, board: Array) -> list[list[int]]:
-    """Each colour's holes on one BOARD record."""
+    """Each colour's holes on one BOARD struct."""
     hole_of = tables_for(rules)[0]["hole_of"]
     return [hole_of[colour, board["spots"][colour, : rules.marbles]].tolist() for colour in range(rules.players)]
 

@@ -14,7 +14,7 @@ from marbles_agents.agent import Agent, ValuedAgent
 from marbles_agents.measures.race import race_chances
 from marbles_envs import Rules
 from marbles_envs.engine.structs import GAME, MAX_CARDS, NONE, Array
-from marbles_envs.games import Games, take_records
+from marbles_envs.games import Games, take_structs
 
 from .play import Watcher, choose_actions
 
@@ -42,16 +42,16 @@ class LuckMeter(Watcher):
     """Keeps each game as it stood just before each stretch, and afterwards measures the luck."""
 
     def __init__(self, games: Games) -> None:
-        self.rules, self._first = games.rules, take_records(games.state, games.everyone)
+        self.rules, self._first = games.rules, take_structs(games.state, games.everyone)
         self._kept = [(np.zeros(0, np.int64), np.zeros(0, GAME), np.zeros(0, np.int64))]
 
     def before(self, games: Games, rows: Array, actions: Array) -> None:
-        self._state, self._actions = take_records(games.state, rows), actions
+        self._state, self._actions = take_structs(games.state, rows), actions
 
     def after(self, games: Games, rows: Array) -> None:
         begun = (_stretch(self.rules, games.state)[rows] != _stretch(self.rules, self._state)) & ~games.over[rows]
         if begun.any():
-            self._kept.append((rows[begun], take_records(self._state, begun), self._actions[begun]))
+            self._kept.append((rows[begun], take_structs(self._state, begun), self._actions[begun]))
 
     def measure(self, baseline: Agent, stand_ins: Sequence[Agent], seats: Array, teams: Array, seed: int) -> Array:
         """float[games, terms]: the luck of team `teams[game]`, summed over the game, for each of LEADS."""
@@ -64,12 +64,12 @@ class LuckMeter(Watcher):
             np.add.at(luck, rows, values[:, 0] - values[:, 1:].mean(axis=1))
 
         for rows in _pieces(len(seats)):
-            replays, others = _copies(self.rules, take_records(self._first, rows))
+            replays, others = _copies(self.rules, take_structs(self._first, rows))
             replays.start(random.integers(2**63, size=len(others)), others)
             add(rows, replays)
         games, states, actions = (np.concatenate(column) for column in zip(*self._kept, strict=True))
         for rows in _pieces(len(games)):
-            replays, others = _copies(self.rules, take_records(states, rows))
+            replays, others = _copies(self.rules, take_structs(states, rows))
             _shuffle_again(replays, others, random)
             replays.step(np.repeat(actions[rows], 1 + SHUFFLES))
             add(games[rows], replays)
@@ -82,7 +82,7 @@ def _pieces(count: int) -> list[Array]:
 
 def _copies(rules: Rules, state: Array) -> tuple[Games, Array]:
     """1 + SHUFFLES copies of each game, and the rows of all but each game's first."""
-    copies = Games.of(rules, take_records(state, np.repeat(np.arange(len(state)), 1 + SHUFFLES)))
+    copies = Games.of(rules, take_structs(state, np.repeat(np.arange(len(state)), 1 + SHUFFLES)))
     return copies, np.flatnonzero(copies.everyone % (1 + SHUFFLES))
 
 

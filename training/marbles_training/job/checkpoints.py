@@ -16,7 +16,7 @@ from marbles_envs.util import typed
 from marbles_envs.util.errors import blame
 from marbles_envs.util.files import write_atomically
 
-FORMAT_VERSION = 1  # covers the layout of the engine's GAME record too
+FORMAT_VERSION = 1  # covers the layout of the engine's GAME struct too
 KEPT = 3
 
 

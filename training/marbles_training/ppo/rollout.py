@@ -14,7 +14,7 @@ from marbles_agents.policy.network import log_chances
 from marbles_agents.policy.scoring import ScoringAgent, best_moves
 from marbles_envs import BatchEnv, Step
 from marbles_envs.engine.structs import GAME, Array
-from marbles_envs.games import Games, game_seeds, take_records
+from marbles_envs.games import Games, game_seeds, take_structs
 
 from ..job.recipe import Recipe
 from ..job.stopwatch import Stopwatch
@@ -64,7 +64,7 @@ class Shard(BatchEnv):
         length = _STEPS_PER_MARBLE * self.rules.players * self.rules.marbles
         stages, state = self.random(0).spawn(1)[0].integers(length, size=self.num_envs), self._games.state.copy()
         for stage in range(length):
-            state[stages == stage] = take_records(self._games.state, stages == stage)
+            state[stages == stage] = take_structs(self._games.state, stages == stage)
             step = self.step(expert.act_batch(step.observation, step.action_mask))
         self._games = Games.of(self.rules, state)
 

@@ -41,13 +41,13 @@ from ..structs import (
     Tables,
     new_board,
     new_moves,
-    record,
+    struct,
 )
 
 LONGEST_MOVE = 15
 _EVERY_CARD = (1 << RANKS) - 1
 # A search of a 7 is at most 6 deep. At each depth 10 marbles have a step each, and 4 of them a second.
-_new_search = on_stack(record(boards=(BOARD, (6 * 14,))))
+_new_search = on_stack(struct(boards=(BOARD, (6 * 14,))))
 
 
 def describe(rules: Rules) -> dict[str, object]:
@@ -67,101 +67,101 @@ def describe(rules: Rules) -> dict[str, object]:
 
 
 @inline
-def colours_moved(rules: Tables, board: Board, seat: int) -> int:
+def colours_moved(tables: Tables, board: Board, seat: int) -> int:
     """T1: 1 if the seat moves its own marbles only, 2 if its partner's too."""
-    if rules.help_partner == HELP_ENTERED:
-        return 1 if any_in_base(rules, board, seat) else 2
-    return 2 if rules.help_partner == HELP_HOME and board.at_home[seat] == rules.marbles else 1
+    if tables.help_partner == HELP_ENTERED:
+        return 1 if any_in_base(tables, board, seat) else 2
+    return 2 if tables.help_partner == HELP_HOME and board.at_home[seat] == tables.marbles else 1
 
 
 @inline
-def may_land(rules: Tables, board: Board, colour: int, hole: int) -> bool:
+def may_land(tables: Tables, board: Board, colour: int, hole: int) -> bool:
     """T3."""
-    return board.colour_at[hole] != colour or (rules.knock_own and not is_home(rules, hole))
+    return board.colour_at[hole] != colour or (tables.knock_own and not is_home(tables, hole))
 
 
 @inline
-def reach(rules: Tables, board: Board, colour: int, spot: int) -> int:
+def reach(tables: Tables, board: Board, colour: int, spot: int) -> int:
     """T2, T4: the longest count from `spot` that passes no marble and stays on the board."""
-    limit = min(LONGEST_MOVE, rules.last_spot - spot)
+    limit = min(LONGEST_MOVE, tables.last_spot - spot)
     for count in range(1, limit):
-        if board.colour_at[rules.hole_of[colour, spot + count]] != NONE:
+        if board.colour_at[tables.hole_of[colour, spot + count]] != NONE:
             return count
     return limit
 
 
 @inline
 def _offer_forward(
-    rules: Tables, board: Board, colour: int, origin: int, spot: int, column: int, cards: int, moves: Moves
+    tables: Tables, board: Board, colour: int, origin: int, spot: int, column: int, cards: int, moves: Moves
 ) -> None:
-    longest = reach(rules, board, colour, spot)
-    may_enter = origin != CENTRE and may_land(rules, board, colour, CENTRE)  # T7: no return
+    longest = reach(tables, board, colour, spot)
+    may_enter = origin != CENTRE and may_land(tables, board, colour, CENTRE)  # T7: no return
     while cards:
         card = lowest_card(cards)
         cards &= cards - 1
-        count = rules.forward[card]
+        count = tables.forward[card]
         if 0 < count <= longest:
-            target = rules.hole_of[colour, spot + count]
-            if may_land(rules, board, colour, target):
-                offer(moves, card_action(rules, card, column), FORWARD, card, colour, origin, target, count)
-            if rules.leads_to_centre[rules.hole_of[colour, spot + count - 1]] and may_enter:  # T6
-                offer(moves, card_action(rules, card, column + ASIDE), FORWARD, card, colour, origin, CENTRE, count)
+            target = tables.hole_of[colour, spot + count]
+            if may_land(tables, board, colour, target):
+                offer(moves, card_action(tables, card, column), FORWARD, card, colour, origin, target, count)
+            if tables.leads_to_centre[tables.hole_of[colour, spot + count - 1]] and may_enter:  # T6
+                offer(moves, card_action(tables, card, column + ASIDE), FORWARD, card, colour, origin, CENTRE, count)
 
 
 @inner
 def _offer_backward(
-    rules: Tables, board: Board, colour: int, origin: int, spot: int, column: int, moves: Moves
+    tables: Tables, board: Board, colour: int, origin: int, spot: int, column: int, moves: Moves
 ) -> None:
     """T5."""
     for step in range(1, 5):
-        if step == 4 and origin != CENTRE and rules.leads_to_centre[rules.hole_of[colour, spot]]:  # T6
-            if may_land(rules, board, colour, CENTRE):
-                offer(moves, card_action(rules, FOUR, column + ASIDE), BACKWARD, FOUR, colour, origin, CENTRE, 4)
-        if spot == 1 and not rules.back_past_entrance:
+        if step == 4 and origin != CENTRE and tables.leads_to_centre[tables.hole_of[colour, spot]]:  # T6
+            if may_land(tables, board, colour, CENTRE):
+                offer(moves, card_action(tables, FOUR, column + ASIDE), BACKWARD, FOUR, colour, origin, CENTRE, 4)
+        if spot == 1 and not tables.back_past_entrance:
             return
-        spot = spot - 1 if spot > 1 else rules.track
-        hole = rules.hole_of[colour, spot]
-        if step == 4 and may_land(rules, board, colour, hole):
-            offer(moves, card_action(rules, FOUR, column), BACKWARD, FOUR, colour, origin, hole, 4)
+        spot = spot - 1 if spot > 1 else tables.track
+        hole = tables.hole_of[colour, spot]
+        if step == 4 and may_land(tables, board, colour, hole):
+            offer(moves, card_action(tables, FOUR, column), BACKWARD, FOUR, colour, origin, hole, 4)
         if board.colour_at[hole] != NONE:  # T2
             return
 
 
 @inner
-def _offer_swaps(rules: Tables, board: Board, seat: int, colour: int, origin: int, slot: int, moves: Moves) -> None:
+def _offer_swaps(tables: Tables, board: Board, seat: int, colour: int, origin: int, slot: int, moves: Moves) -> None:
     """T9. A swap between the partners' colours is offered once, from the seat's own marble."""
-    for other in range(rules.players):
+    for other in range(tables.players):
         if other != colour and other != seat:
-            for other_slot in range(rules.marbles):
-                target = rules.hole_of[other, board.spots[other, other_slot]]
-                if target < rules.track or target == CENTRE:
-                    action = target_action(rules, seat, slot, other, other_slot)
+            for other_slot in range(tables.marbles):
+                target = tables.hole_of[other, board.spots[other, other_slot]]
+                if target < tables.track or target == CENTRE:
+                    action = target_action(tables, seat, slot, other, other_slot)
                     offer(moves, action, SWAP, JACK, colour, origin, target, 0)
 
 
 @inline
-def _way(rules: Tables, seat: int, colour: int, origin: int, slot: int, way: int) -> tuple[int, int]:
+def _way(tables: Tables, seat: int, colour: int, origin: int, slot: int, way: int) -> tuple[int, int]:
     """The spot of a marble's first step forward, and its action column. From the centre each corner is a way (T7)."""
     if origin == CENTRE:
-        return rules.spot_of[colour, rules.corners[(seat + way) % CORNERS]], 2 * rules.slots + way
-    return rules.spot_of[colour, origin] + 1, 2 * slot + ALONG
+        return tables.spot_of[colour, tables.corners[(seat + way) % CORNERS]], 2 * tables.slots + way
+    return tables.spot_of[colour, origin] + 1, 2 * slot + ALONG
 
 
 @inline
 def _offer_runs(
-    rules: Tables, board: Board, seat: int, colour: int, origin: int, spot: int, column: int, left: int, moves: Moves
+    tables: Tables, board: Board, seat: int, colour: int, origin: int, spot: int, column: int, left: int, moves: Moves
 ) -> bool:
     """T8: one marble's runs of single steps, from its first step on `spot`. True if it can make all `left`."""
-    first, hole = rules.hole_of[colour, spot], origin
-    may_enter = origin != CENTRE and origin != board.barred and may_land(rules, board, colour, CENTRE)  # T7
+    first, hole = tables.hole_of[colour, spot], origin
+    may_enter = origin != CENTRE and origin != board.barred and may_land(tables, board, colour, CENTRE)  # T7
     for steps in range(1, left + 1):
-        if rules.leads_to_centre[hole] and may_enter:  # T6
-            offer(moves, part_action(rules, steps, column + ASIDE), PART, SEVEN, colour, origin, CENTRE, steps)
+        if tables.leads_to_centre[hole] and may_enter:  # T6
+            offer(moves, part_action(tables, steps, column + ASIDE), PART, SEVEN, colour, origin, CENTRE, steps)
             moves.items[moves.count - 1].first = first
-        hole = rules.hole_of[colour, spot]
-        if spot > rules.last_spot or not may_land(rules, board, colour, hole):
+        hole = tables.hole_of[colour, spot]
+        if spot > tables.last_spot or not may_land(tables, board, colour, hole):
             return False
-        offer(moves, part_action(rules, steps, column), PART, SEVEN, colour, origin, hole, steps)
+        offer(moves, part_action(tables, steps, column), PART, SEVEN, colour, origin, hole, steps)
         moves.items[moves.count - 1].first = first
         if colour != seat and board.colour_at[hole] == seat:  # T1: with a marble back in base, the help ends
             return steps == left
@@ -170,33 +170,33 @@ def _offer_runs(
 
 
 @inner
-def _offer_parts(rules: Tables, board: Board, seat: int, probe: bool, moves: Moves) -> bool:
+def _offer_parts(tables: Tables, board: Board, seat: int, probe: bool, moves: Moves) -> bool:
     """Every run, whether or not the 7 can then be finished. A `probe` stops with True at a marble that finishes it."""
     left = board.steps_left or 7
-    for helped in range(colours_moved(rules, board, seat)):
-        colour = seat_after(rules, seat, 2 * helped)
-        for slot in range(rules.marbles):
-            origin = rules.hole_of[colour, board.spots[colour, slot]]
+    for helped in range(colours_moved(tables, board, seat)):
+        colour = seat_after(tables, seat, 2 * helped)
+        for slot in range(tables.marbles):
+            origin = tables.hole_of[colour, board.spots[colour, slot]]
             if origin == BASE or (origin == CENTRE and board.centre_locked):  # T7
                 continue
             for way in range(CORNERS if origin == CENTRE else 1):
-                spot, column = _way(rules, seat, colour, origin, helped * rules.marbles + slot, way)
-                if _offer_runs(rules, board, seat, colour, origin, spot, column, left, moves) and probe:
+                spot, column = _way(tables, seat, colour, origin, helped * tables.marbles + slot, way)
+                if _offer_runs(tables, board, seat, colour, origin, spot, column, left, moves) and probe:
                     return True
     return False
 
 
 @inner
-def _play_part(rules: Tables, board: Board, move: Move) -> None:
+def _play_part(tables: Tables, board: Board, move: Move) -> None:
     """T8: each step knocks off what it lands on."""
-    spot = rules.spot_of[move.colour, move.first]
+    spot = tables.spot_of[move.colour, move.first]
     barred = move.origin == CENTRE or move.origin == board.barred
     for step in range(move.steps):
-        hole = move.target if step == move.steps - 1 else rules.hole_of[move.colour, spot + step]
-        knock(rules, board, hole)
+        hole = move.target if step == move.steps - 1 else tables.hole_of[move.colour, spot + step]
+        knock(tables, board, hole)
         if hole == board.barred:
             board.barred = NONE
-    shift(rules, board, move.colour, move.origin, move.target)
+    shift(tables, board, move.colour, move.origin, move.target)
     if barred:
         board.barred = move.target
     if move.target == CENTRE:
@@ -207,37 +207,37 @@ def _play_part(rules: Tables, board: Board, move: Move) -> None:
 
 
 @inner
-def _can_finish_after(rules: Tables, board: Board, seat: int, part: Move) -> bool:
+def _can_finish_after(tables: Tables, board: Board, seat: int, part: Move) -> bool:
     """T8: a depth-first search by single steps. Nearly always, some marble has the room at once."""
     stack, current, runs = _new_search().boards, new_board(), new_moves()
     copy(stack[0], board)
-    _play_part(rules, stack[0], part)
+    _play_part(tables, stack[0], part)
     size = 1
     while size:
         size -= 1
         copy(current, stack[size])
         runs.count = 0
-        if current.steps_left == 0 or _offer_parts(rules, current, seat, True, runs):
+        if current.steps_left == 0 or _offer_parts(tables, current, seat, True, runs):
             return True
         for index in range(runs.count):
             if runs.items[index].steps == 1:
                 copy(stack[size], current)
-                _play_part(rules, stack[size], runs.items[index])
+                _play_part(tables, stack[size], runs.items[index])
                 size += 1
     return False
 
 
 @inner
-def _offer_seven(rules: Tables, board: Board, seat: int, moves: Moves) -> None:
+def _offer_seven(tables: Tables, board: Board, seat: int, moves: Moves) -> None:
     """T8: only the parts after which the 7 can be finished."""
     begin, left = moves.count, board.steps_left or 7
-    _offer_parts(rules, board, seat, False, moves)
+    _offer_parts(tables, board, seat, False, moves)
     sound_origin = sound_first = NONE  # a run that can be finished vouches for the shorter runs along it
     for index in range(moves.count - 1, begin - 1, -1):
         part = moves.items[index]
         if part.origin == sound_origin and part.first == sound_first and part.target != CENTRE:
             continue
-        if part.steps < left and not _can_finish_after(rules, board, seat, part):
+        if part.steps < left and not _can_finish_after(tables, board, seat, part):
             moves.count -= 1
             copy(part, moves.items[moves.count])
         elif part.target != CENTRE:
@@ -245,105 +245,105 @@ def _offer_seven(rules: Tables, board: Board, seat: int, moves: Moves) -> None:
 
 
 @inline
-def _offer_out(rules: Tables, board: Board, colour: int, column: int, cards: int, moves: Moves) -> None:
-    start = rules.hole_of[colour, rules.start_spot]
-    if may_land(rules, board, colour, start):
+def _offer_out(tables: Tables, board: Board, colour: int, column: int, cards: int, moves: Moves) -> None:
+    start = tables.hole_of[colour, tables.start_spot]
+    if may_land(tables, board, colour, start):
         for card in (ACE, KING, JOKER):
             if cards >> card & 1:
-                offer(moves, card_action(rules, card, column), OUT, card, colour, BASE, start, 0)
+                offer(moves, card_action(tables, card, column), OUT, card, colour, BASE, start, 0)
 
 
 @inline
 def _offer_counts(
-    rules: Tables, board: Board, colour: int, origin: int, spot: int, column: int, cards: int, moves: Moves
+    tables: Tables, board: Board, colour: int, origin: int, spot: int, column: int, cards: int, moves: Moves
 ) -> None:
     """Forward and backward, for a marble whose first step forward is on `spot`."""
-    _offer_forward(rules, board, colour, origin, spot - 1, column, cards, moves)
-    if cards >> FOUR & 1 and not is_home(rules, origin):
-        _offer_backward(rules, board, colour, origin, spot + (1 if origin == CENTRE else -1), column, moves)
+    _offer_forward(tables, board, colour, origin, spot - 1, column, cards, moves)
+    if cards >> FOUR & 1 and not is_home(tables, origin):
+        _offer_backward(tables, board, colour, origin, spot + (1 if origin == CENTRE else -1), column, moves)
 
 
 @inner
-def list_plain_moves(rules: Tables, board: Board, seat: int, cards: int, moves: Moves) -> None:
+def list_plain_moves(tables: Tables, board: Board, seat: int, cards: int, moves: Moves) -> None:
     """Add the moves that bring a marble out, or take it forward or backward by a card's count."""
-    for helped in range(colours_moved(rules, board, seat)):
-        colour = seat_after(rules, seat, 2 * helped)
-        if any_in_base(rules, board, colour):
-            _offer_out(rules, board, colour, 2 * ((helped + 1) * rules.marbles - 1), cards, moves)
-        for slot in range(rules.marbles):
-            origin = rules.hole_of[colour, board.spots[colour, slot]]
+    for helped in range(colours_moved(tables, board, seat)):
+        colour = seat_after(tables, seat, 2 * helped)
+        if any_in_base(tables, board, colour):
+            _offer_out(tables, board, colour, 2 * ((helped + 1) * tables.marbles - 1), cards, moves)
+        for slot in range(tables.marbles):
+            origin = tables.hole_of[colour, board.spots[colour, slot]]
             if origin == BASE:
                 break
             for way in range(CORNERS if origin == CENTRE else 1):
-                spot, column = _way(rules, seat, colour, origin, helped * rules.marbles + slot, way)
-                _offer_counts(rules, board, colour, origin, spot, column, cards, moves)
+                spot, column = _way(tables, seat, colour, origin, helped * tables.marbles + slot, way)
+                _offer_counts(tables, board, colour, origin, spot, column, cards, moves)
 
 
 @inner
-def list_marble_moves(rules: Tables, board: Board, colour: int, origin: int, moves: Moves) -> None:
+def list_marble_moves(tables: Tables, board: Board, colour: int, origin: int, moves: Moves) -> None:
     """For looking ahead: add what each card could do with the marble on `origin`, a swap aside.
 
     The action numbers mean nothing, and a part of a 7 is added whether or not the 7 could then be finished.
     """
     if origin == BASE:
-        _offer_out(rules, board, colour, 0, _EVERY_CARD, moves)
+        _offer_out(tables, board, colour, 0, _EVERY_CARD, moves)
         return
     for way in range(CORNERS if origin == CENTRE else 1):
-        spot, column = _way(rules, colour, colour, origin, 0, way)
-        _offer_counts(rules, board, colour, origin, spot, column, _EVERY_CARD, moves)
-        _offer_runs(rules, board, colour, colour, origin, spot, column, 7, moves)
+        spot, column = _way(tables, colour, colour, origin, 0, way)
+        _offer_counts(tables, board, colour, origin, spot, column, _EVERY_CARD, moves)
+        _offer_runs(tables, board, colour, colour, origin, spot, column, 7, moves)
 
 
 @inner
-def list_moves(rules: Tables, board: Board, seat: int, cards: int, moves: Moves) -> None:
+def list_moves(tables: Tables, board: Board, seat: int, cards: int, moves: Moves) -> None:
     """Add the seat's legal moves with the set `cards`."""
     if board.steps_left or cards >> SEVEN & 1:
-        _offer_seven(rules, board, seat, moves)
+        _offer_seven(tables, board, seat, moves)
         if board.steps_left:
             return
-    list_plain_moves(rules, board, seat, cards, moves)
+    list_plain_moves(tables, board, seat, cards, moves)
     if cards >> JACK & 1:
-        for helped in range(colours_moved(rules, board, seat)):
-            colour = seat_after(rules, seat, 2 * helped)
-            for slot in range(rules.marbles):
-                origin = rules.hole_of[colour, board.spots[colour, slot]]
-                if origin < rules.track or origin == CENTRE:
-                    _offer_swaps(rules, board, seat, colour, origin, helped * rules.marbles + slot, moves)
+        for helped in range(colours_moved(tables, board, seat)):
+            colour = seat_after(tables, seat, 2 * helped)
+            for slot in range(tables.marbles):
+                origin = tables.hole_of[colour, board.spots[colour, slot]]
+                if origin < tables.track or origin == CENTRE:
+                    _offer_swaps(tables, board, seat, colour, origin, helped * tables.marbles + slot, moves)
     if moves.count == 0:
-        offer(moves, rules.first_pass_action, FOLD, NONE, seat, BASE, BASE, 0)
+        offer(moves, tables.first_pass_action, FOLD, NONE, seat, BASE, BASE, 0)
 
 
 @inner
-def move_marbles(rules: Tables, board: Board, move: Move) -> None:
+def move_marbles(tables: Tables, board: Board, move: Move) -> None:
     if move.kind == PART:
-        _play_part(rules, board, move)
+        _play_part(tables, board, move)
     elif move.kind == SWAP:
         other = board.colour_at[move.target]
-        shift(rules, board, move.colour, move.origin, move.target)
-        shift(rules, board, other, move.target, move.origin)
+        shift(tables, board, move.colour, move.origin, move.target)
+        shift(tables, board, other, move.target, move.origin)
     else:
-        knock(rules, board, move.target)  # T3
-        shift(rules, board, move.colour, move.origin, move.target)
+        knock(tables, board, move.target)  # T3
+        shift(tables, board, move.colour, move.origin, move.target)
 
 
 @inner
-def first_deal(rules: Tables, game: Game) -> None:
-    shuffle_all(rules, game)
+def first_deal(tables: Tables, game: Game) -> None:
+    shuffle_all(tables, game)
     game.round = 0
-    deal(rules, game, rules.deals[0])
+    deal(tables, game, tables.deals[0])
 
 
 @inner
-def next_turn(rules: Tables, game: Game) -> None:
+def next_turn(tables: Tables, game: Game) -> None:
     """Pass the turn to the next player who holds cards, dealing when nobody does."""
-    for places in range(1, rules.players + 1):
-        seat = seat_after(rules, game.to_move, places)
+    for places in range(1, tables.players + 1):
+        seat = seat_after(tables, game.to_move, places)
         if game.hand_sizes[seat]:
             game.to_move = seat
             return
-    if game.round + 1 < rules.rounds:
+    if game.round + 1 < tables.rounds:
         game.round += 1
-        deal(rules, game, rules.deals[game.round])
+        deal(tables, game, tables.deals[game.round])
     else:
-        game.dealer = seat_after(rules, game.dealer, 1)
-        first_deal(rules, game)
+        game.dealer = seat_after(tables, game.dealer, 1)
+        first_deal(tables, game)
