@@ -34,9 +34,10 @@ def load(spelling: str | os.PathLike[str], rules: RulesLike = "tock", seed: int 
 
             return load_champion(rules)
         if text.lower().startswith("search:"):
-            from .search.searcher import load_search
+            from .search.searcher import SearchAgent, read_search
 
-            return load_search(text[len("search:") :], rules, seed)
+            inner, budget = read_search(text[len("search:") :])
+            return SearchAgent(load(inner, rules, seed), budget, seed)
         if not (text and os.path.exists(text)):
             if _FACTORY.fullmatch(text):
                 from .user import load_user

@@ -14,7 +14,7 @@ from marbles_envs.util.errors import blame, show
 from marbles_envs.util.files import write_atomically
 
 from .agent import Agent
-from .features import Features, move_features
+from .features import Features
 from .loading import load
 from .policy.files import check_fit, read_policy, stamp
 from .policy.onnx_agent import INPUTS, METADATA_KEY, OUTPUTS, OnnxAgent, from_extra
@@ -43,9 +43,9 @@ def export_onnx(
     with blame(policy.name):
         check_fit(policy.name, policy.rules, wanted or policy.rules)
     model = onnx.load_from_string(_traced(policy))
-    onnx.helper.set_model_props(model, {METADATA_KEY: json.dumps(stamp(policy.rules, policy.foresight))})
+    onnx.helper.set_model_props(model, {METADATA_KEY: json.dumps(stamp(policy.rules, policy.feature_set))})
     content = model.SerializeToString()
-    _check_alike(policy, OnnxAgent(os.fspath(path), policy.rules, content, policy.foresight))
+    _check_alike(policy, OnnxAgent(os.fspath(path), policy.rules, content))
     write_atomically(path, content)
     return policy.rules
 
@@ -64,7 +64,7 @@ def _sample(policy: ScoringAgent, games: int) -> Features:
     batch = BatchEnv(policy.rules, games)
     for _ in range(60):
         step = batch.step(batch.random_actions())
-    return move_features(step.observation, policy.rules, foresight=policy.foresight)
+    return policy.feature_set.describe(step.observation, policy.rules)
 
 
 def _traced(policy: ScoringAgent) -> bytes:

@@ -78,12 +78,18 @@ class Games:
     def start(self, seeds: Any, index: Any = None) -> None:
         """Deal anew."""
         rows = self._rows(index)
-        kernels.start_games(self.tables, self.state, rows, _seed_array(seeds, len(rows)))
-        self.refresh(rows)
+        self.state["seed"][rows] = _seed_array(seeds, len(rows))
+        self._advance(rows, np.full(len(rows), kernels.DEAL))
 
     def refresh(self, index: Any = None) -> None:
         """List the legal moves again, after `state` was written to."""
-        kernels.list_games(self.tables, self.state, self.legal, self._rows(index))
+        rows = self._rows(index)
+        self._advance(rows, np.full(len(rows), kernels.STAY))
+
+    def _advance(self, rows: Array, choices: Array, skip_forced: bool = False) -> None:
+        outcomes = np.empty((len(rows), 3 + self.rules.players), np.float32)
+        arrays = self.tables, self.state, self.legal, rows, choices, NO_GAMES
+        kernels.advance(*arrays, skip_forced, _NO_VIEWS, _NO_MASKS, outcomes)
 
     def take(self, index: Any) -> "Games":
         """A copy of some games. The same one may be taken many times."""
@@ -129,11 +135,7 @@ class Games:
         With `skip_forced`, each game then plays on for as long as it has just one legal move.
         """
         rows = self._rows(index)
-        outcomes = np.empty((len(rows), 3 + self.rules.players), np.float32)
-        found = self.find(actions, rows)
-        kernels.advance(
-            self.tables, self.state, self.legal, rows, found, NO_GAMES, skip_forced, _NO_VIEWS, _NO_MASKS, outcomes
-        )
+        self._advance(rows, self.find(actions, rows), skip_forced)
 
     def draw(self, game: int) -> None:
         """Draw the card of a mover who draws by hand."""

@@ -22,7 +22,7 @@ class Ours:
 
     def __init__(self, sizes: Sizes, **settings: Any) -> None:
         self.recipe = recipe = load_recipe(threads=1, games=sizes.games, steps=sizes.steps, **settings)
-        network = functools.partial(build_network, recipe.rules, recipe.architecture(), recipe.foresight)
+        network = functools.partial(build_network, recipe.rules, recipe.architecture(), recipe.feature_set)
         self.learner, self.iteration = Learner(recipe, Ranks(), None, network), 0
         self.learner.adapt()
 

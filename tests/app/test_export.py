@@ -108,8 +108,8 @@ def test_a_truncated_file_says_so_wherever_it_is_cut(exported, tmp_path, capfd):
     [
         (None, "tock", "not a marbles policy"),
         ({"format_version": 99}, "tock", "Upgrade"),
-        ({"features_version": 99}, "tock", "features_version"),
-        ({"encoding_version": 99}, "tock", "encoding_version"),
+        ({"features_version": 99}, "tock", "features version 99"),
+        ({"encoding_version": 99}, "tock", "encoding version 99"),
         ({}, "jokers", "its graph does not score"),
     ],
 )

@@ -183,11 +183,11 @@ def test_a_new_run_starts_from_a_fitting_policy(tmp_path, whole):
 
 def test_foresight_is_recorded_in_a_policy_and_passed_on_to_a_run_that_starts_from_it(tmp_path, monkeypatch, whole):
     first = train(TINY, tmp_path / "a", foresight=True, samples=300)
-    assert marbles_agents.load(first.folder, SHORT).foresight
+    assert marbles_agents.load(first.folder, SHORT).feature_set.name == "foresight"
     recipe = load_recipe(TINY, start_from=first.folder, samples=600)
     stop_at(monkeypatch, 2)
     assert not train(recipe, tmp_path / "b").finished
-    assert read_policy(train(recipe, tmp_path / "b", resume=True).policy).foresight
+    assert read_policy(train(recipe, tmp_path / "b", resume=True).policy).feature_set.name == "foresight"
     with pytest.raises(InputError, match="trained without foresight"):
         train(TINY, tmp_path / "c", start_from=whole.folder, foresight=True)
 

@@ -62,9 +62,9 @@ def _checked(given: dict[str, Any]) -> Recipe:
     """A new run's recipe, with all that it names found, before any folder is made."""
     recipe = load_recipe(given)
     if file := starting_policy(recipe):
-        if recipe.foresight and not file.foresight:
+        if recipe.foresight and not (file.feature_set.name == "foresight"):
             raise InputError(f"{recipe.start_from} was trained without foresight. Leave out start_from or foresight")
-        recipe = load_recipe(recipe, foresight=file.foresight)
+        recipe = load_recipe(recipe, foresight=(file.feature_set.name == "foresight"))
     if recipe.opponent:
         with blame("opponent"):
             load(recipe.opponent, recipe.rules)

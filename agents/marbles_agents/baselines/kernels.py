@@ -8,6 +8,7 @@ from marbles_envs.engine.board import marbles_to_go
 from marbles_envs.engine.course import list_legal, list_plain_moves, move_marbles
 from marbles_envs.engine.dealing import GOLDEN, below, cards_held
 from marbles_envs.engine.encoding import decode
+from marbles_envs.engine.intrinsics import copy, on_stack
 from marbles_envs.engine.structs import (
     BASE,
     CENTRE,
@@ -25,7 +26,7 @@ from marbles_envs.engine.structs import (
     struct,
 )
 from marbles_envs.rules.cards import RANKS, SEVEN
-from marbles_envs.util.compiling import copy, inline, inner, kernel, on_stack
+from marbles_envs.util.compiling import inline, inner, kernel
 
 from ..measures.distance import Distances, quick_gain, stake, turns_to_go
 from ..measures.threats import Odds, count_odds, landing_chances, new_odds

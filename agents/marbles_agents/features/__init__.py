@@ -1,5 +1,14 @@
 """What a policy's network is given, as a torch-free function of the observation."""
 
-from .sets import FEATURES_VERSION, Features, feature_sizes, move_features
+from .feature_set import Features, FeatureSet
+from .sets import FEATURE_SETS, FEATURES_VERSION, feature_set_named, feature_sizes, move_features
 
-__all__ = ["FEATURES_VERSION", "Features", "feature_sizes", "move_features"]
+__all__ = [
+    "FEATURES_VERSION",
+    "FEATURE_SETS",
+    "FeatureSet",
+    "Features",
+    "feature_set_named",
+    "feature_sizes",
+    "move_features",
+]

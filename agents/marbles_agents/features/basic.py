@@ -1,12 +1,14 @@
-"""What a network is told about a position and about each legal move. `marbles_agents.features` is the way in."""
+"""The basic features: the race, threats, and how the hand would play, in a position and after each legal move."""
 
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from marbles_envs import Rules
 from marbles_envs.engine.board import is_home, marbles_to_go
-from marbles_envs.engine.course import list_legal, list_plain_moves, move_marbles
-from marbles_envs.engine.encoding import decode
+from marbles_envs.engine.course import list_plain_moves, move_marbles
+from marbles_envs.engine.dealing import all_unseen, unseen
+from marbles_envs.engine.intrinsics import copy, on_stack
 from marbles_envs.engine.moves.tock import reach
 from marbles_envs.engine.structs import (
     BACKWARD,
@@ -23,15 +25,15 @@ from marbles_envs.engine.structs import (
     Move,
     Tables,
     new_board,
-    new_game,
     new_moves,
     struct,
 )
 from marbles_envs.rules.cards import RANKS, SEVEN
-from marbles_envs.util.compiling import copy, inline, inner, kernel, on_stack
+from marbles_envs.util.compiling import inline, inner
 
 from ..measures.distance import PER_TURN, Distances, quick_gain, rank_of, stake
-from ..measures.threats import Odds, count_odds, landing_chances, new_odds
+from ..measures.threats import ODDS, Odds, count_odds, landing_chances
+from .feature_set import FeatureSet, Sizes, describing
 
 # What is measured of each colour.
 TURNS, PATIENT, HOLES, IN_BASE, AT_HOME, SETTLED, DOOR, RISK, LIFT, ENTRY, EXPOSED, NEAR, ROOM, MOST_ROOM = range(14)
@@ -45,16 +47,15 @@ MOVE_SIZE = RANKS + MOVE_FACTS + 3 * MEASURES + 2 + PLAN + 3
 _SURVEY = struct(of=("f4", (MAX_PLAYERS, MEASURES)))
 _new_survey = on_stack(_SURVEY)
 _new_hand = on_stack(struct(counts=("i1", (RANKS,)), plan=("f4", (PLAN,))))
+NOTES = struct(odds=ODDS, survey=_SURVEY)
+Notes: TypeAlias = Any
 Survey: TypeAlias = Any
 Hand: TypeAlias = Any
 
 
-def position_size(players: int, marbles: int) -> int:
-    return players * (MEASURES + marbles + 3) + 3 * RANKS + 2 * PLAN + 4
-
-
-def hidden_size(players: int) -> int:
-    return (players - 1) * (RANKS + PLAN)
+def sizes(rules: Rules) -> Sizes:
+    position = rules.players * (MEASURES + rules.marbles + 3) + 3 * RANKS + 2 * PLAN + 4
+    return Sizes(position, MOVE_SIZE, hidden=(rules.players - 1) * (RANKS + PLAN))
 
 
 @inner
@@ -157,26 +158,25 @@ def _put(out: Array, at: int, values: Array) -> int:
 
 
 @inner
-def _describe_position(tables: Tables, distances: Distances, game: Game, survey: Survey, out: Array) -> None:
-    at, board, hand = 0, game.board, _new_hand()
+def describe_position(tables: Tables, distances: Distances, game: Game, notes: Notes, out: Array) -> None:
+    board, survey, hand = game.board, notes.survey, _new_hand()
+    count_odds(tables, game, notes.odds)
+    _survey(tables, distances, notes.odds, board, survey)
+    at = 0
     for seat in range(tables.players):
         at = _put(out, at, survey.of[seat])
         for slot in range(tables.marbles):
             out[at + slot] = distances.turns[rank_of(tables, board, seat, slot), board.spots[seat, slot]] * PER_TURN
         at += tables.marbles
-        out[at], out[at + 1], out[at + 2] = (
-            game.hand_sizes[seat] / 3,
-            game.passed[seat],
-            board.colour_at[CENTRE] == seat,
-        )
+        out[at] = game.hand_sizes[seat] / 3
+        out[at + 1] = game.passed[seat]
+        out[at + 2] = board.colour_at[CENTRE] == seat
         at += 3
     partner = tables.teams if tables.open_hands and tables.teams < tables.players else NONE
-    unseen = 1
-    for card in range(RANKS):
-        unseen += tables.copies[card] - game.played_counts[card] - game.hands[0, card]
+    total = 1 + all_unseen(tables, game, 0)
     for card in range(RANKS):
         out[at + card] = game.hands[0, card]
-        out[at + RANKS + card] = (tables.copies[card] - game.played_counts[card] - game.hands[0, card]) * RANKS / unseen
+        out[at + RANKS + card] = unseen(tables, game, 0, card) * RANKS / total
         out[at + 2 * RANKS + card] = 0 if partner == NONE else game.hands[partner, card]
     _plan_hand(tables, distances, game, board, 0, NONE, hand)
     at = _put(out, at + 3 * RANKS, hand.plan)
@@ -206,12 +206,11 @@ def _state_facts(tables: Tables, distances: Distances, game: Game, move: Move, a
 
 
 @inner
-def _describe_move(
-    tables: Tables, distances: Distances, odds: Odds, game: Game, before: Survey, move: Move, out: Array
+def describe_move(
+    tables: Tables, distances: Distances, game: Game, notes: Notes, move: Move, after: Board, out: Array
 ) -> None:
-    after, survey, hand = new_board(), _new_survey(), _new_hand()
-    copy(after, game.board)
-    move_marbles(tables, after, move)
+    odds, before = notes.odds, notes.survey
+    survey, hand = _new_survey(), _new_hand()
     for index in range(MOVE_SIZE):
         out[index] = 0
     spent = move.card if game.board.steps_left == 0 else NONE
@@ -239,50 +238,15 @@ def _describe_move(
         out[at + 1], out[at + 2] = hand.plan[FIRST_GAIN] + hand.plan[LATER_GAIN], hand.plan[NO_MOVE]
 
 
-@kernel
-def describe(
-    table_array: Array,
-    distances: Array,
-    observations: Array,
-    positions: Array,
-    moves: Array,
-    owners: Array,
-    actions: Array,
-) -> tuple[int, int]:
-    """Describe positions, and their moves if `moves` has any rows, until either runs out.
-
-    Returns how many of each were written; the first is -1 - row if that row is no observation.
-    """
-    tables, game, legal, odds, survey = table_array[0], new_game(), new_moves(), new_odds(), _new_survey()
-    written = 0
-    for row in range(len(observations)):
-        if not decode(tables, observations[row], game):
-            return -1 - row, written
-        legal.count = 0
-        if len(moves) and game.to_move == 0:
-            list_legal(tables, game, legal)
-        if written + legal.count > len(moves):
-            return row, written
-        count_odds(tables, game, odds)
-        _survey(tables, distances[0], odds, game.board, survey)
-        _describe_position(tables, distances[0], game, survey, positions[row])
-        for index in range(legal.count):
-            _describe_move(tables, distances[0], odds, game, survey, legal.items[index], moves[written])
-            owners[written], actions[written] = row, legal.items[index].action
-            written += 1
-    return len(observations), written
+@inner
+def describe_hidden(tables: Tables, distances: Distances, game: Game, notes: Notes, out: Array) -> None:
+    """Each other seat's hand, and what it could do."""
+    hand = _new_hand()
+    at = 0
+    for seat in range(1, tables.players):
+        at = _put(out, at, game.hands[seat])
+        _plan_hand(tables, distances, game, game.board, seat, NONE, hand)
+        at = _put(out, at, hand.plan)
 
 
-@kernel
-def describe_hidden(table_array: Array, distances: Array, states: Array, out: Array) -> None:
-    """For a critic: each other seat's hand, from all-hands states, and what it could do."""
-    tables, game, hand = table_array[0], new_game(), _new_hand()
-    for row in range(len(states)):
-        decode(tables, states[row], game)
-        at = 0
-        for seat in range(1, tables.players):
-            for card in range(RANKS):
-                hand.counts[card] = states[row, tables.at.hands + seat * RANKS + card]
-            at = _put(out[row], at, hand.counts)
-            _plan(tables, distances[0], game.board, seat, hand)
-            at = _put(out[row], at, hand.plan)
+BASIC = FeatureSet("basic", sizes, describing("basic", NOTES, describe_position, describe_move, describe_hidden))

@@ -1,22 +1,33 @@
-"""Further features for tock, which follow the usual ones: every seat's likely reply to each move."""
+"""The basic features and, after them, every tock seat's likely reply to each move."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
-from marbles_envs.engine.course import list_legal, list_moves, move_marbles
-from marbles_envs.engine.encoding import decode
-from marbles_envs.engine.structs import NONE, PART, Array, Board, Game, Tables, new_board, new_game, new_moves
-from marbles_envs.rules.cards import RANKS
-from marbles_envs.util.compiling import copy, inline, inner, kernel
+from marbles_envs import InputError, Rules
+from marbles_envs.engine.course import list_moves, move_marbles
+from marbles_envs.engine.structs import (
+    NONE,
+    PART,
+    Array,
+    Board,
+    Game,
+    Move,
+    Tables,
+    new_moves,
+    struct,
+)
+from marbles_envs.util.compiling import inline, inner
 
 from ..measures.distance import PER_TURN, Distances, rank_on, side_gain
+from . import basic
+from .feature_set import FeatureSet, Sizes, describing
 from .replies import (
     HAND,
+    REPLIES,
     REPLY,
     Replies,
     describe_hand,
     describe_reply,
     new_options,
-    new_replies,
     prepare_replies,
     seat_options,
 )
@@ -27,6 +38,15 @@ POSITION_SIZE = _SHARED + SEATS  # and who deals
 MOVE_SIZE = _SHARED + 1  # the change in each, and what the rest of a 7 gains
 HIDDEN_SIZE = (SEATS - 1) * HAND
 _SPARE_STEP = 0.03  # in turns: a cautious guess at what a step of a 7 is worth to some other marble
+_NOTES = struct(basic=basic.NOTES, replies=REPLIES, before=("f4", (_SHARED,)))
+Notes: TypeAlias = Any
+
+
+def _sizes(rules: Rules) -> Sizes:
+    if rules.game != "tock":
+        raise InputError(f"foresight is for tock only. Leave it out for {rules}")
+    position, move, hidden = basic.sizes(rules)
+    return Sizes(position + POSITION_SIZE, move + MOVE_SIZE, hidden + HIDDEN_SIZE)
 
 
 @inner
@@ -58,43 +78,47 @@ def _describe(game: Game, replies: Replies, options: Any, spent: int, out: Array
     describe_hand(game, 0, spent, options.of[0], out[SEATS * REPLY :])
 
 
-@kernel
-def foresee(table_array: Array, distances: Array, observations: Array, positions: Array, moves: Array) -> None:
-    """Fill the last columns of the rows that `features.describe` wrote, which has checked the observations."""
-    tables, game, legal, after = table_array[0], new_game(), new_moves(), new_board()
-    replies, options, board, written = new_replies(), new_options(), game.board, 0
-    for row in range(len(observations)):
-        decode(tables, observations[row], game)
-        now = positions[row, -POSITION_SIZE:]
-        prepare_replies(tables, distances[0], game, replies)
-        seat_options(tables, distances[0], board, replies, board, 0, options)
-        _describe(game, replies, options, NONE, now)
-        for seat in range(SEATS):
-            now[_SHARED + seat] = game.dealer == seat
-        if len(moves) == 0 or game.to_move != 0:
-            continue
-        list_legal(tables, game, legal)
-        for index in range(legal.count):
-            move, then = legal.items[index], moves[written + index, -MOVE_SIZE:]
-            copy(after, board)
-            move_marbles(tables, after, move)
-            then[_SHARED] = _finish_seven(tables, distances[0], after) * PER_TURN
-            seat_options(tables, distances[0], board, replies, after, changes(tables, board, after), options)
-            _describe(game, replies, options, NONE if board.steps_left else move.card, then)
-            for column in range(_SHARED):
-                then[column] -= now[column]
-        written += legal.count
+@inner
+def _options_now(tables: Tables, distances: Distances, game: Game, replies: Replies, options: Any) -> None:
+    prepare_replies(tables, distances, game, replies)
+    seat_options(tables, distances, game.board, replies, game.board, 0, options)
 
 
-@kernel
-def foresee_hidden(table_array: Array, distances: Array, states: Array, out: Array) -> None:
-    """For a critic: what each other seat's true hand can do, from all-hands states, into the last columns."""
-    tables, game, replies, options = table_array[0], new_game(), new_replies(), new_options()
-    for row in range(len(states)):
-        decode(tables, states[row], game)
-        prepare_replies(tables, distances[0], game, replies)
-        seat_options(tables, distances[0], game.board, replies, game.board, 0, options)
-        for seat in range(1, SEATS):
-            for card in range(RANKS):
-                game.hands[seat, card] = states[row, tables.at.hands + seat * RANKS + card]
-            describe_hand(game, seat, NONE, options.of[seat], out[row, (seat - SEATS) * HAND :])
+@inner
+def _describe_position(tables: Tables, distances: Distances, game: Game, notes: Notes, out: Array) -> None:
+    basic.describe_position(tables, distances, game, notes.basic, out)
+    own, options = out[-POSITION_SIZE:], new_options()
+    _options_now(tables, distances, game, notes.replies, options)
+    _describe(game, notes.replies, options, NONE, own)
+    for column in range(_SHARED):
+        notes.before[column] = own[column]
+    for seat in range(SEATS):
+        own[_SHARED + seat] = game.dealer == seat
+
+
+@inner
+def _describe_move(
+    tables: Tables, distances: Distances, game: Game, notes: Notes, move: Move, after: Board, out: Array
+) -> None:
+    basic.describe_move(tables, distances, game, notes.basic, move, after, out)
+    own, options, board = out[-MOVE_SIZE:], new_options(), game.board
+    own[_SHARED] = _finish_seven(tables, distances, after) * PER_TURN
+    seat_options(tables, distances, board, notes.replies, after, changes(tables, board, after), options)
+    _describe(game, notes.replies, options, NONE if board.steps_left else move.card, own)
+    for column in range(_SHARED):
+        own[column] -= notes.before[column]
+
+
+@inner
+def _describe_hidden(tables: Tables, distances: Distances, game: Game, notes: Notes, out: Array) -> None:
+    """What each other seat's true hand can do."""
+    basic.describe_hidden(tables, distances, game, notes.basic, out)
+    options = new_options()
+    _options_now(tables, distances, game, notes.replies, options)
+    for seat in range(1, SEATS):
+        describe_hand(game, seat, NONE, options.of[seat], out[(seat - SEATS) * HAND :])
+
+
+FORESIGHT = FeatureSet(
+    "foresight", _sizes, describing("foresight", _NOTES, _describe_position, _describe_move, _describe_hidden)
+)

@@ -3,10 +3,12 @@
 from typing import Any, TypeAlias
 
 from marbles_envs.engine.board import is_home, seat_after
+from marbles_envs.engine.dealing import unseen
+from marbles_envs.engine.intrinsics import copy, on_stack
 from marbles_envs.engine.moves.tock import colours_moved, list_marble_moves
 from marbles_envs.engine.structs import BASE, MAX_MARBLES, NONE, Array, Board, Game, Tables, new_moves, struct
 from marbles_envs.rules.cards import JACK, RANKS
-from marbles_envs.util.compiling import copy, inline, inner, on_stack
+from marbles_envs.util.compiling import inline, inner
 
 from ..measures.distance import PER_TURN, Distances, rank_on, side_gain
 from .sight import SEATS, sight_of, slot_on
@@ -24,14 +26,12 @@ _GRAIN, _ZERO, _UNPLAYABLE = 4096, 1 << 23, -(1 << 62)
 _OPTIONS = struct(best=("i8", (_LANES,)), enters="i8")
 _new_marble, new_options = on_stack(_OPTIONS), on_stack(struct(of=(_OPTIONS, (SEATS,))))
 _new_exposed = on_stack(struct(colours=("i8", (SEATS * MAX_MARBLES,)), holes=("i8", (SEATS * MAX_MARBLES,))))
-new_replies = on_stack(
-    struct(
-        copies=("i8", (SEATS, _LANES)),  # of each card, among those that the seat's hand is drawn from
-        share=("f4", (SEATS,)),  # of those cards that it holds
-        lacks=("f4", (SEATS, _PACK + 1)),  # the chance that it holds none of so many of them
-        options=(_OPTIONS, (SEATS, MAX_MARBLES)),  # of each marble before the move
-        sight=("i8", (SEATS, MAX_MARBLES)),
-    )
+REPLIES = struct(
+    copies=("i8", (SEATS, _LANES)),  # of each card, among those that the seat's hand is drawn from
+    share=("f4", (SEATS,)),  # of those cards that it holds
+    lacks=("f4", (SEATS, _PACK + 1)),  # the chance that it holds none of so many of them
+    options=(_OPTIONS, (SEATS, MAX_MARBLES)),  # of each marble before the move
+    sight=("i8", (SEATS, MAX_MARBLES)),
 )
 Replies: TypeAlias = Any
 Options: TypeAlias = Any
@@ -86,8 +86,7 @@ def prepare_replies(tables: Tables, distances: Distances, game: Game, replies: R
         for card in range(_LANES):
             replies.copies[seat, card] = 0
         for card in range(RANKS):
-            gone = 0 if shuffled else game.played_counts[card] + game.hands[0, card]
-            replies.copies[seat, card] = max(0, tables.copies[card] - gone)
+            replies.copies[seat, card] = tables.copies[card] if shuffled else max(0, unseen(tables, game, 0, card))
             total += replies.copies[seat, card]
         cards, counts = min(held or tables.deals[0], total), held > 0 or seat == 0 or game.hand_sizes[0] <= 1
         replies.share[seat], lacks = counts * cards / max(total, 1), 1.0 * counts

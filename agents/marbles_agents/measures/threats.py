@@ -3,10 +3,12 @@
 from typing import Any, TypeAlias
 
 from marbles_envs.engine.board import any_in_base, seat_after
+from marbles_envs.engine.dealing import all_unseen, unseen
+from marbles_envs.engine.intrinsics import on_stack
 from marbles_envs.engine.moves.tock import LONGEST_MOVE
 from marbles_envs.engine.structs import CENTRE, MAX_PLAYERS, NONE, TOCK, Board, Game, Tables, struct
 from marbles_envs.rules.cards import RANKS, SEVEN
-from marbles_envs.util.compiling import inline, inner, on_stack
+from marbles_envs.util.compiling import inline, inner
 
 ODDS = struct(
     forward=("f8", (LONGEST_MOVE + 2,)),  # the chance that an unseen card goes this far
@@ -21,14 +23,12 @@ new_odds = on_stack(ODDS)
 
 @inner
 def count_odds(tables: Tables, game: Game, odds: Odds) -> None:
-    total = 1
-    for card in range(RANKS):
-        total += tables.copies[card] - game.played_counts[card] - game.hands[0, card]
+    total = 1 + all_unseen(tables, game, 0)
     for count in range(LONGEST_MOVE + 2):
         odds.forward[count] = 0
     odds.out = odds.longest = 0
     for card in range(RANKS):
-        share = (tables.copies[card] - game.played_counts[card] - game.hands[0, card]) / total
+        share = unseen(tables, game, 0, card) / total
         odds.forward[tables.forward[card]] += share
         odds.out += share * tables.brings_out[card]
         odds.longest = max(odds.longest, tables.forward[card])

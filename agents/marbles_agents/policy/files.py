@@ -18,7 +18,7 @@ from marbles_envs.util import typed
 from marbles_envs.util.errors import blame
 from marbles_envs.util.files import parse_json, write_atomically
 
-from ..features import FEATURES_VERSION
+from ..features import FEATURES_VERSION, FeatureSet, feature_set_named
 
 FORMAT_VERSION = 1
 MAX_BYTES = 500_000_000
@@ -32,26 +32,26 @@ class PolicyFile:
 
     path: Path
     rules: Rules
-    foresight: bool
+    feature_set: FeatureSet
     about: dict[str, Any]
     weights: dict[str, Array]
 
 
-def stamp(rules: Rules, foresight: bool = False) -> dict[str, Any]:
+def stamp(rules: Rules, feature_set: FeatureSet) -> dict[str, Any]:
     """The metadata that says which games a policy can play, and what it must be told of them."""
     versions = {"encoding_version": ENCODING_VERSION, "features_version": FEATURES_VERSION}
-    return {"format_version": FORMAT_VERSION, **versions, "foresight": foresight, "rules": rules.options()}
+    features = {"features": feature_set.name, "foresight": feature_set.name == "foresight"}  # users' code reads both
+    return {"format_version": FORMAT_VERSION, **versions, **features, "rules": rules.options()}
 
 
-def read_stamp(about: object) -> tuple[Rules, bool]:
-    """The rules and the foresight in a `stamp` that this release can honour."""
+def read_stamp(about: object) -> tuple[Rules, FeatureSet]:
+    """The rules and the feature set in a `stamp` that this release can honour."""
     if not (isinstance(about, dict) and isinstance(about.get("rules"), dict)):
         raise InputError("this is not a marbles policy. Give a run's folder, or the best.safetensors in it")
     typed.format_version(about.get("format_version"), FORMAT_VERSION)
-    for key, known in (("encoding_version", ENCODING_VERSION), ("features_version", FEATURES_VERSION)):
-        if about.get(key) != known:
-            raise InputError(f"its {key} is not {known}, the one that this release has. Upgrade marbles-rl")
-    return load_rules(about["rules"]), typed.flag(about.get("foresight", False), "foresight")
+    typed.version(about.get("encoding_version"), "encoding_version", ENCODING_VERSION)
+    typed.version(about.get("features_version"), "features_version", FEATURES_VERSION)
+    return load_rules(about["rules"]), feature_set_named(about.get("features"), about.get("foresight", False))
 
 
 def fits(trained: Rules, rules: Rules) -> bool:
@@ -84,9 +84,9 @@ def write_policy(
     rules: Rules,
     about: dict[str, Any],
     weights: dict[str, Array],
-    foresight: bool = False,
+    feature_set: FeatureSet,
 ) -> None:
-    write_atomically(path, safetensors.numpy.save(weights, {"marbles": json.dumps(stamp(rules, foresight) | about)}))
+    write_atomically(path, safetensors.numpy.save(weights, {"marbles": json.dumps(stamp(rules, feature_set) | about)}))
 
 
 def read_policy(where: str | os.PathLike[str]) -> PolicyFile:
@@ -109,7 +109,7 @@ def read_policy(where: str | os.PathLike[str]) -> PolicyFile:
             advice = f"Copy it again, or take {BEST} or {LAST} from the run's folder"
             raise InputError(f"it is truncated, damaged or not a policy file ({error}). {advice}") from None
         about = parse_json(metadata)
-        rules, foresight = read_stamp(about)
+        rules, feature_set = read_stamp(about)
         if not all(np.isfinite(weight).all() for weight in weights.values()):
             raise InputError("it is damaged: some of its weights are not numbers. Copy it again")
-        return PolicyFile(path, rules, foresight, about, weights)
+        return PolicyFile(path, rules, feature_set, about, weights)

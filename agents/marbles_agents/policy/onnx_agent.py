@@ -13,7 +13,7 @@ from marbles_envs.rules import RulesLike
 from marbles_envs.util.errors import blame
 from marbles_envs.util.files import parse_json
 
-from ..features import Features, feature_sizes
+from ..features import Features
 from .files import MAX_BYTES, check_fit, read_stamp
 from .scoring import ScoringAgent
 
@@ -30,24 +30,31 @@ def from_extra(module: str) -> Any:
         raise InputError(f'this needs {module}, from the "onnx" extra. Run: pip install onnx onnxruntime') from None
 
 
-class OnnxAgent(ScoringAgent):
-    """Plays by the ONNX model in `model`, on one CPU thread."""
+def _session_of(model: bytes) -> Any:
+    runtime = from_extra("onnxruntime")
+    options = runtime.SessionOptions()
+    options.intra_op_num_threads = 1  # callers spread games over cores themselves
+    options.log_severity_level = 4  # whatever it would log, it raises too
+    try:
+        return runtime.InferenceSession(model, options, ["CPUExecutionProvider"], enable_fallback=False)
+    except Exception:  # its errors share no narrower base
+        raise InputError(f"it is truncated, damaged or not an ONNX file. {_WAY_OUT}") from None
 
-    def __init__(self, name: str, rules: Rules, model: bytes, foresight: bool = False) -> None:
-        super().__init__(name, rules)
-        runtime = from_extra("onnxruntime")
-        options = runtime.SessionOptions()
-        options.intra_op_num_threads = 1  # callers spread games over cores themselves
-        options.log_severity_level = 4  # whatever it would log, it raises too
-        try:
-            session = runtime.InferenceSession(model, options, ["CPUExecutionProvider"], enable_fallback=False)
-            self.metadata: str = session.get_modelmeta().custom_metadata_map.get(METADATA_KEY, "null")
-        except Exception:  # its errors share no narrower base
-            raise InputError(f"it is truncated, damaged or not an ONNX file. {_WAY_OUT}") from None
-        self._model, self._session, self.foresight = model, session, foresight
+
+class OnnxAgent(ScoringAgent):
+    """Plays by the ONNX model in `model`, on one CPU thread. `trained` is the rules that the model names."""
+
+    def __init__(self, name: str, rules: Rules, model: bytes) -> None:
+        self._model = model
+        self._session = _session_of(model)
+        about = parse_json(self._session.get_modelmeta().custom_metadata_map.get(METADATA_KEY, "null"))
+        if not (isinstance(about, dict) and "rules" in about):
+            raise InputError(f"it is truncated, or an ONNX file that is not a marbles policy. {_WAY_OUT}")
+        self.trained, feature_set = read_stamp(about)
+        super().__init__(name, rules, feature_set)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return OnnxAgent, (self.name, self.rules, self._model, self.foresight)
+        return OnnxAgent, (self.name, self.rules, self._model)
 
     def evaluate(self, features: Features) -> tuple[Array, Array]:
         scores, logits = self._session.run(OUTPUTS, dict(zip(INPUTS, features, strict=False)))
@@ -56,7 +63,7 @@ class OnnxAgent(ScoringAgent):
 
 def _try_out(agent: OnnxAgent) -> None:
     """Refuse a wrong graph now, and not in the middle of a game."""
-    position_size, move_size = feature_sizes(agent.rules, agent.foresight)
+    position_size, move_size, _ = agent.feature_set.sizes(agent.rules)
     owners = np.array([0, 0, 1], np.int64)
     probe = Features(np.ones((2, position_size), np.float32), np.ones((3, move_size), np.float32), owners, owners)
     try:
@@ -82,10 +89,6 @@ def load_onnx(path: str | os.PathLike[str], rules: RulesLike, seed: int = 0) -> 
         except OSError as error:
             raise InputError(f"cannot read it: {error.strerror or error}") from None
         agent = OnnxAgent(os.fspath(path), rules, model)
-        about = parse_json(agent.metadata)
-        if not (isinstance(about, dict) and "rules" in about):
-            raise InputError(f"it is truncated, or an ONNX file that is not a marbles policy. {_WAY_OUT}")
-        trained, agent.foresight = read_stamp(about)
-        check_fit(agent.name, trained, rules)
+        check_fit(agent.name, agent.trained, rules)
         _try_out(agent)
     return agent

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from marbles_envs import Rules
 from marbles_envs.engine.structs import NONE, Array
 from marbles_envs.games import checked_observations
 from marbles_envs.layout import layout_for
 
 from ..agent import ValuedAgent
-from ..features import Features, move_features
+from ..features import Features, FeatureSet
 
 _CHUNK = 512  # rows at a time, so that a network's activations stay in the cache
 
@@ -32,7 +33,9 @@ def _softmax(logits: Array) -> Array:
 class ScoringAgent(ValuedAgent):
     """Plays the move that its network scores highest."""
 
-    foresight = False  # whether its network reads the further features
+    def __init__(self, name: str, rules: Rules, feature_set: FeatureSet) -> None:
+        super().__init__(name, rules)
+        self.feature_set = feature_set
 
     @abstractmethod
     def evaluate(self, features: Features) -> tuple[Array, Array]:
@@ -42,7 +45,7 @@ class ScoringAgent(ValuedAgent):
         observations = checked_observations(self.rules, observations)
         for begin in range(0, len(observations), _CHUNK):
             rows = slice(begin, begin + _CHUNK)
-            features = move_features(observations[rows], self.rules, with_moves, foresight=self.foresight)
+            features = self.feature_set.describe(observations[rows], self.rules, with_moves)
             yield rows, features, *self.evaluate(features)
 
     def best_actions(self, features: Features) -> Array:

@@ -13,7 +13,7 @@ from marbles_envs.rules import RulesLike
 from marbles_envs.util import typed
 from marbles_envs.util.errors import blame
 
-from ..features import Features, feature_sizes
+from ..features import Features, FeatureSet
 from .files import PolicyFile, check_fit, read_policy
 from .network import Network, frozen
 from .scoring import ScoringAgent
@@ -25,9 +25,9 @@ NetworkFactory: TypeAlias = Callable[[int, int, int], nn.Module]  # (position fe
 class PolicyAgent(ScoringAgent):
     """Plays by a frozen copy of `network`, on the CPU."""
 
-    def __init__(self, name: str, rules: Rules, network: nn.Module, foresight: bool = False) -> None:
-        super().__init__(name, rules)
-        self.network, self.foresight = frozen(network).cpu(), foresight
+    def __init__(self, name: str, rules: Rules, network: nn.Module, feature_set: FeatureSet) -> None:
+        super().__init__(name, rules, feature_set)
+        self.network = frozen(network).cpu()
 
     def evaluate(self, features: Features) -> tuple[Array, Array]:
         with torch.inference_mode():
@@ -53,9 +53,11 @@ def set_weights(network: nn.Module, weights: dict[str, Array]) -> None:
         raise InputError(f"its weights do not fit the network: {' '.join(str(error).split())[:300]}") from None
 
 
-def build_network(rules: Rules, built: object, foresight: bool, factory: NetworkFactory | None = None) -> nn.Module:
+def build_network(
+    rules: Rules, built: object, feature_set: FeatureSet, factory: NetworkFactory | None = None
+) -> nn.Module:
     """A network with fresh weights, by `factory` or else by its `architecture`."""
-    sizes = *feature_sizes(rules, foresight), rules.teams
+    sizes = *feature_set.sizes(rules)[:2], rules.teams
     if factory is not None:
         return factory(*sizes)
     if not (isinstance(built, dict) and built.get("name") == "scorer"):
@@ -65,7 +67,7 @@ def build_network(rules: Rules, built: object, foresight: bool, factory: Network
 
 def network_in(file: PolicyFile, factory: NetworkFactory | None = None) -> nn.Module:
     with torch.random.fork_rng(devices=[]):  # loading must not move the caller's random stream
-        network = build_network(file.rules, file.about.get("architecture"), file.foresight, factory)
+        network = build_network(file.rules, file.about.get("architecture"), file.feature_set, factory)
     set_weights(network, file.weights)
     return network
 
@@ -77,4 +79,4 @@ def load_policy(
     file, rules, name = read_policy(path), load_rules(rules), name or os.fspath(path)
     with blame(path):
         check_fit(name, file.rules, rules)
-        return PolicyAgent(name, rules, network_in(file, network), file.foresight)
+        return PolicyAgent(name, rules, network_in(file, network), file.feature_set)

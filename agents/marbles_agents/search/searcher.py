@@ -5,13 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from marbles_envs import InputError, Rules
+from marbles_envs import InputError
 from marbles_envs.engine.structs import NONE, Array
 from marbles_envs.games import game_seeds, take_structs
 from marbles_envs.util import typed
 
 from ..agent import Agent, ValuedAgent
-from ..loading import load
 from ..measures.race import race_chances
 from ..user import AgentError
 from .lines import BATCH, LAPS, open_lines, play_lines
@@ -115,8 +114,8 @@ class SearchAgent(Agent):
         return outcomes
 
 
-def load_search(rest: str, rules: Rules, seed: int = 0) -> SearchAgent:
-    """The agent spelled `search:` and then `rest`, which is `AGENT` or `AGENT@BUDGET`."""
+def read_search(rest: str) -> tuple[str, int]:
+    """The agent's spelling and the budget in what follows `search:`, which is `AGENT` or `AGENT@BUDGET`."""
     spelling, budget = rest.strip(), BUDGET
     if "@" in os.path.basename(spelling) and not os.path.exists(spelling):
         spelling, _, typed_budget = spelling.rpartition("@")
@@ -127,4 +126,4 @@ def load_search(rest: str, rules: Rules, seed: int = 0) -> SearchAgent:
         raise InputError(
             f"a search cannot look ahead with a search. Raise its budget, as in search:champion@{4 * BUDGET}"
         )
-    return SearchAgent(load(spelling, rules, seed), budget, seed)
+    return spelling, budget

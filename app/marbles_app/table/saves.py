@@ -9,14 +9,13 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-import filelock
 import platformdirs
 
 from marbles_envs import CARDS, InputError, Rules
 from marbles_envs.record import Record, read_record
 from marbles_envs.util import typed
 from marbles_envs.util.errors import blame, show
-from marbles_envs.util.files import read_json, write_atomically
+from marbles_envs.util.files import locked, read_json, write_atomically
 
 from .seating import Seat, read_seats
 
@@ -56,15 +55,10 @@ class Saves:
     def held(self) -> Iterator[None]:
         """Keep other tables out, since two would write over each other's turns."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        lock = filelock.FileLock(self.folder / ".lock", timeout=0)
-        try:
-            lock.acquire()
-        except filelock.Timeout:
-            raise InputError(f"another table is saving to {self.folder}. Stop it, or give --saves FOLDER") from None
-        try:
+        with locked(
+            self.folder / ".lock", f"another table is saving to {self.folder}. Stop it, or give --saves FOLDER"
+        ):
             yield
-        finally:
-            lock.release()
 
     def path(self, name: str, suffix: str = ".json") -> Path:
         if not _NAME.fullmatch(name):

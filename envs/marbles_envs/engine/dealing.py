@@ -102,6 +102,20 @@ def lay_card(game: Game, seat: int, card: int) -> None:
 
 
 @inline
+def unseen(tables: Tables, game: Game, seat: int, card: int) -> int:
+    """How many copies of a card are neither face up nor in this seat's hand."""
+    return tables.copies[card] - game.played_counts[card] - game.hands[seat, card]
+
+
+@inline
+def all_unseen(tables: Tables, game: Game, seat: int) -> int:
+    total = 0
+    for card in range(RANKS):
+        total += unseen(tables, game, seat, card)
+    return total
+
+
+@inline
 def cards_held(game: Game, seat: int) -> int:
     """The seat's cards as a set, one bit for each."""
     cards = 0

@@ -5,7 +5,7 @@ import numpy as np
 from ..rules.cards import RANKS
 from ..util.compiling import inline, inner
 from .board import clear, is_home, seat_after
-from .dealing import shuffle_played_under_stock, take_card
+from .dealing import shuffle_played_under_stock, take_card, unseen
 from .structs import BASE, CENTRE, MAX_HAND, MAX_PLAYERS, NONE, Array, Game, Moves, Tables
 
 
@@ -31,18 +31,18 @@ def encode(tables: Tables, game: Game, seat: int, out: Array) -> None:
         out[at.passed + places] = game.passed[other]
         out[at.to_move + places] = other == game.to_move
         out[at.dealer + places] = other == game.dealer
-    hand, unseen = out[at.hand :], out[at.unseen :]
+    hand, hidden = out[at.hand :], out[at.unseen :]
     for card in range(RANKS):
         hand[card] = game.hands[seat, card]
-        unseen[card] = tables.copies[card] - game.played_counts[card] - game.hands[seat, card]
+        hidden[card] = unseen(tables, game, seat, card)
     places, row = tables.teams, out[at.partner_hands :]
     while places < tables.players:
         for card in range(RANKS):
             row[card] = game.hands[seat_after(tables, seat, places), card] if tables.open_hands else 0
-            unseen[card] -= row[card]
+            hidden[card] -= row[card]
         places, row = places + tables.teams, row[RANKS:]
     for card in range(RANKS):
-        unseen[card] /= np.float32(tables.copies[card])
+        hidden[card] /= np.float32(tables.copies[card])
     out[at.round] = game.round / tables.rounds
     out[at.steps_left] = board.steps_left / 7
     out[at.centre_locked] = board.centre_locked
@@ -143,13 +143,13 @@ def guess_unseen(tables: Tables, game: Game) -> bool:
     """Complete a decoded game: deal the unseen cards to the hidden hands and the stock, by the game's card stream."""
     pile = 0
     for card in range(RANKS):
-        unseen = tables.copies[card] - game.played_counts[card]
-        for seat in range(tables.players):
-            unseen -= game.hands[seat, card]
+        left = unseen(tables, game, 0, card)
+        for seat in range(1, tables.players):
+            left -= game.hands[seat, card]
         for _ in range(game.played_counts[card]):
             game.played[pile] = card
             pile += 1
-        game.played_counts[card] = unseen  # for a moment, so that the one shuffle serves
+        game.played_counts[card] = left  # for a moment, so that the one shuffle serves
     shuffle_played_under_stock(game)
     game.played_size = pile
     for index in range(pile):

@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from ..util.compiling import copy, inline, kernel, prefetch
+from ..util.compiling import inline, kernel
 from .course import find_move, list_legal, list_moves, make_move, move_marbles, reward, start
 from .dealing import GOLDEN, below, mix, seed_streams
 from .encoding import decode, encode, encode_all_hands, encode_mask, guess_unseen
+from .intrinsics import copy, prefetch
 from .moves import jokers
 from .structs import GAME, NONE, Array
 
+STAY, DEAL = -1, -2  # for `advance`, in place of a move: only list the moves; first deal anew from the game's seed
 _LINE = 64  # bytes that a cache holds together
 _GAME_BYTES, _USUAL_MOVES_BYTES = GAME.itemsize, 3 * _LINE
 
@@ -22,21 +24,9 @@ def _fetch_ahead(structs: Array, index: Array, row: int, size: int) -> None:
 
 
 @kernel
-def start_games(table_array: Array, games: Array, index: Array, seeds: Array) -> None:
-    for row in range(len(index)):
-        start(table_array[0], games[index[row]], seeds[row])
-
-
-@kernel
 def seed_games(games: Array, index: Array, seeds: Array) -> None:
     for row in range(len(index)):
         seed_streams(games[index[row]], seeds[row])
-
-
-@kernel
-def list_games(table_array: Array, games: Array, legal: Array, index: Array) -> None:
-    for row in range(len(index)):
-        list_legal(table_array[0], games[index[row]], legal[index[row]])
 
 
 @kernel
@@ -81,6 +71,8 @@ def advance(
 ) -> None:
     """Make move `found[row]` in game `index[row]`, and write the next mover's view to the same row.
 
+    STAY and DEAL come here too, so that the rules, which are most of the engine, are compiled into one kernel.
+
     If `ended` has any rows, a finished game is copied there and starts anew. `outcomes` is float32[rows, 3 + players]:
     the mover, terminated, truncated and the rewards. With `skip_forced`, play goes on while only one move is legal.
     """
@@ -91,9 +83,13 @@ def advance(
         game, moves, choice = games[index[row]], legal[index[row]], found[row]
         for column in range(outcomes.shape[1]):
             outcomes[row, column] = 0
+        if choice == DEAL:
+            start(tables, game, game.seed)
         while True:
-            make_move(tables, game, moves.items[choice])
-            finished = game.over
+            finished = False
+            if choice >= 0:
+                make_move(tables, game, moves.items[choice])
+                finished = game.over != 0
             if finished:
                 outcomes[row, 2 if game.winner == NONE else 1] = 1
                 for seat in range(tables.players):

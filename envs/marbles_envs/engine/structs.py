@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ..rules.cards import RANKS
-from ..util.compiling import on_stack
+from .intrinsics import on_stack
 
 MAX_PLAYERS, MAX_MARBLES, MAX_HAND, MAX_CARDS = 8, 5, 7, 216
 HOLES, SPOTS = 240, 200

@@ -2,7 +2,6 @@
 
 import json
 import os
-import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -22,7 +21,7 @@ from ..rules import MAX_TURNS, PRESETS, Rules, RulesLike, load_rules
 from ..rules.cards import CARDS, read_card
 from ..util import typed
 from ..util.errors import InputError, blame, show
-from ..util.files import read_json, read_json_lines, write_atomically
+from ..util.files import atomic_file, read_json, read_json_lines, write_atomically
 
 FORMAT_VERSION = 1
 MAX_CHARACTERS = 20_000_000  # of one record: about 100,000 turns
@@ -193,8 +192,7 @@ class Record:
         )  # before any key of a later one
         given = _given(data, _KEYS, _REQUIRED)
         typed.format_version(given["format_version"], FORMAT_VERSION)
-        if typed.whole(given.get("encoding_version", 1), "encoding_version", 1, 10**6) != ENCODING_VERSION:
-            raise InputError(f"its actions are not in encoding version {ENCODING_VERSION}. Upgrade marbles-rl")
+        typed.version(given.get("encoding_version", 1), "encoding_version", ENCODING_VERSION)
         rules, position = _rules_within(given["rules"]), given.get("position")
         if position is not None:
             with blame("position"):
@@ -331,17 +329,8 @@ def record_file(path: str | os.PathLike[str]) -> Iterator[Callable[[str], object
         raise InputError(f"{target}: a file of many games must end in .jsonl")
     if target.is_dir():
         raise InputError(f"{target}: this is a folder")
-    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.tmp")
-    try:
-        with open(draft, "w", encoding="ascii", newline="\n") as file:
-            yield file.write
-        os.replace(draft, target)
-    except OSError as error:
-        if error.filename == str(draft):
-            raise OSError(error.errno, error.strerror, str(target)) from None
-        raise
-    finally:
-        draft.unlink(missing_ok=True)
+    with atomic_file(target) as file:
+        yield lambda line: file.write(line.encode())
 
 
 def write_records(path: str | os.PathLike[str], records: Iterable[Record]) -> None:

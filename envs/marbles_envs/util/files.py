@@ -1,6 +1,5 @@
-"""Reading the text files that people write, within limits, and writing files atomically."""
+"""Reading the text files that people write, within limits, writing files atomically, and locks."""
 
-import codecs
 import io
 import json
 import os
@@ -10,7 +9,7 @@ import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, BinaryIO, TextIO
 
 from . import slips
 from .errors import InputError, blame, show
@@ -18,23 +17,8 @@ from .errors import InputError, blame, show
 MAX_CHARACTERS = 1_000_000  # of a file, or of one line of a .jsonl
 MAX_NESTING = 32
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _STRING_COMMENT_OR_BRACKET = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|#.*|[\[\]{}]')
 _DEEP_TOML_KEY = re.compile(rf"^(?:[^.=#\n]*+\.){{{MAX_NESTING}}}", re.MULTILINE)
-
-
-def _encoding(head: bytes) -> str:
-    for mark, name in _MARKS:
-        if head.startswith(mark):
-            return name
-    if head[:1] == b"\0":
-        return "utf-16-be"
-    return "utf-16-le" if head[1:2] == b"\0" else "utf-8-sig"
 
 
 def _is_file_name(path: str | os.PathLike[str]) -> bool:
@@ -51,7 +35,7 @@ def _opened(path: str | os.PathLike[str]) -> Iterator[TextIO]:
     try:
         with open(path, "rb") as raw:
             # Every name and value that we accept is ASCII, so a legacy code page can only spoil a comment.
-            yield io.TextIOWrapper(raw, _encoding(raw.peek(4)), errors="replace")
+            yield io.TextIOWrapper(raw, json.detect_encoding(raw.peek(4)), errors="replace")
     except OSError as error:
         raise InputError(f"cannot read it: {error.strerror or error}") from None
 
@@ -159,17 +143,39 @@ def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
         return _parse_toml(read_text(path))
 
 
-def write_atomically(path: str | os.PathLike[str], content: str | bytes) -> None:
-    """Replace `path` by `content`, or raise OSError and leave it as it was."""
+@contextmanager
+def atomic_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` if the block ends well. Otherwise `path` stays as it was."""
     target = Path(path)
     draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.tmp")
     try:
         with open(draft, "wb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         os.replace(draft, target)
     except OSError as error:
-        raise OSError(error.errno, error.strerror, str(target)) from None
+        if error.errno and error.filename in (None, str(draft)):  # name the file that the user knows
+            raise OSError(error.errno, error.strerror, str(target)) from None
+        raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_atomically(path: str | os.PathLike[str], content: str | bytes) -> None:
+    """Replace `path` by `content`, or raise OSError and leave it as it was."""
+    with atomic_file(path) as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+
+
+@contextmanager
+def locked(path: str | os.PathLike[str], busy: str) -> Iterator[None]:
+    """Hold a lock, or raise InputError(busy) if another has it. The system frees it however the process ends."""
+    import filelock  # slow to import, and few commands need it
+
+    try:
+        held = filelock.FileLock(path, timeout=0).acquire()
+    except filelock.Timeout:
+        raise InputError(busy) from None
+    with held:
+        yield

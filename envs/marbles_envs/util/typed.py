@@ -108,9 +108,14 @@ def seed(value: object) -> int:
     return whole(value, "seed", 0, MAX_SEED)
 
 
+def version(value: object, what: str, newest: int) -> int:
+    """A version that a stored file names. Every earlier one opens, and only a later one is refused."""
+    found = whole(value, what, 1, 1_000_000)
+    if found > newest:
+        words = f"{what.replace('_', ' ')} {found}"
+        raise InputError(f"it has {words}, and this release reads up to {newest}. Upgrade marbles-rl")
+    return found
+
+
 def format_version(value: object, newest: int) -> int:
-    """The format version of a stored file, which this release must know."""
-    version = whole(value, "format_version", 1, 1_000_000)
-    if version > newest:
-        raise InputError(f"it has format version {version}, and this release reads up to {newest}. Upgrade marbles-rl")
-    return version
+    return version(value, "format_version", newest)

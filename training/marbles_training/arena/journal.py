@@ -13,8 +13,8 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from marbles_envs import InputError
 from marbles_envs.engine.structs import NONE
+from marbles_envs.util.files import locked
 
 from .batches import Batch, Played
 from .sides import name_of, path_in
@@ -73,20 +73,12 @@ def open_journal(path: Path | None, resume: bool) -> Iterator[Journal]:
     if path is None:
         yield Journal(None)
         return
-    from filelock import FileLock, Timeout
-
     path.parent.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(path.with_suffix(".lock"), timeout=0)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise InputError(f"another tournament is using {path}. Wait for it, or give this one another folder") from None
-    try:
+    lock = path.with_suffix(".lock")
+    with locked(lock, f"another tournament is using {path}. Wait for it, or give this one another folder"):
         with open(path, "a+b" if resume else "w+b") as file:
             file.seek(0)
             yield Journal(file)
         path.unlink()
-    finally:
-        lock.release()
     with suppress(OSError):
-        os.unlink(lock.lock_file)
+        lock.unlink()

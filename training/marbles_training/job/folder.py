@@ -10,12 +10,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import filelock
-
 from marbles_envs import InputError
 from marbles_envs.util import typed
 from marbles_envs.util.errors import blame
-from marbles_envs.util.files import read_json, write_atomically
+from marbles_envs.util.files import locked, read_json, write_atomically
 
 from .recipe import FREE_ON_RESUME, Recipe, laid_over, load_recipe
 
@@ -56,19 +54,12 @@ def claimed(folder: Path, resume: bool) -> Iterator[None]:
     if folder.is_dir() and not (folder / SETTINGS).exists() and any(p.name[0] != "." for p in folder.iterdir()):
         raise InputError(f"{folder} already holds other files, and no run. Give --out a new or empty folder")
     folder.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(folder / _LOCK, timeout=0)
-    try:
-        lock.acquire()
-    except filelock.Timeout:
-        raise InputError(f"another process is training in {folder}. Stop it, or give --out another folder") from None
-    try:
+    with locked(folder / _LOCK, f"another process is training in {folder}. Stop it, or give --out another folder"):
         if (folder / SETTINGS).exists() and not resume:
             raise InputError(f"{folder} already holds a run. Go on with it with --resume, or give --out a new folder")
         for draft in itertools.chain(folder.glob(".*.tmp"), folder.glob("checkpoints/.*.tmp")):
             draft.unlink()  # left by a process that was killed while writing
         yield
-    finally:
-        lock.release()
 
 
 def settle_recipe(folder: Path, given: dict[str, Any], processes: int) -> Recipe:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeAlias
 
-from marbles_agents.features import feature_sizes
+from marbles_agents.features import FeatureSet, feature_set_named
 from marbles_envs import InputError, Rules, load_rules
 from marbles_envs.rules import rules_named_in
 from marbles_envs.util import typed
@@ -97,11 +97,15 @@ class Recipe:
                 object.__setattr__(self, setting.name, setting.metadata["read"](value, setting.name))
         if self.minutes is None and self.samples is None:
             object.__setattr__(self, "minutes", DEFAULT_MINUTES)
-        feature_sizes(self.rules, self.foresight)  # refuses foresight where there is none
+        self.feature_set.sizes(self.rules)  # refuses rules that it cannot describe
         if self.games * self.steps > MAX_ROLLOUT:
             raise InputError(f"games * steps is {self.games * self.steps:,}, and the limit is {MAX_ROLLOUT:,}")
         if sum(getattr(self, name) for name in SHARES) > 1 + 1e-9:
             raise InputError(f"{', '.join(SHARES)} are shares of the games, and together they exceed 1")
+
+    @property
+    def feature_set(self) -> FeatureSet:
+        return feature_set_named(foresight=self.foresight)
 
     def as_json(self) -> dict[str, Any]:
         return vars(self) | {"rules": self.rules.options()}

@@ -101,7 +101,7 @@ class Run:
         if not self.state.architecture and (file := starting_policy(recipe)):
             return network_in(file, self.network)
         built = self.state.architecture or recipe.architecture()
-        return build_network(recipe.rules, built, recipe.foresight, self.network)
+        return build_network(recipe.rules, built, recipe.feature_set, self.network)
 
     def _catch_signals(self, stack: ExitStack) -> None:
         """The first Ctrl-C finishes the update and saves. The second stops at once."""
@@ -198,7 +198,7 @@ class Run:
 
     def _write_policy(self, name: str, weights: dict[str, Array], when: dict[str, float]) -> None:
         about = {"architecture": self.state.architecture, "recipe": self.recipe.as_json(), **when}
-        write_policy(self.folder / name, self.recipe.rules, about, weights, self.recipe.foresight)
+        write_policy(self.folder / name, self.recipe.rules, about, weights, self.recipe.feature_set)
 
     def _save(self) -> None:
         """The checkpoint comes first: the policy files follow from it, and a resumed run writes them again."""

@@ -3,20 +3,11 @@
 import numpy as np
 from torch import Tensor, nn
 
-from marbles_agents.features import feature_sizes
-from marbles_agents.features.basic import describe_hidden, hidden_size
-from marbles_agents.features.foresight import HIDDEN_SIZE, foresee_hidden
-from marbles_agents.measures.distance import distances_for
 from marbles_agents.policy.network import OutputLinear, WhitenedLinear
 from marbles_envs.engine.structs import Array
-from marbles_envs.engine.tables import tables_for
 
 from ..job.recipe import Recipe
 from ..selfplay.league import ROLES
-
-
-def _hidden_size(recipe: Recipe) -> int:
-    return hidden_size(recipe.rules.players) + recipe.foresight * HIDDEN_SIZE
 
 
 class Critic(nn.Module):
@@ -25,7 +16,8 @@ class Critic(nn.Module):
     def __init__(self, recipe: Recipe) -> None:
         super().__init__()
         players, width = recipe.rules.players, recipe.critic_width
-        inputs = feature_sizes(recipe.rules, recipe.foresight)[0] + _hidden_size(recipe) + players * (ROLES - 1)
+        sizes = recipe.feature_set.sizes(recipe.rules)
+        inputs = sizes.position + sizes.hidden + players * (ROLES - 1)
         self.first = WhitenedLinear(inputs, width)
         self.second = nn.Linear(width, width // 2)
         self.value = OutputLinear(width // 2, 2 * players)
@@ -38,11 +30,9 @@ class Critic(nn.Module):
 
 def critic_inputs(recipe: Recipe, positions: Array, states: Array, roles: Array) -> Array:
     """The policy's position features, then the other hands, then who plays each seat. `roles` begins at the mover."""
-    rules = recipe.rules
-    hidden = np.zeros((len(states), _hidden_size(recipe)), np.float32)
     if recipe.critic_sees_hands:
-        describe_hidden(tables_for(rules), distances_for(rules), states, hidden)
-        if recipe.foresight:
-            foresee_hidden(tables_for(rules), distances_for(rules), states, hidden)
+        hidden = recipe.feature_set.describe_hidden(states, recipe.rules)
+    else:
+        hidden = np.zeros((len(states), recipe.feature_set.sizes(recipe.rules).hidden), np.float32)
     players = np.eye(ROLES, dtype=np.float32)[:, 1:][roles].reshape(len(roles), -1)
     return np.concatenate([positions, hidden, players], axis=1)

@@ -69,7 +69,7 @@ class Learner:
         return [Bfloat16(network) if self.bfloat16 else network for network in networks]
 
     def as_agent(self, name: str, network: nn.Module) -> Agent:
-        return PolicyAgent(name, self.recipe.rules, network, self.recipe.foresight)
+        return PolicyAgent(name, self.recipe.rules, network, self.recipe.feature_set)
 
     def agent(self, member: int) -> Agent:
         """A member of the pool."""

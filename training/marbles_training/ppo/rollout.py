@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 import marbles_agents
 from marbles_agents import Agent
-from marbles_agents.features import Features, move_features
+from marbles_agents.features import Features
 from marbles_agents.policy.network import log_chances
 from marbles_agents.policy.scoring import ScoringAgent, best_moves
 from marbles_envs import BatchEnv, Step
@@ -129,7 +129,7 @@ class Shard(BatchEnv):
             actions = features.actions[chosen]
             for other, agent in others.items():
                 theirs = role == other
-                if theirs.any() and isinstance(agent, ScoringAgent) and agent.foresight == self.recipe.foresight:
+                if theirs.any() and isinstance(agent, ScoringAgent) and agent.feature_set == self.recipe.feature_set:
                     actions[theirs] = agent.best_actions(features.of(theirs))
                 elif theirs.any():
                     actions[theirs] = agent.act_batch(step.observation[theirs], step.action_mask[theirs])
@@ -156,7 +156,7 @@ class Shard(BatchEnv):
 
 
 def _features(recipe: Recipe, observations: Array, with_moves: bool = True) -> Features:
-    return move_features(observations, recipe.rules, with_moves, foresight=recipe.foresight)
+    return recipe.feature_set.describe(observations, recipe.rules, with_moves)
 
 
 def _rotated(by_seat: Array, seats: Array) -> Array:

@@ -2,7 +2,7 @@
 
 from ...rules import Rules
 from ...rules.cards import ACE, EIGHT, JACK, JOKER, KING, QUEEN, RANKS, SEVEN
-from ...util.compiling import copy, inline, inner
+from ...util.compiling import inline, inner
 from ..board import (
     ALONG,
     ASIDE,
@@ -20,6 +20,7 @@ from ..board import (
     target_action,
 )
 from ..dealing import chance, deal, shuffle_all, shuffle_played_under_stock, take_card
+from ..intrinsics import copy
 from ..structs import (
     BACKWARD,
     BASE,

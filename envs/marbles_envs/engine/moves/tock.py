@@ -2,7 +2,7 @@
 
 from ...rules import Rules
 from ...rules.cards import ACE, FOUR, JACK, JOKER, KING, RANKS, SEVEN
-from ...util.compiling import copy, inline, inner, on_stack
+from ...util.compiling import inline, inner
 from ..board import (
     ALONG,
     ASIDE,
@@ -19,6 +19,7 @@ from ..board import (
     target_action,
 )
 from ..dealing import deal, shuffle_all
+from ..intrinsics import copy, on_stack
 from ..structs import (
     BACKWARD,
     BASE,

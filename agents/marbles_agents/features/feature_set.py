@@ -1,0 +1,137 @@
+"""A feature set as one value, and the loop over observations and their moves that every set shares."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from marbles_envs import Rules
+from marbles_envs.engine.course import list_legal, move_marbles
+from marbles_envs.engine.encoding import decode
+from marbles_envs.engine.intrinsics import copy, on_stack
+from marbles_envs.engine.structs import MAX_MOVES, Array, new_board, new_game, new_moves
+from marbles_envs.engine.tables import tables_for
+from marbles_envs.games import checked_observations, refuse_row
+from marbles_envs.rules.cards import RANKS
+from marbles_envs.util.compiling import kernel
+
+from ..measures.distance import distances_for
+
+_USUAL_MOVES = 16
+_NO_FLOATS = np.zeros((0, 0), np.float32)
+_NO_INDICES = np.zeros(0, np.int64)
+
+
+class Features(NamedTuple):
+    """A batch of positions, and the legal moves of them all in one list."""
+
+    positions: Array  # float32[rows, position features]
+    moves: Array  # float32[moves, move features]
+    owners: Array  # int64[moves], the row that each move belongs to, ascending
+    actions: Array  # int64[moves], each move's action number
+
+    def of(self, rows: Array) -> "Features":
+        """Those of the rows where bool[rows] is true."""
+        kept = rows[self.owners]
+        return Features(
+            self.positions[rows], self.moves[kept], (rows.cumsum() - 1)[self.owners[kept]], self.actions[kept]
+        )
+
+
+class Sizes(NamedTuple):
+    """How many features a position has, how many a move, and how many the hands that only a critic sees."""
+
+    position: int
+    move: int
+    hidden: int
+
+
+@dataclass(frozen=True)
+class FeatureSet:
+    """`sizes` refuses rules that the set cannot describe. `describer` comes from `describing`."""
+
+    name: str
+    sizes: Callable[[Rules], Sizes] = field(repr=False, compare=False)
+    describer: Callable[..., tuple[int, int]] = field(repr=False, compare=False)
+
+    def describe(self, observations: Array, rules: Rules, with_moves: bool = True) -> Features:
+        """The features of float32[rows, observation]. A player who is not to move has no moves."""
+        observations = checked_observations(rules, observations)
+        sizes = self.sizes(rules)
+        tables = tables_for(rules), distances_for(rules)
+        positions = np.empty((len(observations), sizes.position), np.float32)
+        pieces: list[tuple[Array, Array, Array]] = []
+        done = 0
+        while not pieces or done < len(observations):  # again only if there are unusually many moves
+            room = with_moves * ((len(observations) - done) * _USUAL_MOVES + MAX_MOVES)
+            moves = np.empty((room, sizes.move), np.float32)
+            owners, actions = np.empty((2, room), np.int64)
+            outputs = positions[done:], moves, owners, actions, _NO_FLOATS
+            rows, count = self.describer(*tables, observations[done:], *outputs)
+            if rows < 0:
+                refuse_row(rules, done - 1 - rows)
+            pieces.append((moves[:count], owners[:count] + done, actions[:count]))
+            done += rows
+        return Features(positions, *(pieces[0] if len(pieces) == 1 else map(np.concatenate, zip(*pieces, strict=True))))
+
+    def describe_hidden(self, states: Array, rules: Rules) -> Array:
+        """For a critic: float32[rows, hidden features] of the other seats' hands, from the engine's own states."""
+        hidden = np.empty((len(states), self.sizes(rules).hidden), np.float32)
+        outputs = _NO_FLOATS, _NO_FLOATS, _NO_INDICES, _NO_INDICES, hidden
+        self.describer(tables_for(rules), distances_for(rules), np.ascontiguousarray(states), *outputs)
+        return hidden
+
+
+def describing(name: str, notes_type: np.dtype[Any], of_position: Any, of_move: Any, of_hidden: Any) -> Any:
+    """The kernel of a set, from three compiled functions that take (tables, distances, game, notes, ..., out).
+
+    `of_position` may leave what it worked out in `notes`, a struct of the set's own. `of_move` then also gets the move
+    and the board after it, which it may change. Only `of_hidden` gets a game with the other hands filled in.
+    """
+    new_notes = on_stack(notes_type)
+
+    def describe(
+        table_array: Array,
+        distance_array: Array,
+        observations: Array,
+        positions: Array,
+        moves: Array,
+        owners: Array,
+        actions: Array,
+        hidden: Array,
+    ) -> tuple[int, int]:
+        """Fill `hidden` if it has rows. Otherwise fill `positions`, and `moves` if it has rows, until one is full.
+
+        Returns how many rows and moves were written; the first is -1 - row if that row is no observation.
+        """
+        tables, distances = table_array[0], distance_array[0]
+        game, legal, after, notes = new_game(), new_moves(), new_board(), new_notes()
+        written = 0
+        for row in range(len(observations)):
+            if not decode(tables, observations[row], game):
+                return -1 - row, written
+            if len(hidden):
+                for seat in range(1, tables.players):
+                    for card in range(RANKS):
+                        game.hands[seat, card] = observations[row, tables.at.hands + seat * RANKS + card]
+                of_hidden(tables, distances, game, notes, hidden[row])
+                continue
+            legal.count = 0
+            if len(moves) and game.to_move == 0:
+                list_legal(tables, game, legal)
+            if written + legal.count > len(moves):
+                return row, written
+            of_position(tables, distances, game, notes, positions[row])
+            for index in range(legal.count):
+                move = legal.items[index]
+                copy(after, game.board)
+                move_marbles(tables, after, move)
+                of_move(tables, distances, game, notes, move, after, moves[written])
+                owners[written] = row
+                actions[written] = move.action
+                written += 1
+        return len(observations), written
+
+    describe.__name__ = describe.__qualname__ = f"describe_{name}"  # machine code is found by this name
+    return kernel(describe)
