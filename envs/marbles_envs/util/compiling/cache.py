@@ -27,7 +27,7 @@ _CHECKSUM_BYTES = hashlib.sha256().digest_size
 def cache_folder() -> Path | None:
     """The first that can be written. Never the shared temporary folder: a cache holds code that we run."""
     chosen = os.environ.get("MARBLES_CACHE") or os.environ.get("NUMBA_CACHE_DIR")
-    for root in filter(None, (chosen, platformdirs.user_cache_dir("marbles-rl"), _beside_the_code())):
+    for root in filter(None, (chosen, platformdirs.user_cache_dir("marbles-rl"), str(_beside_the_code()))):
         folder = Path(root, "kernels")
         with suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
