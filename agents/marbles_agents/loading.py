@@ -22,7 +22,8 @@ def load(spelling: str | os.PathLike[str], rules: RulesLike = "tock", seed: int 
     That is `random`, `greedy`, `expert`, `champion`, a run's folder, a policy file, `search:AGENT`, or
     `package.module:factory`.
     """
-    rules, seed = load_rules(rules), typed.seed(seed)
+    rules = load_rules(rules)
+    seed = typed.seed(seed)
     if not isinstance(spelling, str | os.PathLike):
         raise InputError(f"an agent is given by its name or path, got {show(spelling)}")
     text = os.fspath(spelling).strip()
@@ -52,6 +53,6 @@ def load(spelling: str | os.PathLike[str], rules: RulesLike = "tock", seed: int 
         from .policy.onnx_agent import load_onnx
 
         return load_onnx(text, rules, seed)
-    from .policy.torch_agent import load_policy
+    from .policy import load_policy
 
     return load_policy(text, rules)

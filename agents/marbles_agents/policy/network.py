@@ -1,10 +1,14 @@
 """The policy network. It scores each legal move from that move's own features, in the light of the position."""
 
 import copy
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.overrides import TorchFunctionMode
+
+from marbles_envs import InputError
 
 _ROWS = 256  # torch compiles a bfloat16 product anew for each shape, so moves are padded to a multiple of this
 
@@ -28,11 +32,13 @@ class WhitenedLinear(nn.Linear):
         """Fit the whitening to float32[rows, inputs]. Call it once, before training."""
         varies = sample.std(dim=0) > 1e-6
         values = sample[:, varies].double()
-        mean, scale = values.mean(dim=0), values.std(dim=0) + 0.05
-        strengths, directions = torch.linalg.eigh(((values - mean) / scale).T.cov())
-        whitening = (directions * (strengths + 0.1).rsqrt()) @ directions.T / scale
+        mean = values.mean(dim=0)
+        scale = values.std(dim=0) + 0.05
+        eigenvalues, eigenvectors = torch.linalg.eigh(((values - mean) / scale).T.cov())
+        whitening = (eigenvectors * (eigenvalues + 0.1).rsqrt()) @ eigenvectors.T / scale
         index = varies.nonzero()
-        self.mean[varies], self.whitening[index, index.T] = mean.float(), whitening.float()
+        self.mean[varies] = mean.float()
+        self.whitening[index, index.T] = whitening.float()
         self.weight[:, ~varies] = 0  # a feature that these rules never use must do no harm under house rules that do
 
     def folded(self) -> tuple[Tensor, Tensor]:
@@ -73,9 +79,11 @@ class Network(nn.Module):
         self.move.adapt(moves)
 
     def forward(self, positions: Tensor, moves: Tensor, owners: Tensor) -> tuple[Tensor, Tensor]:
-        if torch.is_autocast_enabled("cpu") and (spare := -len(moves) % _ROWS):
+        spare = -len(moves) % _ROWS if torch.is_autocast_enabled("cpu") else 0
+        if spare:
             padded = moves.new_empty((len(moves) + spare, moves.shape[1]), dtype=torch.bfloat16)
-            padded[:-spare], padded[-spare:] = moves, 0
+            padded[:-spare] = moves
+            padded[-spare:] = 0
             scores, win_logits = self.forward(positions, padded, functional.pad(owners, (0, spare)))
             return scores[:-spare], win_logits
         position = self.position(positions).relu_()
@@ -91,13 +99,39 @@ def log_chances(scores: Tensor, owners: Tensor, rows: int) -> Tensor:
     return shifted - totals.index_select(0, owners).log()
 
 
+class _DetachingCopies(TorchFunctionMode):
+    """torch will not deep-copy a tensor that a forward pass made, as one that a network keeps for a plot."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func is Tensor.__deepcopy__ and not args[0].is_leaf:
+            return args[0].detach().clone()
+        return func(*args, **(kwargs or {}))
+
+
+def copy_network(network: nn.Module) -> nn.Module:
+    """A deep copy, whatever tensors the network keeps on itself."""
+    try:
+        with _DetachingCopies():
+            return copy.deepcopy(network)
+    except TypeError as error:
+        way_out = "Keep open files, locks and the like outside it"
+        raise InputError(f"the network {type(network).__name__} cannot be copied: {error}. {way_out}") from None
+
+
+def _plain(layer: WhitenedLinear) -> nn.Linear:
+    with torch.autocast(layer.weight.device.type, enabled=False):
+        weight, bias = layer.folded()
+    plain = nn.Linear(layer.in_features, layer.out_features, device="meta")  # so that it draws no random numbers
+    plain.weight = nn.Parameter(weight.detach())
+    plain.bias = nn.Parameter(bias.detach())
+    return plain
+
+
 def frozen(network: nn.Module) -> nn.Module:
     """A copy for playing: plain linear layers, and no gradients."""
-    result = copy.deepcopy(network).eval()
+    result = copy_network(network).eval()
     for parent in list(result.modules()):
         for name, layer in parent.named_children():
             if isinstance(layer, WhitenedLinear):
-                plain = nn.Linear(layer.in_features, layer.out_features, device="meta")
-                plain.weight, plain.bias = (nn.Parameter(part.detach()) for part in layer.folded())
-                setattr(parent, name, plain)
+                setattr(parent, name, _plain(layer))
     return result.requires_grad_(False)

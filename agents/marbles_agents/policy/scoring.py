@@ -37,6 +37,10 @@ class ScoringAgent(ValuedAgent):
         super().__init__(name, rules)
         self.feature_set = feature_set
 
+    @property
+    def foresight(self) -> bool:
+        return self.feature_set.name == "foresight"
+
     @abstractmethod
     def evaluate(self, features: Features) -> tuple[Array, Array]:
         """(float32[moves] scores, float32[rows, teams] win logits)."""

@@ -1,11 +1,12 @@
 """Trained policies as agents, on torch."""
 
+import copy
 import os
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from marbles_envs import InputError, Rules, load_rules
 from marbles_envs.engine.structs import Array
@@ -13,26 +14,62 @@ from marbles_envs.rules import RulesLike
 from marbles_envs.util import typed
 from marbles_envs.util.errors import blame
 
-from ..features import Features, FeatureSet
+from ..features import Features, FeatureSet, feature_set_named
 from .files import PolicyFile, check_fit, read_policy
 from .network import Network, frozen
 from .scoring import ScoringAgent
+from .torch_settings import for_building, for_playing
 
 MAX_WIDTH = 2048
 NetworkFactory: TypeAlias = Callable[[int, int, int], nn.Module]  # (position features, move features, teams)
 
 
 class PolicyAgent(ScoringAgent):
-    """Plays by a frozen copy of `network`, on the CPU."""
+    """Plays by a frozen copy of `network`, in float32 on one CPU thread. A flag for `feature_set` is `foresight`."""
 
-    def __init__(self, name: str, rules: Rules, network: nn.Module, feature_set: FeatureSet) -> None:
+    def __init__(
+        self,
+        name: str,
+        rules: Rules,
+        network: nn.Module,
+        feature_set: FeatureSet | bool = False,
+        *,
+        foresight: bool = False,
+    ) -> None:
+        if not isinstance(feature_set, FeatureSet):
+            feature_set = feature_set_named(foresight=feature_set or foresight)
         super().__init__(name, rules, feature_set)
-        self.network = frozen(network).cpu()
+        with for_building():
+            self.network = frozen(network).cpu().float()
+
+    def __getstate__(self) -> dict[str, Any]:
+        tensors = (*self.network.parameters(), *self.network.buffers())
+        stand_ins = {id(tensor): _PickledAsArray(tensor) for tensor in tensors}
+        with for_building():
+            return vars(self) | {"network": copy.deepcopy(self.network, stand_ins)}
 
     def evaluate(self, features: Features) -> tuple[Array, Array]:
-        with torch.inference_mode():
+        with for_playing(makes_tensors=type(self.network) is not Network):
             scores, logits = self.network(*map(torch.from_numpy, features[:3]))
         return scores.numpy(), logits.numpy()
+
+
+class _PickledAsArray:
+    """Comes out of a pickle or a deep copy as the tensor.
+
+    torch would send a tensor to another process through shared memory, and copy it on threads that a fork has lost.
+    """
+
+    def __init__(self, tensor: Tensor) -> None:
+        self._tensor = tensor
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _tensor_from, (self._tensor.detach().numpy(), isinstance(self._tensor, nn.Parameter))
+
+
+def _tensor_from(array: Array, is_parameter: bool) -> Tensor:
+    tensor = torch.from_numpy(array.copy())  # joblib hands large arrays over read-only
+    return nn.Parameter(tensor, requires_grad=False) if is_parameter else tensor
 
 
 def architecture(network: nn.Module) -> dict[str, object]:
@@ -48,7 +85,7 @@ def weights_of(network: nn.Module) -> dict[str, Array]:
 
 def set_weights(network: nn.Module, weights: dict[str, Array]) -> None:
     try:
-        network.load_state_dict({name: torch.tensor(weight) for name, weight in weights.items()})
+        network.load_state_dict({name: torch.from_numpy(weight.copy()) for name, weight in weights.items()})
     except RuntimeError as error:
         raise InputError(f"its weights do not fit the network: {' '.join(str(error).split())[:300]}") from None
 
@@ -62,13 +99,14 @@ def build_network(
         return factory(*sizes)
     if not (isinstance(built, dict) and built.get("name") == "scorer"):
         raise InputError("it holds a network of your own. Pass its factory as `network` to load_policy or train")
-    return Network(*sizes, *(typed.whole(built.get(key), key, 2, MAX_WIDTH) for key in ("width", "move_width")))
+    widths = [typed.whole(built.get(key), key, 2, MAX_WIDTH) for key in ("width", "move_width")]
+    return Network(*sizes, *widths)
 
 
 def network_in(file: PolicyFile, factory: NetworkFactory | None = None) -> nn.Module:
-    with torch.random.fork_rng(devices=[]):  # loading must not move the caller's random stream
+    with for_building():
         network = build_network(file.rules, file.about.get("architecture"), file.feature_set, factory)
-    set_weights(network, file.weights)
+        set_weights(network, file.weights)
     return network
 
 
@@ -76,7 +114,9 @@ def load_policy(
     path: str | os.PathLike[str], rules: RulesLike, network: NetworkFactory | None = None, name: str | None = None
 ) -> PolicyAgent:
     """The agent in a policy file or a run's folder. `network` is the factory that a user's own was trained with."""
-    file, rules, name = read_policy(path), load_rules(rules), name or os.fspath(path)
+    file = read_policy(path)
+    rules = load_rules(rules)
+    name = name or os.fspath(path)
     with blame(path):
         check_fit(name, file.rules, rules)
         return PolicyAgent(name, rules, network_in(file, network), file.feature_set)

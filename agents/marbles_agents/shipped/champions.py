@@ -24,6 +24,6 @@ def needed_champion_path(rules: Rules) -> Path:
 
 def load_champion(rules: Rules) -> ScoringAgent:
     path = needed_champion_path(rules)
-    from ..policy.torch_agent import load_policy
+    from ..policy import load_policy
 
     return load_policy(path, rules, name="champion")
