@@ -1,10 +1,10 @@
 """Writing a policy as ONNX."""
 
 import io
-import json
 import os
 import warnings
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,9 +17,10 @@ from .agent import Agent
 from .features import Features
 from .loading import load
 from .policy.files import check_fit, read_policy, stamp
-from .policy.onnx_agent import INPUTS, METADATA_KEY, OUTPUTS, OnnxAgent, from_extra
+from .policy.onnx_agent import INPUTS, OUTPUTS, OnnxAgent, from_extra
 from .policy.scoring import ScoringAgent
 from .shipped.champions import needed_champion_path
+from .weights import metadata_of, with_checksum
 
 OPSET = 17
 _AXES = dict(zip(INPUTS + OUTPUTS, ("rows", "legal_moves", "legal_moves", "legal_moves", "rows"), strict=True))
@@ -34,7 +35,8 @@ def export_onnx(
     """
     if Path(path).suffix.lower() != ".onnx":
         raise InputError(f"{path}: the name must end in .onnx, which is how an agent's spelling tells the kind of file")
-    onnx, _ = from_extra("onnx"), from_extra("onnxruntime")
+    onnx = from_extra("onnx")
+    from_extra("onnxruntime")
     wanted = None if rules is None else load_rules(rules)
     policy = agent if isinstance(agent, Agent) else _as_trained(agent, wanted)
     if not (isinstance(policy, ScoringAgent) and hasattr(policy, "network")):
@@ -42,9 +44,11 @@ def export_onnx(
         raise InputError(f"{show(policy.name)} {problem}. Export champion, a run's folder or a .safetensors file")
     with blame(policy.name):
         check_fit(policy.name, policy.rules, wanted or policy.rules)
-    model = onnx.load_from_string(_traced(policy))
-    onnx.helper.set_model_props(model, {METADATA_KEY: json.dumps(stamp(policy.rules, policy.feature_set))})
-    content = model.SerializeToString()
+    sample = _sample(policy, 5)
+    model = onnx.load_from_string(_traced(policy, sample))
+    _declare_inputs(onnx, model.graph, sample)
+    onnx.helper.set_model_props(model, metadata_of(stamp(policy.rules, policy.feature_set)))
+    content = with_checksum(model.SerializeToString())
     _check_alike(policy, OnnxAgent(os.fspath(path), policy.rules, content))
     write_atomically(path, content)
     return policy.rules
@@ -52,7 +56,8 @@ def export_onnx(
 
 def _as_trained(spelling: str | os.PathLike[str], rules: Rules | None) -> Agent:
     """The agent under its own rules, so that the exported file too gives notice when it meets house rules."""
-    text, rules = os.fspath(spelling).strip(), rules or load_rules("tock")
+    text = os.fspath(spelling).strip()
+    rules = rules or load_rules("tock")
     if isinstance(spelling, str) and text.lower() == "champion":
         rules = read_policy(needed_champion_path(rules)).rules
     elif os.path.exists(text) and not text.lower().endswith(".onnx"):
@@ -67,23 +72,38 @@ def _sample(policy: ScoringAgent, games: int) -> Features:
     return policy.feature_set.describe(step.observation, policy.rules)
 
 
-def _traced(policy: ScoringAgent) -> bytes:
+def _traced(policy: ScoringAgent, sample: Features) -> bytes:
     import torch
 
+    from .policy.network import copy_network
+    from .policy.torch_settings import for_building
+
     file = io.BytesIO()
-    # The tracing exporter, since the newer one needs another library and many seconds for the same few layers.
-    with warnings.catch_warnings(action="ignore"):
-        torch.onnx.export(
-            vars(policy)["network"],
-            tuple(map(torch.from_numpy, _sample(policy, 5)[: len(INPUTS)])),
-            file,  # type: ignore[arg-type]
-            input_names=INPUTS,
-            output_names=OUTPUTS,
-            dynamic_axes={name: {0: axis} for name, axis in _AXES.items()},
-            opset_version=OPSET,
-            dynamo=False,
-        )
+    with for_building(), warnings.catch_warnings(action="ignore"):
+        try:
+            # The tracing exporter, since the newer one needs another library and many seconds for the same few layers.
+            torch.onnx.export(
+                copy_network(vars(policy)["network"]),  # another thread may be playing by the original
+                tuple(map(torch.from_numpy, sample[: len(INPUTS)])),
+                file,  # type: ignore[arg-type]
+                input_names=INPUTS,
+                output_names=OUTPUTS,
+                dynamic_axes={name: {0: axis} for name, axis in _AXES.items()},
+                opset_version=OPSET,
+                dynamo=False,
+            )
+        except RuntimeError as error:
+            cause = " ".join(str(error).split())[:300]
+            raise InputError(f"torch cannot write the network of {policy.name} as ONNX: {cause}") from error
     return file.getvalue()
+
+
+def _declare_inputs(onnx: Any, graph: Any, sample: Features) -> None:
+    """torch drops an input that the network ignores, and callers pass all three."""
+    del graph.input[:]
+    for name, array in zip(INPUTS, sample, strict=False):
+        kind = onnx.helper.np_dtype_to_tensor_dtype(array.dtype)
+        graph.input.append(onnx.helper.make_tensor_value_info(name, kind, [_AXES[name], *array.shape[1:]]))
 
 
 def _check_alike(policy: ScoringAgent, exported: OnnxAgent) -> None:

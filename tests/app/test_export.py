@@ -5,11 +5,12 @@ import sys
 
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
 import torch
 
 import marbles_agents
-from marbles_agents.features import feature_sizes
+from marbles_agents.features import FEATURE_SETS, feature_sizes, move_features
 from marbles_agents.onnx_export import export_onnx
 from marbles_agents.policy.files import stamp, write_policy
 from marbles_agents.policy.network import Network
@@ -36,7 +37,7 @@ def untrained_policy(path, rules):
     rules = load_rules(rules)
     torch.manual_seed(0)
     network = Network(*feature_sizes(rules), rules.teams, 16, 16)
-    write_policy(path, rules, {"architecture": architecture(network)}, weights_of(network))
+    write_policy(path, rules, {"architecture": architecture(network)}, weights_of(network), FEATURE_SETS["basic"])
     return str(path)
 
 
@@ -74,7 +75,15 @@ def test_the_file_is_valid_onnx_with_the_documented_names_and_metadata(exported)
     assert [value.name for value in model.graph.input] == ["positions", "moves", "owners"]
     assert [value.name for value in model.graph.output] == ["scores", "win_logits"]
     about = json.loads({entry.key: entry.value for entry in model.metadata_props}["marbles"])
-    assert about.keys() == {"format_version", "encoding_version", "features_version", "foresight", "rules"}
+    assert about.keys() == {
+        "checksum",
+        "format_version",
+        "encoding_version",
+        "features_version",
+        "features",
+        "foresight",
+        "rules",
+    }
     assert load_rules(about["rules"]) == load_rules("tock")
 
 
@@ -98,7 +107,7 @@ def test_a_truncated_file_says_so_wherever_it_is_cut(exported, tmp_path, capfd):
     size = len(content)
     for end in (0, 1, 2, *range(17, size, size // 20), *range(size - 500, size, 7)):
         cut.write_bytes(content[:end])
-        with pytest.raises(InputError, match=r"cut.onnx: it is truncated.*marbles export"):
+        with pytest.raises(InputError, match=r"cut.onnx: it is truncated.*Copy it again"):
             marbles_agents.load(cut)
     assert capfd.readouterr() == ("", "")
 
@@ -115,7 +124,7 @@ def test_a_truncated_file_says_so_wherever_it_is_cut(exported, tmp_path, capfd):
 )
 def test_wrong_metadata_is_refused(exported, tmp_path, change, rules, message):
     model = onnx.load(exported)
-    about = {} if change is None else {"marbles": json.dumps(stamp(load_rules(rules)) | change)}
+    about = {} if change is None else {"marbles": json.dumps(stamp(load_rules(rules), FEATURE_SETS["basic"]) | change)}
     onnx.helper.set_model_props(model, about)
     onnx.save(model, tmp_path / "changed.onnx")
     with pytest.raises(InputError, match=message):
@@ -150,6 +159,41 @@ def test_a_network_that_tracing_gets_wrong_is_not_written(tmp_path):
     with pytest.raises(InputError, match="other results as ONNX"):
         export_onnx(PolicyAgent("mine", load_rules("tock"), Counting()), tmp_path / "mine.onnx")
     assert not list(tmp_path.iterdir())
+
+
+class Ignoring(torch.nn.Module):
+    def __init__(self, ignored):
+        super().__init__()
+        self.ignored = ignored
+
+    def forward(self, positions, moves, owners):
+        if self.ignored == "owners":
+            return moves.sum(dim=1), positions[:, :2]
+        return positions[owners].sum(dim=1), positions[:, :2]
+
+
+@pytest.mark.parametrize("ignored", ["owners", "moves"])
+def test_an_export_takes_all_three_inputs_though_its_network_ignores_one(ignored, tmp_path):
+    agent = PolicyAgent("mine", load_rules("tock"), Ignoring(ignored))
+    export_onnx(agent, tmp_path / "mine.onnx")
+    features = move_features(BatchEnv("tock", 3).reset().observation, "tock")
+    inputs = {"positions": features.positions, "moves": features.moves, "owners": features.owners}
+    scores, _ = onnxruntime.InferenceSession(tmp_path / "mine.onnx").run(None, inputs)
+    np.testing.assert_allclose(scores, agent.evaluate(features)[0], rtol=1e-4)
+
+
+def test_an_export_with_a_flipped_bit_is_refused_wherever_it_is(tmp_path):
+    path = tmp_path / "mine.onnx"
+    export_onnx(untrained_policy(tmp_path / "mine.safetensors", "tock"), path)
+    clean = path.read_bytes()
+    metadata = clean.index(b"checksum") - 20
+    for place in (*range(0, metadata, 97), *range(metadata, len(clean))):
+        damaged = bytearray(clean)
+        damaged[place] ^= 1 << place % 8
+        with open(path, "r+b") as file:
+            file.write(damaged)
+        with pytest.raises(InputError, match="damaged"):
+            marbles_agents.load(path)
 
 
 def test_the_missing_extra_is_named(exported, tmp_path, monkeypatch, capsys):

@@ -1,4 +1,4 @@
-"""Policy files: safetensors with JSON metadata. Nothing here needs torch, and nothing in a file is ever run."""
+"""Policy files: what their metadata says, and which games they fit. Nothing here needs torch."""
 
 import json
 import os
@@ -7,22 +7,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import safetensors
-import safetensors.numpy
-
 from marbles_envs import ENCODING_VERSION, InputError, Rules, load_rules
 from marbles_envs.engine.structs import Array
 from marbles_envs.rules import PRESETS
 from marbles_envs.util import typed
 from marbles_envs.util.errors import blame
-from marbles_envs.util.files import parse_json, write_atomically
 
 from ..features import FEATURES_VERSION, FeatureSet, feature_set_named
+from ..weights import read_weights, write_weights
 
 FORMAT_VERSION = 1
-MAX_BYTES = 500_000_000
-BEST, LAST = "best.safetensors", "last.safetensors"
+BEST = "best.safetensors"
+LAST = "last.safetensors"
 _LAYOUT = ("game", "players", "teams", "marbles")
 
 
@@ -86,7 +82,7 @@ def write_policy(
     weights: dict[str, Array],
     feature_set: FeatureSet,
 ) -> None:
-    write_atomically(path, safetensors.numpy.save(weights, {"marbles": json.dumps(stamp(rules, feature_set) | about)}))
+    write_weights(path, stamp(rules, feature_set) | about, weights)
 
 
 def read_policy(where: str | os.PathLike[str]) -> PolicyFile:
@@ -99,17 +95,6 @@ def read_policy(where: str | os.PathLike[str]) -> PolicyFile:
                 raise InputError(f"this folder has no {BEST}. Give the folder of a training run, or a policy file")
         if not os.path.isfile(path):
             raise InputError("there is no such policy file or run folder")
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"it is larger than the limit of {MAX_BYTES:,} bytes")
-        try:
-            with safetensors.safe_open(path, "numpy") as file:
-                metadata = (file.metadata() or {}).get("marbles", "null")
-                weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        except (safetensors.SafetensorError, TypeError, AttributeError) as error:
-            advice = f"Copy it again, or take {BEST} or {LAST} from the run's folder"
-            raise InputError(f"it is truncated, damaged or not a policy file ({error}). {advice}") from None
-        about = parse_json(metadata)
+        about, weights = read_weights(path, "policy", FORMAT_VERSION)
         rules, feature_set = read_stamp(about)
-        if not all(np.isfinite(weight).all() for weight in weights.values()):
-            raise InputError("it is damaged: some of its weights are not numbers. Copy it again")
         return PolicyFile(path, rules, feature_set, about, weights)

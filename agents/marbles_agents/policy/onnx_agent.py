@@ -2,7 +2,6 @@
 
 import importlib
 import os
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,11 +13,12 @@ from marbles_envs.util.errors import blame
 from marbles_envs.util.files import parse_json
 
 from ..features import Features
-from .files import MAX_BYTES, check_fit, read_stamp
+from ..weights import METADATA_KEY, read_bytes, verify_checksum
+from .files import check_fit, read_stamp
 from .scoring import ScoringAgent
 
-INPUTS, OUTPUTS = ("positions", "moves", "owners"), ("scores", "win_logits")
-METADATA_KEY = "marbles"
+INPUTS = ("positions", "moves", "owners")
+OUTPUTS = ("scores", "win_logits")
 _WAY_OUT = "Copy it again, or write it anew with marbles export"
 
 
@@ -46,11 +46,13 @@ class OnnxAgent(ScoringAgent):
 
     def __init__(self, name: str, rules: Rules, model: bytes) -> None:
         self._model = model
+        verify_checksum(model)  # before onnxruntime meets a damaged graph
         self._session = _session_of(model)
         about = parse_json(self._session.get_modelmeta().custom_metadata_map.get(METADATA_KEY, "null"))
         if not (isinstance(about, dict) and "rules" in about):
             raise InputError(f"it is truncated, or an ONNX file that is not a marbles policy. {_WAY_OUT}")
         self.trained, feature_set = read_stamp(about)
+        verify_checksum(model, about)
         super().__init__(name, rules, feature_set)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -82,13 +84,7 @@ def load_onnx(path: str | os.PathLike[str], rules: RulesLike, seed: int = 0) -> 
     with blame(path):
         if not os.path.isfile(path):
             raise InputError("there is no such file. Write one with: marbles export AGENT FILE.onnx")
-        if os.path.getsize(path) > MAX_BYTES:
-            raise InputError(f"it is larger than the limit of {MAX_BYTES:,} bytes")
-        try:
-            model = Path(path).read_bytes()
-        except OSError as error:
-            raise InputError(f"cannot read it: {error.strerror or error}") from None
-        agent = OnnxAgent(os.fspath(path), rules, model)
+        agent = OnnxAgent(os.fspath(path), rules, read_bytes(path))
         check_fit(agent.name, agent.trained, rules)
         _try_out(agent)
     return agent

@@ -1,0 +1,87 @@
+"""Files of weights: safetensors with JSON metadata and a checksum. Nothing here needs torch, or runs what a file holds.
+
+The checksum is the SHA-256 of the whole file with zeros in place of its own digits, so it serves for ONNX too.
+"""
+
+import hashlib
+import json
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from marbles_envs import InputError
+from marbles_envs.engine.structs import Array
+from marbles_envs.util import typed
+from marbles_envs.util.files import parse_json, write_atomically
+
+MAX_BYTES = 500_000_000
+METADATA_KEY = "marbles"
+_PREFIX = "marbles-sha256:"
+_ZEROS = "0" * 64
+_DIGITS = re.compile(f"{_PREFIX}([0-9a-f]{{64}})".encode())
+_LENGTH_BYTES = 8  # a safetensors file begins with the length of its JSON header
+_DAMAGED = (
+    "it is truncated or damaged: it does not match its checksum. Copy it again, "
+    'or if you changed it on purpose, take "checksum" out of its metadata'
+)
+
+
+def metadata_of(about: dict[str, Any]) -> dict[str, str]:
+    """`about` as a file's metadata, with room for the checksum."""
+    return {METADATA_KEY: json.dumps({"checksum": _PREFIX + _ZEROS} | about)}
+
+
+def with_checksum(content: bytes) -> bytes:
+    """Fill in the checksum of a file whose metadata came from `metadata_of`."""
+    digits = hashlib.sha256(content).hexdigest()
+    return content.replace((_PREFIX + _ZEROS).encode(), (_PREFIX + digits).encode(), 1)
+
+
+def verify_checksum(content: bytes, about: object = None) -> None:
+    """Refuse a file that has changed. One without a checksum passes, unless its metadata `about` speaks of one."""
+    if found := _DIGITS.search(content):
+        blank = content.replace(found[0], (_PREFIX + _ZEROS).encode(), 1)
+        if hashlib.sha256(blank).hexdigest().encode() != found[1]:
+            raise InputError(_DAMAGED)
+    elif isinstance(about, dict) and "checksum" in about:
+        raise InputError(_DAMAGED)
+
+
+def read_bytes(path: str | os.PathLike[str]) -> bytes:
+    """A whole file of weights, within the limit of size."""
+    try:
+        if os.path.getsize(path) > MAX_BYTES:
+            raise InputError(f"it is larger than the limit of {MAX_BYTES:,} bytes")
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read it: {error.strerror or error}") from None
+
+
+def write_weights(path: str | os.PathLike[str], about: dict[str, Any], weights: dict[str, Array]) -> None:
+    """`about` is plain JSON, and has the file's `format_version`."""
+    write_atomically(path, with_checksum(safetensors.numpy.save(weights, metadata_of(about))))
+
+
+def read_weights(path: str | os.PathLike[str], kind: str, newest: int) -> tuple[dict[str, Any], dict[str, Array]]:
+    """What `write_weights` was given. `kind` names such files in errors, and `newest` is their format version."""
+    content = read_bytes(path)
+    try:
+        weights = safetensors.numpy.load(content)
+    except (safetensors.SafetensorError, KeyError) as error:  # a KeyError for a type of number that numpy lacks
+        raise InputError(f"it is truncated, damaged or not a {kind} file ({error}). Copy it again") from None
+    header_end = _LENGTH_BYTES + int.from_bytes(content[:_LENGTH_BYTES], "little")
+    metadata = json.loads(content[_LENGTH_BYTES:header_end]).get("__metadata__") or {}
+    about = parse_json(metadata.get(METADATA_KEY, "null"))
+    if not isinstance(about, dict):
+        raise InputError(f"this is not a marbles {kind}. Give a run's folder, or a file that a run wrote")
+    typed.format_version(about.get("format_version"), newest)  # first, since a later format may sum otherwise
+    verify_checksum(content, about)
+    if not all(np.isfinite(weight).all() for weight in weights.values()):
+        raise InputError("it is damaged: some of its weights are not numbers. Copy it again")
+    about.pop("checksum", None)
+    return about, weights
