@@ -32,7 +32,7 @@ def _update_flops(ours: Any) -> float:
     """The matrix arithmetic of an update per sample, in GFLOP, as torch counts it."""
     from torch.utils.flop_counter import FlopCounterMode
 
-    rollouts = ours.play()
+    rollouts = ours.collect()
     with FlopCounterMode(display=False) as counter:
         samples = ours.learner.update(rollouts, ours.iteration, 0)["samples"]
     return counter.get_total_flops() / samples / 1e9

@@ -1,16 +1,16 @@
 """Our trainer and MaskablePPO behind one interface. Importing this loads torch."""
 
-import functools
 from typing import Any
 
 import gymnasium
+import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.env_util import make_vec_env
 
-from marbles_agents.policy.torch_agent import build_network, weights_of
 from marbles_training import load_recipe
+from marbles_training.job.algorithm import Job
 from marbles_training.job.ranks import Ranks
-from marbles_training.ppo.learner import Learner
+from marbles_training.ppo.learner import PPOLearner
 
 from .timing import Sizes
 
@@ -22,23 +22,25 @@ class Ours:
 
     def __init__(self, sizes: Sizes, **settings: Any) -> None:
         self.recipe = recipe = load_recipe(threads=1, games=sizes.games, steps=sizes.steps, **settings)
-        network = functools.partial(build_network, recipe.rules, recipe.architecture(), recipe.feature_set)
-        self.learner, self.iteration = Learner(recipe, Ranks(), None, network), 0
-        self.learner.adapt()
+        self.learner = PPOLearner(Job(recipe, Ranks(), pool=[]), torch.device("cpu"))
+        self.learner.begin()
+        self.learner.job.pool.append(self.learner.weights())
+        self.iteration = 0
 
-    def play(self) -> Any:
+    def collect(self) -> Any:
         self.iteration += 1
-        return self.learner.play(self.iteration)
+        return self.learner.collect(self.iteration)
 
     def learn(self, seconds: float = 0) -> float:
         """One rollout and update, `seconds` into the run. Returns the samples."""
-        progress, pool = self.recipe.progress(0, seconds), self.learner.pool
-        if progress * self.recipe.rating_plan()[0] >= len(pool.weights):
-            pool.weights.append(weights_of(self.learner.actor))
-        return self.learner.update(self.play(), self.iteration, progress)["samples"]
+        progress = self.recipe.progress(0, seconds)
+        pool = self.learner.job.pool
+        if progress * self.recipe.rating_plan()[0] >= len(pool):
+            pool.append(self.learner.weights())
+        return self.learner.update(self.collect(), self.iteration, progress)["samples"]
 
     def agent(self) -> Any:
-        return self.learner.as_agent("ours", self.learner.actor)
+        return self.learner.agent("ours", self.learner.weights())
 
 
 class Peer:

@@ -9,7 +9,7 @@ from marbles_training import load_recipe
 from marbles_training.job.stopwatch import Stopwatch
 from marbles_training.ppo.advantages import lambda_returns
 from marbles_training.ppo.loss import ppo_loss
-from marbles_training.ppo.rollout import Minibatch, Shard
+from marbles_training.ppo.rollout import Minibatch, Others, Shard
 
 
 def advantages(values, rewards, ended, movers, gae_lambda):
@@ -50,7 +50,7 @@ def test_a_cut_off_game_is_worth_its_last_state_to_the_seat_that_moved():
     # Cut off after one turn. The critic gives whoever is to move 0.6, so the last state is worth -0.6 to the mover.
     recipe = load_recipe(rules={"preset": "jokers", "max_turns": 1}, games=8, steps=2)
     shard = Shard(recipe, 0, 8, torch.device("cpu"))
-    for batch in shard.play(Even(), MoverIsAhead(), {}, shard.random(1), Stopwatch()):
+    for batch in shard.collect(Even(), MoverIsAhead(), Others(), shard.random(1), Stopwatch()):
         assert batch.advantages.tolist() == pytest.approx([-1.2] * 8)
 
 
@@ -68,13 +68,13 @@ def test_the_loss_clips_and_ignores_moves_that_others_made():
         owners=torch.tensor([0, 0, 1, 1, 2, 2]),
         critic_inputs=torch.zeros(3, 1),
         chosen=torch.tensor([0, 2, 4]),
-        log_chance=torch.tensor([0.25, 0.25, 0.25]).log(),  # so every ratio is 2
+        log_prob=torch.tensor([0.25, 0.25, 0.25]).log(),  # so every ratio is 2
         learner=torch.tensor([1.0, 1.0, 0.0]),
         self_play=torch.ones(3),
         values=torch.zeros(3, 2, 4),
         returns=returns,
     )
-    policy_loss, _, win_loss, entropy, kl, clipped = ppo_loss(Even(), MoverIsAhead(), batch, 1, 0.2, 0, True)[
+    policy_loss, _, win_loss, entropy, kl, clipped = ppo_loss(Even(), MoverIsAhead(), batch, 1, 0.2, 0, False)[
         1
     ].tolist()
     assert policy_loss == pytest.approx(-(1.2 - 2) / 2)

@@ -13,16 +13,15 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import marbles_agents
-from marbles_agents.features import feature_sizes
 from marbles_agents.policy.files import read_policy
-from marbles_agents.policy.network import Network
 from marbles_agents.policy.torch_agent import load_policy
 from marbles_app.cli import main
 from marbles_envs import InputError
 from marbles_training import Recipe, exploit, load_recipe, match, train
+from marbles_training.job.algorithm import Job
 from marbles_training.job.folder import claimed
 from marbles_training.job.ranks import Ranks
-from marbles_training.ppo.learner import Learner
+from marbles_training.ppo.learner import PPOLearner
 from marbles_training.ppo.precision import Bfloat16
 from marbles_training.ppo.rollout import Shard
 from marbles_training.selfplay.league import EXPERT, GREEDY, LEARNER, PAST, draw_roles
@@ -42,14 +41,14 @@ def contents(folder):
 
 
 def stop_at(monkeypatch, iteration, action=lambda learner: signal.raise_signal(signal.SIGINT)):
-    play = Learner.play
+    play = PPOLearner.collect
 
     def playing(learner, number):
         if number == iteration:
             action(learner)
         return play(learner, number)
 
-    monkeypatch.setattr(Learner, "play", playing)
+    monkeypatch.setattr(PPOLearner, "collect", playing)
 
 
 @pytest.fixture(scope="module")
@@ -90,9 +89,10 @@ def test_any_rules_train(tmp_path, rules):
 
 def test_bfloat16_gives_nearly_the_results_of_float32_and_trains(tmp_path):
     recipe = load_recipe(TINY)
-    learner = Learner(recipe, Ranks(), None, lambda: Network(*feature_sizes(recipe.rules), 2, 8, 8))
-    learner.adapt()
-    batch = learner.play(1)[0][0]
+    learner = PPOLearner(Job(recipe, Ranks(), []), torch.device("cpu"))
+    learner.begin()
+    learner.job.pool.append(learner.weights())
+    batch = learner.collect(1)[0][0]
     inputs = batch.positions, batch.moves, batch.owners
     for exact, rough in zip(learner.actor(*inputs), Bfloat16(learner.actor)(*inputs), strict=True):
         assert (rough.dtype, rough.shape) == (torch.float32, exact.shape)

@@ -1,24 +1,24 @@
 """`marbles train`."""
 
 import argparse
+import errno
 import os
 import shlex
 import subprocess
 import sys
+from contextlib import closing, suppress
 from dataclasses import fields
-from pathlib import Path
 from typing import Any
 
 from marbles_agents.shipped.champions import champion_path
-from marbles_envs import InputError
-from marbles_envs.util import typed
-from marbles_training import Recipe, load_recipe, train
-from marbles_training.job.folder import RULES, SETTINGS, new_folder
-from marbles_training.training import TrainResult
+from marbles_training import Recipe
+from marbles_training.job.folder import RULES
+from marbles_training.job.result import TrainResult
+from marbles_training.job.study import read_seeds
+from marbles_training.training import train_all
 
 from .common import add_json, print_json
 
-MAX_SEEDS = 100
 _FIRST = ("rules", "minutes", "samples", "seed", "threads", "device", "start_from")
 
 
@@ -38,7 +38,9 @@ def settings_in(arguments: argparse.Namespace) -> dict[str, Any]:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("recipe", metavar="RECIPE.toml", nargs="?", help="settings; flags are laid over them")
     parser.add_argument("--out", metavar="DIR", help="a new folder for the run; default: the next free one in runs/")
-    parser.add_argument("--resume", action="store_true", help="go on with the run in --out, or the latest in runs/")
+    parser.add_argument(
+        "--resume", action="store_true", help="go on with the run or study in --out, or the latest in runs/"
+    )
     parser.add_argument("--seeds", metavar="S,S,...", help="one run for each, in DIR/seed-S")
     add_settings(parser, _FIRST)
     add_json(parser)
@@ -46,39 +48,33 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_settings(parser.add_argument_group("the other settings of a recipe"), others)
 
 
-def _runs(arguments: argparse.Namespace) -> list[tuple[Path | str | None, bool, dict[str, Any]]]:
-    """(folder, resume, settings) for each run."""
-    settings = settings_in(arguments)
-    if arguments.seeds is None:
-        return [(arguments.out, arguments.resume, settings)]
-    if "seed" in settings:
-        raise InputError("give --seed or --seeds, not both")
-    if arguments.resume and arguments.out is None:
-        raise InputError("to resume several seeds, give their folder with --out")
-    words = typed.listed(arguments.seeds.replace(",", " ").split(), "--seeds", MAX_SEEDS)
-    seeds = dict.fromkeys(map(typed.seed, words or [""]))
-    load_recipe(arguments.recipe, **settings)  # refuse bad settings before a folder is made
-    out = new_folder("seeds") if arguments.out is None else Path(arguments.out)
-    folders = {seed: out / f"seed-{seed}" for seed in seeds}
-    return [(f, arguments.resume and (f / SETTINGS).exists(), settings | {"seed": seed}) for seed, f in folders.items()]
-
-
 def run(arguments: argparse.Namespace) -> int:
-    for folder, resume, settings in _runs(arguments):
-        result = train(arguments.recipe, folder, resume=resume, progress=True, **settings)
-        if result is None:
-            continue
-        if arguments.json:
+    seeds = None if arguments.seeds is None else read_seeds(arguments.seeds)
+    runs = train_all(arguments.recipe, arguments.out, arguments.resume, seeds, settings_in(arguments))
+    with closing(runs):
+        for result, folder in runs:
+            heard = _report(result, arguments.json)
+            if not result.finished or (seeds and not heard):
+                way_on = _command("train", "--resume", "--out", folder)
+                with suppress(OSError):
+                    print(f"Stopped and saved. Go on with: {way_on}", file=sys.stderr)
+                return 130
+    return 0
+
+
+def _report(result: TrainResult, as_json: bool) -> bool:
+    """Returns whether anybody is still reading."""
+    try:
+        if as_json:
             print_json(result.as_json())
         else:
             _describe(result)
-        if not result.finished:
-            print(
-                f"Stopped and saved. Go on with: {_command('train', '--resume', '--out', result.folder)}",
-                file=sys.stderr,
-            )
-            return 130
-    return 0
+        sys.stdout.flush()
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EIO):  # a closed pipe, and a closed terminal
+            raise
+        return False
+    return True
 
 
 def _command(*words: object) -> str:
@@ -87,7 +83,8 @@ def _command(*words: object) -> str:
 
 
 def _describe(result: TrainResult) -> None:
-    rules, match = result.recipe.rules, result.match
+    rules = result.recipe.rules
+    match = result.match
     speed = f"{result.samples_per_second:,.0f} a second"
     print(f"Trained {rules} on {result.samples:,} samples in {result.seconds / 60:.1f} minutes ({speed}).")
     if match:

@@ -2,54 +2,132 @@
 
 import csv
 import io
-import os
+import time
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from torch.utils.tensorboard import SummaryWriter
-
-from ..ppo.loss import STATISTICS
+from marbles_envs import InputError
+from marbles_envs.util import typed
+from marbles_envs.util.files import read_text, write_atomically
 
 FORMAT_VERSION = 1
-COLUMNS = (
-    *("samples", "seconds", "samples_per_second", *STATISTICS, "explained_variance", "learning_rate"),
-    *("win_rate", "win_rate_low", "win_rate_high", "win_rate_against_pool", "elo", "format_version"),
-)
+_SPEED = ("samples", "seconds", "samples_per_second")
+_RATING = ("win_rate", "win_rate_low", "win_rate_high", "win_rate_against_pool", "elo")
 
 
 class Metrics:
-    """A row for each update. The win rates are filled in where the policy was rated."""
+    """A row for each iteration. The win rates are filled in where the policy was rated.
 
-    def __init__(self, folder: Path, size: int, samples: int) -> None:
-        """Go on from a checkpoint, at which the file had `size` bytes: what came after it will be done again."""
-        self._path, self._rows = folder / "metrics.csv", io.StringIO()
-        self._writer = csv.DictWriter(self._rows, COLUMNS, lineterminator="\n")
-        if self._path.exists() and self._path.stat().st_size > size:
-            os.truncate(self._path, size)
-        if not (self._path.exists() and self._path.stat().st_size):
-            self._writer.writeheader()
-        self._board = SummaryWriter(
-            str(folder / "tensorboard"), purge_step=samples + 1 if samples else None, flush_secs=10
-        )
+    `written` and `waiting` are what `flush` gave the checkpoint: the samples of the last row in the file, and the rows
+    that could not be put there. Any later row will be done again.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        columns: tuple[str, ...],
+        warn: Callable[[str], None],
+        written: int = -1,
+        waiting: Iterable[dict[str, Any]] = (),
+    ) -> None:
+        self._path = folder / "metrics.csv"
+        self._columns = (*_SPEED, *columns, *_RATING, "format_version")
+        self._warn = warn
+        self._written = written
+        self._waiting = list(waiting)
+        self._trimmed = False
+        self._warned = False
+        logged = self._waiting[-1]["samples"] if self._waiting else written
+        self._board = _Board(folder / "tensorboard", logged + 1)
 
     def add(self, row: dict[str, float]) -> None:
-        cells = {name: value if name == "samples" else f"{value:.6g}" for name, value in row.items()}
-        self._writer.writerow(cells | {"format_version": FORMAT_VERSION})
-        for name, value in row.items():
-            if name != "samples":
-                self._board.add_scalar(name, value, int(row["samples"]))
+        samples = int(row["samples"])
+        values = {name: value for name, value in row.items() if name != "samples"}
+        cells = {name: f"{value:.6g}" for name, value in values.items()}
+        self._waiting.append({"samples": samples, **cells, "format_version": FORMAT_VERSION})
+        self._board.add(samples, values)
 
-    def flush(self) -> int:
-        """Write the rows so far. Returns the size of the file."""
+    def flush(self) -> dict[str, Any]:
+        """Write the rows so far, unless another program holds the file, as Excel does on Windows."""
+        self._board.flush()
         try:
-            with open(self._path, "ab") as file:
-                file.write(self._rows.getvalue().encode())
+            if not (self._trimmed and self._path.exists()):
+                self._trim()
+            self._append()
+        except PermissionError:
+            if not self._warned:
+                self._warn(f"{self._path} is locked. Its rows are kept until it is closed, or for --resume to write.")
+            self._warned = True
         except OSError as error:
             raise OSError(error.errno, error.strerror, str(self._path)) from None
-        self._rows.seek(0)
-        self._rows.truncate()
-        return self._path.stat().st_size
+        return {"written": self._written, "waiting": list(self._waiting)}
 
     def close(self) -> None:
         with suppress(OSError):  # on a full disk, the error that stopped the run is the one to report
             self._board.close()
+
+    def _append(self) -> None:
+        if self._waiting:
+            with open(self._path, "ab") as file:
+                file.write(self._lines(self._waiting).encode())
+            self._written = self._waiting[-1]["samples"]
+            self._waiting = []
+
+    def _trim(self) -> None:
+        """Keep the rows up to the checkpoint. They are found by content, since a spreadsheet may have saved them."""
+        rows = [row for row in self._stored_rows() if row["samples"] <= self._written]
+        write_atomically(self._path, ",".join(self._columns) + "\n" + self._lines(rows))
+        self._trimmed = True
+
+    def _stored_rows(self) -> list[dict[str, Any]]:
+        if not self._path.exists():
+            return []
+        content = self._path.read_bytes()
+        lines = read_text(self._path, len(content)).splitlines() or [""]
+        delimiter = max(",;\t", key=lines[0].count)
+        rows = []
+        with suppress(csv.Error):
+            for cells in csv.DictReader(lines, delimiter=delimiter, restval=""):
+                with suppress(InputError):  # a row that a kill cut short, or one of the user's
+                    rows.append(self._read_row(cells))
+        more_columns = lines[0].count(delimiter) >= len(self._columns)
+        more_rows = len(lines) > len(rows) + 2  # the header, and one that was cut short
+        if more_columns or more_rows:
+            copy = self._path.with_name(f"metrics-edited-{time.strftime('%Y%m%d-%H%M%S')}.csv")
+            write_atomically(copy, content)
+            self._warn(f"{self._path} has cells that the run did not write. It is kept as {copy.name}.")
+        return rows
+
+    def _read_row(self, cells: Mapping[str, str]) -> dict[str, Any]:
+        row = {name: cells.get(name, "").replace(",", ".") for name in self._columns}
+        typed.format_version(row["format_version"], FORMAT_VERSION)  # the last cell, so the row is whole
+        return row | {"samples": typed.whole(cells.get("samples"), "samples", 0, 10**15)}
+
+    def _lines(self, rows: Iterable[Mapping[str, Any]]) -> str:
+        text = io.StringIO()
+        csv.DictWriter(text, self._columns, lineterminator="\n").writerows(rows)
+        return text.getvalue()
+
+
+class _Board:
+    """TensorBoard's events. Points that an earlier process wrote, from `first_step` on, are marked as stale."""
+
+    def __init__(self, folder: Path, first_step: int) -> None:
+        from tensorboard.compat.proto.event_pb2 import Event, SessionLog
+        from tensorboard.summary.writer.event_file_writer import EventFileWriter
+
+        self._writer = EventFileWriter(str(folder), flush_secs=10)
+        self._event = Event
+        self.flush = self._writer.flush
+        self.close = self._writer.close
+        for _ in range(2):  # TensorBoard's Python reader takes the first mark that it meets for the run's beginning
+            start = SessionLog(status=SessionLog.START)
+            self._writer.add_event(Event(wall_time=time.time(), step=first_step, session_log=start))
+
+    def add(self, step: int, values: dict[str, float]) -> None:
+        event = self._event(wall_time=time.time(), step=step)
+        for name, value in values.items():
+            event.summary.value.add(tag=name, simple_value=value)
+        self._writer.add_event(event)

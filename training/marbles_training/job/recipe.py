@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeAlias
 
-from marbles_agents.features import FeatureSet, feature_set_named
+from marbles_agents.features import FEATURE_SETS, FeatureSet, feature_set_named
 from marbles_envs import InputError, Rules, load_rules
 from marbles_envs.rules import rules_named_in
 from marbles_envs.util import typed
@@ -17,6 +17,7 @@ FORMAT_VERSION = 1
 DEFAULT_MINUTES = 3.0
 MAX_ROLLOUT = 1_048_576  # games * steps; a decision takes about 6 KB until it has been learned from
 FREE_ON_RESUME = ("threads", "device", "checkpoint_seconds")  # these have no say in what is learned
+WIDTHS = ("width", "move_width")  # of the built-in policy network
 _BUDGET = ("minutes", "samples")
 SHARES = ("past_opponents", "past_partners", "scripted_opponents", "scripted_partners")
 
@@ -49,6 +50,10 @@ def _rules(value: Any, name: str) -> Rules:
     return load_rules(value)
 
 
+class _Unchanged(str):
+    """A feature set's name that the caller did not type, as in `dataclasses.replace(recipe, foresight=True)`."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
     """Get one from `load_recipe`. A setting of None is one that is not in use, or is chosen for you."""
@@ -75,7 +80,12 @@ class Recipe:
     gae_lambda: float = _setting(0.8, _number(0, 1), "how far advantages trust later decisions over the critic")
     reward: str = _setting("team", _word("team", "own"), "team: the game's; own: the seat's own marbles at home")
 
-    foresight: bool = _setting(False, typed.flag, "tock only: further features, which are slower and stronger")
+    features: str = _setting(
+        _Unchanged("basic"),
+        _word(*FEATURE_SETS),
+        "what the network is told; foresight, tock only, is slower and stronger",
+    )
+    foresight: bool = _setting(False, typed.flag, "true is another way to say that the features are foresight")
     width: int = _setting(128, _whole(2, 2048), "of the layer that reads the position")
     move_width: int = _setting(64, _whole(2, 2048), "of the layer that reads a move")
     critic_width: int = _setting(128, _whole(2, 2048), "of the critic's first layer")
@@ -91,10 +101,15 @@ class Recipe:
     checkpoint_seconds: float = _setting(15, _number(0, 20), "time between checkpoints")
 
     def __post_init__(self) -> None:
+        features_given = not isinstance(self.features, _Unchanged)
         for setting in fields(self):
             value = getattr(self, setting.name)
             if value is not None or setting.default is not None:
                 object.__setattr__(self, setting.name, setting.metadata["read"](value, setting.name))
+        if not (features_given or _agree(self.features, self.foresight)):
+            object.__setattr__(self, "features", feature_set_named(foresight=self.foresight).name)
+        object.__setattr__(self, "features", _Unchanged(self.features))
+        object.__setattr__(self, "foresight", self.features == "foresight")
         if self.minutes is None and self.samples is None:
             object.__setattr__(self, "minutes", DEFAULT_MINUTES)
         self.feature_set.sizes(self.rules)  # refuses rules that it cannot describe
@@ -105,25 +120,32 @@ class Recipe:
 
     @property
     def feature_set(self) -> FeatureSet:
-        return feature_set_named(foresight=self.foresight)
+        return FEATURE_SETS[self.features]
 
     def as_json(self) -> dict[str, Any]:
-        return vars(self) | {"rules": self.rules.options()}
+        return vars(self) | {"rules": self.rules.options(), "features": str(self.features)}
 
-    def architecture(self) -> dict[str, object]:
+    def as_run_with(self, architecture: Mapping[str, Any]) -> dict[str, Any]:
+        """`as_json`, with the widths that the network really has. A user's own has none that we know of."""
+        settings = {name: value for name, value in self.as_json().items() if name not in WIDTHS or name in architecture}
+        return settings | {name: architecture[name] for name in WIDTHS if name in architecture}
+
+    def architecture(self) -> dict[str, Any]:
         """The built-in network, as a policy file describes it."""
         return {"name": "scorer", "width": self.width, "move_width": self.move_width}
 
     def progress(self, samples: int, seconds: float) -> float:
         """How much of the budget is spent, from 0 to 1."""
         by_samples = samples / self.samples if self.samples else 0
-        return min(1, max(by_samples, seconds / (60 * self.minutes) if self.minutes else 0))
+        by_time = seconds / (60 * self.minutes) if self.minutes else 0
+        return min(1, max(by_samples, by_time))
 
     def rating_plan(self) -> tuple[int, int]:
         """How many ratings, and the games in each match. Unless set, they take about 5% of the run's effort."""
         samples = min(self.samples or 10**13, (self.minutes or 10**6) * 2_000_000)
         ratings = self.ratings or int(min(10, max(1, samples / 200_000)))
-        return ratings, self.rating_games or int(min(4000, max(16, samples / 5000 / ratings)))
+        games = self.rating_games or int(min(4000, max(16, samples / 5000 / ratings)))
+        return ratings, games
 
 
 RecipeLike: TypeAlias = Recipe | str | os.PathLike[str] | Mapping[str, Any] | None
@@ -146,7 +168,22 @@ def given_settings(recipe: RecipeLike, changes: Mapping[str, Any]) -> dict[str, 
                 settings["rules"] = rules_named_in(recipe, settings["rules"])
             load_recipe(settings)
     typed.format_version(settings.pop("format_version", FORMAT_VERSION), FORMAT_VERSION)
-    return laid_over(settings, typed.keyed(changes, "setting", _KEYS[1:]))
+    return laid_over(_respelt(settings), _respelt(typed.keyed(changes, "setting", _KEYS[1:])))
+
+
+def _agree(features: str, foresight: bool) -> bool:
+    return (features == "foresight") == foresight
+
+
+def _respelt(settings: dict[str, Any]) -> dict[str, Any]:
+    """`settings` with the feature set by its name, and no `foresight`."""
+    foresight = typed.flag(settings.pop("foresight"), "foresight") if "foresight" in settings else None
+    if foresight is None and "features" not in settings:
+        return settings
+    features = feature_set_named(settings.get("features"), bool(foresight)).name
+    if foresight is not None and not _agree(features, foresight):
+        raise InputError(f"features is {features}, but foresight is {str(foresight).lower()}. Leave out foresight")
+    return settings | {"features": features}
 
 
 def laid_over(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -15,7 +15,8 @@ class Critic(nn.Module):
 
     def __init__(self, recipe: Recipe) -> None:
         super().__init__()
-        players, width = recipe.rules.players, recipe.critic_width
+        players = recipe.rules.players
+        width = recipe.critic_width
         sizes = recipe.feature_set.sizes(recipe.rules)
         inputs = sizes.position + sizes.hidden + players * (ROLES - 1)
         self.first = WhitenedLinear(inputs, width)
@@ -25,7 +26,9 @@ class Critic(nn.Module):
         nn.init.zeros_(self.value.bias)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        return self.value(self.second(self.first(inputs).relu_()).relu_()).unflatten(1, (2, -1))
+        hidden = self.first(inputs).relu_()
+        hidden = self.second(hidden).relu_()
+        return self.value(hidden).unflatten(1, (2, -1))
 
 
 def critic_inputs(recipe: Recipe, positions: Array, states: Array, roles: Array) -> Array:

@@ -1,11 +1,9 @@
-"""The learning itself: play, then update. All that it knows is in `tensors`, so a run can go on exactly from there."""
+"""PPO from top to bottom: collect a rollout in every shard of games, then update the actor and the critic on it."""
 
-import copy
 import functools
 import math
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,195 +11,226 @@ from torch import Tensor, nn
 
 import marbles_agents
 from marbles_agents import Agent
+from marbles_agents.policy.files import write_policy
 from marbles_agents.policy.network import Network, frozen
-from marbles_agents.policy.torch_agent import PolicyAgent, set_weights, weights_of
+from marbles_agents.policy.torch_agent import (
+    PolicyAgent,
+    architecture,
+    build_network,
+    network_in,
+    set_weights,
+    weights_of,
+)
 from marbles_envs import InputError
-from marbles_envs.engine.structs import Array
+from marbles_envs.games import game_seeds
 
-from ..job.ranks import Ranks, find_device
-from ..job.recipe import Recipe
+from ..job.algorithm import Job, Learner
 from ..job.stopwatch import Stopwatch
-from ..selfplay.league import EXPERT, GREEDY, PAST, Pool
+from ..job.tensors import Tensors, under, within
+from ..selfplay.league import EXPERT, GREEDY
+from .adam import Adam
 from .critic import Critic
-from .loss import STATISTICS, ppo_loss
+from .loss import ppo_loss
 from .precision import Bfloat16, wants_bfloat16
-from .rollout import Minibatch, Shard, feature_samples
+from .rollout import Minibatch, Others, Rollout, Shard
+from .start import starting_policy
+from .statistics import LOSS_STATISTICS
+from .torch_setup import seed_cpu
+from .whitening import feature_samples
 
-MAX_GRADIENT_NORM = 1.0
+MAX_GRAD_NORM = 1.0
 # A policy that was trained before gets a new critic, and would be led astray by it. So it waits for this share of the
 # run, and the critic learns at least at this rate, however gentle the policy's is.
-CRITIC_FIRST, NEW_CRITICS_RATE = 0.25, 2e-3
-T = TypeVar("T")
-R = TypeVar("R")
+CRITIC_FIRST = 0.25
+NEW_CRITICS_RATE = 2e-3
+_DROPOUT_STREAM = 5
 
 
-class Learner:
-    def __init__(
-        self, recipe: Recipe, ranks: Ranks, threads: ThreadPoolExecutor | None, actor: Callable[[], nn.Module]
-    ) -> None:
-        self.recipe, self.ranks, self._threads = recipe, ranks, threads
-        device, games = find_device(recipe.device), recipe.games // ranks.count
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(recipe.seed)
-            self.actor, self.critic = actor().to(device), Critic(recipe).to(device)
+class PPOLearner(Learner):
+    def __init__(self, job: Job, device: torch.device) -> None:
+        super().__init__(job)
+        self.recipe = recipe = job.recipe
+        self.ranks = job.ranks
+        self.device = device
+
+        seed_cpu(recipe.seed)
+        self.actor = _new_actor(job).to(device)
+        self.critic = Critic(recipe).to(device)
+        self.architecture = architecture(self.actor)
         self.bfloat16 = wants_bfloat16(recipe.precision, device, self.actor)
-        actor_weights, critic_weights = (
-            [p for p in n.parameters() if p.requires_grad] for n in (self.actor, self.critic)
-        )
-        self.parameters = actor_weights + critic_weights
-        groups = [{"params": actor_weights}, {"params": critic_weights}]
-        self.optimiser = torch.optim.Adam(groups, betas=(0.9, 0.99), eps=1e-6, fused=device.type == "cpu")
+        self.actor_optimiser = Adam(self.actor)
+        self.critic_optimiser = Adam(self.critic, first=len(self.actor_optimiser.parameters))
+        self.parameters = self.actor_optimiser.parameters + self.critic_optimiser.parameters
+
         # The recipe fixes the shards, so that the number of threads never changes the arithmetic.
-        sizes = [len(part) for part in np.array_split(np.arange(games), math.ceil(games / recipe.shard_games))]
-        self.shards = [Shard(recipe, ranks.rank * len(sizes) + n, size, device) for n, size in enumerate(sizes)]
-        self.pool = Pool([weights_of(self.actor)])
-        self.seconds: dict[str, float] = {}  # by phase, averaged over threads
-        self._past: dict[int, Agent] = {}
+        num_envs = recipe.games // self.ranks.world_size
+        num_shards = math.ceil(num_envs / recipe.shard_games)
+        sizes = map(len, np.array_split(np.arange(num_envs), num_shards))
+        first = self.ranks.rank * num_shards
+        self.shards = [Shard(recipe, number, size, device) for number, size in enumerate(sizes, first)]
         # One for each shard, since an agent with a random stream cannot be shared among threads.
-        self._opponents = [
-            marbles_agents.load(recipe.opponent, recipe.rules, shard.number) for shard in self.shards if recipe.opponent
-        ]
+        self._opponents = {
+            shard.number: marbles_agents.load(recipe.opponent, recipe.rules, shard.number)
+            for shard in self.shards
+            if recipe.opponent
+        }
 
-    def each(self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
-        return list((self._threads.map if self._threads else map)(work, items))
-
-    def _in_precision(self, *networks: nn.Module) -> list[nn.Module]:
-        return [Bfloat16(network) if self.bfloat16 else network for network in networks]
-
-    def as_agent(self, name: str, network: nn.Module) -> Agent:
-        return PolicyAgent(name, self.recipe.rules, network, self.recipe.feature_set)
-
-    def agent(self, member: int) -> Agent:
-        """A member of the pool."""
-        if member not in self._past:
-            network = copy.deepcopy(self.actor)
-            set_weights(network, self.pool.weights[member])
-            self._past[member] = self.as_agent(f"policy {member}", network)
-        return self._past[member]
-
-    def _others(self, index: int, random: np.random.Generator) -> dict[int, Agent]:
-        rules = self.recipe.rules
-        if self._opponents:
-            self._opponents[index].reseed(int(random.integers(2**53)))
-            return {PAST: self._opponents[index]}
-        members = len(self.pool.weights)
-        past = self.agent(int(random.integers(min(1, members - 1), members)))
-        return {PAST: past, EXPERT: marbles_agents.load("expert", rules), GREEDY: marbles_agents.load("greedy", rules)}
-
-    def adapt(self) -> None:
-        """Begin a new run. Fit the first layers to the features of real games; every rank comes to the same."""
-        self.each(Shard.stagger, self.shards)
-        positions, moves, inputs = (torch.from_numpy(sample) for sample in feature_samples(self.recipe))
-        device = self.parameters[0].device
-        self.critic.first.adapt(inputs.to(device))
+    def begin(self) -> None:
+        """Spread the games over all stages, and fit the first layers to real features. Every rank comes to the same."""
+        self.job.each(Shard.stagger, self.shards)
+        positions, moves, critic_inputs = map(torch.from_numpy, feature_samples(self.recipe))
+        # On the CPU, since the fit takes float64, which some devices lack.
+        self.critic.cpu().first.adapt(critic_inputs)
         if isinstance(self.actor, Network) and not self.recipe.start_from:
-            self.actor.adapt(positions.to(device), moves.to(device))
-        self.pool.weights[0] = weights_of(self.actor)
+            self.actor.cpu().adapt(positions, moves)
+        self.actor.to(self.device)
+        self.critic.to(self.device)
 
-    def play(self, iteration: int) -> list[list[Minibatch]]:
+    def iterate(self, iteration: int, progress: float) -> dict[str, float]:
+        seed_cpu(int(game_seeds(self.recipe.seed, 1, _DROPOUT_STREAM, self.ranks.rank, iteration)[0]))
+        return self.update(self.collect(iteration), iteration, progress)
+
+    def collect(self, iteration: int) -> list[Rollout]:
         """A rollout from each shard."""
-        actor, critic = self._in_precision(frozen(self.actor), frozen(self.critic))
+        actor = self._in_precision(frozen(self.actor))
+        critic = self._in_precision(frozen(self.critic))
         randoms = [shard.random(iteration) for shard in self.shards]
-        others = [self._others(index, random) for index, random in enumerate(randoms)]
+        others = [self._others(shard, iteration, random) for shard, random in zip(self.shards, randoms, strict=True)]
 
-        def play_shard(index: int) -> tuple[list[Minibatch], Stopwatch]:
+        def collect_shard(index: int) -> tuple[Rollout, Stopwatch]:
             watch = Stopwatch()
-            return self.shards[index].play(actor, critic, others[index], randoms[index], watch), watch
+            return self.shards[index].collect(actor, critic, others[index], randoms[index], watch), watch
 
-        outer = Stopwatch()
-        results = self.each(play_shard, range(len(self.shards)))
-        outer.lap("all")
-        share = outer.seconds["all"] / sum(sum(watch.seconds.values()) for _, watch in results)
-        for _, watch in results:
+        wall = Stopwatch()
+        rollouts, watches = zip(*self.job.each(collect_shard, range(len(self.shards))), strict=True)
+        wall.lap("all")
+        share = wall.seconds["all"] / sum(sum(watch.seconds.values()) for watch in watches)
+        for watch in watches:
             self._count(watch, share)
-        return [batches for batches, _ in results]
+        return list(rollouts)
 
-    def _count(self, watch: Stopwatch, share: float = 1) -> None:
-        for phase, seconds in watch.seconds.items():
-            self.seconds[phase] = self.seconds.get(phase, 0) + seconds * share
+    def _others(self, shard: Shard, iteration: int, random: np.random.Generator) -> Others:
+        if self._opponents:
+            opponent = self._opponents[shard.number]
+            opponent.reseed(int(random.integers(2**53)))
+            return Others(past=dict.fromkeys(shard.league.members_needed(), opponent))
+        shard.league.choose_next_member(iteration, len(self.job.pool), random)
+        past = {number: self.member(number) for number in shard.league.members_needed()}
+        expert = marbles_agents.load("expert", self.recipe.rules)
+        greedy = marbles_agents.load("greedy", self.recipe.rules)
+        return Others(past, {EXPERT: expert, GREEDY: greedy})
 
-    def update(self, rollouts: list[list[Minibatch]], iteration: int, progress: float) -> dict[str, float]:
-        """Learn from the rollouts. Returns the statistics, and `samples`: the learner's decisions on every rank."""
-        recipe, watch = self.recipe, Stopwatch()
-        samples, scale, explained = self._summarise([batch for rollout in rollouts for batch in rollout])
-        rate = recipe.learning_rate * (1 - progress)
-        entropy = recipe.entropy * (1 - 0.75 * progress)
-        steer = not (recipe.start_from and progress < CRITIC_FIRST)
-        for_actor, for_critic = self.optimiser.param_groups
-        for_actor["lr"] = rate
-        for_critic["lr"] = max(rate, NEW_CRITICS_RATE * (1 - progress)) if recipe.start_from else rate
-        actor, critic = self._in_precision(self.actor, self.critic)
+    def update(self, rollouts: list[Rollout], iteration: int, progress: float) -> dict[str, float]:
+        """One step of Adam for each step of the rollouts, in each epoch."""
+        recipe = self.recipe
+        watch = Stopwatch()
+        samples, advantage_scale, explained_variance = self._summarise(rollouts)
+        actor_rate = critic_rate = recipe.learning_rate * (1 - progress)
+        if recipe.start_from:
+            critic_rate = max(actor_rate, NEW_CRITICS_RATE * (1 - progress))
+        entropy_weight = recipe.entropy * (1 - 0.75 * progress)
+        values_only = bool(recipe.start_from) and progress < CRITIC_FIRST
+        actor = self._in_precision(self.actor)
+        critic = self._in_precision(self.critic)
 
         def gradient(batch: Minibatch) -> Tensor:
-            loss, statistics = ppo_loss(actor, critic, batch, scale, recipe.clip, entropy, steer)
+            """Flat, with the statistics behind it, so that ranks exchange one array."""
+            loss, statistics = ppo_loss(actor, critic, batch, advantage_scale, recipe.clip, entropy_weight, values_only)
             parts = torch.autograd.grad(loss, self.parameters, materialize_grads=True)
             return torch.cat([*(part.flatten() for part in parts), statistics])
 
-        random, totals = np.random.default_rng([recipe.seed, iteration]), torch.zeros(len(STATISTICS))
+        random = np.random.default_rng([recipe.seed, iteration])
         order = np.concatenate([random.permutation(recipe.steps) for _ in range(recipe.epochs)])
+        totals = torch.zeros(len(LOSS_STATISTICS))
         for step in order:
-            parts = self.each(gradient, [rollout[step] for rollout in rollouts])
-            mean = self.ranks.total(functools.reduce(torch.add, parts)) / (len(parts) * self.ranks.count)
-            self._descend(mean[: -len(STATISTICS)])
-            totals += mean[-len(STATISTICS) :].cpu()
+            mean = self._mean_over_shards(self.job.each(gradient, [rollout[step] for rollout in rollouts]))
+            self._descend(mean[: -len(totals)], actor_rate, critic_rate)
+            totals += mean[-len(totals) :].cpu()
         if not all(parameter.isfinite().all() for parameter in self.parameters):
             raise _diverged()
         watch.lap("update")
         self._count(watch)
-        statistics = dict(zip(STATISTICS, (totals / len(order)).tolist(), strict=True))
-        return statistics | {"explained_variance": explained, "learning_rate": rate, "samples": samples}
+        row = dict(zip(LOSS_STATISTICS, (totals / len(order)).tolist(), strict=True))
+        return row | {"explained_variance": explained_variance, "learning_rate": actor_rate, "samples": samples}
 
-    def _summarise(self, batches: list[Minibatch]) -> tuple[int, float, float]:
+    def _summarise(self, rollouts: list[Rollout]) -> tuple[int, float, float]:
         """Over all ranks: the learner's decisions, the scale of their advantages, and the explained variance."""
+        batches = [batch for rollout in rollouts for batch in rollout]
         learner = torch.cat([batch.learner for batch in batches])
         advantages = torch.cat([batch.advantages for batch in batches])
         returns = torch.cat([batch.returns[:, 0, 0] for batch in batches])
-        sums = (
-            torch.stack([learner, advantages.square(), returns, returns.square()]).cpu().double()
-            @ learner.cpu().double()
-        )
-        count, errors, total, squares = self.ranks.total(sums).tolist()
-        if not math.isfinite(errors + squares):
+        terms = torch.stack([learner, advantages.square(), returns, returns.square()])
+        sums = terms.cpu().double() @ learner.cpu().double()
+        samples, squared_errors, total, squares = self.ranks.all_sum(sums.numpy()).tolist()
+        if not math.isfinite(squared_errors + squares):
             raise _diverged()
-        spread = squares - total**2 / max(count, 1)
-        return int(count), 1 / (math.sqrt(errors / max(count, 1)) + 1e-3), 1 - errors / spread if spread > 1e-9 else 0
+        advantage_scale = 1 / (math.sqrt(squared_errors / max(samples, 1)) + 1e-3)
+        spread = squares - total**2 / max(samples, 1)
+        explained_variance = 1 - squared_errors / spread if spread > 1e-9 else 0
+        return int(samples), advantage_scale, explained_variance
 
-    def _descend(self, gradient: Tensor) -> None:
+    def _mean_over_shards(self, parts: list[Tensor]) -> Tensor:
+        total = functools.reduce(torch.add, parts)
+        if self.ranks.world_size > 1:
+            total = torch.from_numpy(self.ranks.all_sum(total.cpu().numpy())).to(self.device)
+        return total / (len(parts) * self.ranks.world_size)
+
+    def _descend(self, gradient: Tensor, actor_rate: float, critic_rate: float) -> None:
         norm = float(gradient.norm())
         if not math.isfinite(norm):
             raise _diverged()
-        parts = (gradient * min(1, MAX_GRADIENT_NORM / (norm + 1e-9))).split([p.numel() for p in self.parameters])
-        for parameter, part in zip(self.parameters, parts, strict=True):
-            parameter.grad = part.view_as(parameter)
-        self.optimiser.step()
+        clipped = gradient * min(1, MAX_GRAD_NORM / (norm + 1e-9))
+        flat_parts = clipped.split([parameter.numel() for parameter in self.parameters])
+        parts = [part.view_as(parameter) for part, parameter in zip(flat_parts, self.parameters, strict=True)]
+        of_actor = len(self.actor_optimiser.parameters)
+        self.actor_optimiser.step(parts[:of_actor], actor_rate)
+        self.critic_optimiser.step(parts[of_actor:], critic_rate)
 
-    def tensors(self) -> dict[str, Array]:
-        """Networks, optimiser, pool and the games of every rank."""
-        groups = {"actor": weights_of(self.actor), "critic": weights_of(self.critic)}
-        groups |= {f"pool{member}": weights for member, weights in enumerate(self.pool.weights)}
-        for index, state in self.optimiser.state_dict()["state"].items():
-            groups[f"adam{index}"] = {name: value.cpu().numpy() for name, value in state.items()}
-        groups["games"] = {"all": self.ranks.joined(np.concatenate([shard.saved() for shard in self.shards]))}
-        return {f"{group}/{name}": array for group, arrays in groups.items() for name, array in arrays.items()}
+    def _in_precision(self, network: nn.Module) -> nn.Module:
+        return Bfloat16(network) if self.bfloat16 else network
 
-    def restore(self, tensors: dict[str, Array]) -> None:
-        groups: dict[str, dict[str, Array]] = {}
-        for key, array in tensors.items():
-            group, name = key.split("/", 1)
-            groups.setdefault(group, {})[name] = array
-        set_weights(self.actor, groups["actor"])
-        set_weights(self.critic, groups["critic"])
-        self.pool.weights = [groups[f"pool{member}"] for member in range(sum(g.startswith("pool") for g in groups))]
-        self._past.clear()
-        state = {
-            int(group.removeprefix("adam")): {name: torch.tensor(array) for name, array in arrays.items()}
-            for group, arrays in groups.items()
-            if group.startswith("adam")
-        }
-        self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": state})
-        games = np.split(groups["games"]["all"], self.ranks.count)[self.ranks.rank]
-        for shard, saved in zip(self.shards, np.array_split(games, len(self.shards)), strict=True):
-            shard.restore(saved)
+    def _count(self, watch: Stopwatch, share: float = 1) -> None:
+        for phase, seconds in watch.seconds.items():
+            self.seconds[phase] += seconds * share
+
+    def weights(self) -> Tensors:
+        return weights_of(self.actor)
+
+    def agent(self, name: str, weights: Tensors) -> Agent:
+        """The actor lends its shape, since a user's factory may hand out the same network each time."""
+        own = self.weights()
+        set_weights(self.actor, weights)
+        try:
+            return PolicyAgent(name, self.recipe.rules, self.actor, self.recipe.feature_set)
+        finally:
+            set_weights(self.actor, own)
+
+    def write_policy(self, path: Path, weights: Tensors, about: dict[str, Any]) -> None:
+        write_policy(path, self.recipe.rules, about, weights, self.recipe.feature_set)
+
+    def tensors(self) -> Tensors:
+        tensors = under("actor", weights_of(self.actor)) | under("critic", weights_of(self.critic))
+        tensors |= self.actor_optimiser.tensors() | self.critic_optimiser.tensors()
+        of_shards = [shard.tensors() for shard in self.shards]
+        for name in of_shards[0]:
+            tensors[name] = self.ranks.all_gather(np.concatenate([of_shard[name] for of_shard in of_shards]))
+        return tensors
+
+    def restore(self, tensors: Tensors) -> None:
+        set_weights(self.actor, within("actor", tensors))
+        set_weights(self.critic, within("critic", tensors))
+        self.actor_optimiser.restore(tensors)
+        self.critic_optimiser.restore(tensors)
+        own = {name: self.ranks.own_rows(tensors[name]) for name in tensors if name.startswith(Shard.GROUPS)}
+        for index, shard in enumerate(self.shards):
+            shard.restore({name: np.array_split(rows, len(self.shards))[index] for name, rows in own.items()})
+
+
+def _new_actor(job: Job) -> nn.Module:
+    recipe = job.recipe
+    if recipe.start_from and not job.architecture:
+        return network_in(starting_policy(recipe.start_from, recipe.rules), job.network)
+    return build_network(recipe.rules, job.architecture or recipe.architecture(), recipe.feature_set, job.network)
 
 
 def _diverged() -> InputError:

@@ -7,32 +7,44 @@ from marbles_agents.policy.network import log_chances
 
 from .rollout import Minibatch
 
-STATISTICS = ("policy_loss", "value_loss", "win_loss", "entropy", "kl", "clipped")
-
 
 def ppo_loss(
-    actor: nn.Module, critic: nn.Module, batch: Minibatch, scale: float, clip: float, entropy_weight: float, steer: bool
+    actor: nn.Module,
+    critic: nn.Module,
+    batch: Minibatch,
+    advantage_scale: float,
+    clip: float,
+    entropy_weight: float,
+    values_only: bool,
 ) -> tuple[Tensor, Tensor]:
-    """The loss, and STATISTICS. `scale` brings advantages to unit size. Without `steer` only values are learned."""
-    scores, win_logits = actor(batch.positions, batch.moves, batch.owners)
-    log_chance = log_chances(scores, batch.owners, len(batch.positions))
-    weights = batch.learner / batch.learner.sum().clamp(min=1)
+    """The loss, and LOSS_STATISTICS. `advantage_scale` brings advantages to unit size."""
+    logits, win_logits = actor(batch.positions, batch.moves, batch.owners)
+    log_probs = log_chances(logits, batch.owners, len(batch.positions))
+    row_weights = batch.learner / batch.learner.sum().clamp(min=1)  # a mean over the learner's own decisions
 
-    log_ratio = log_chance.index_select(0, batch.chosen) - batch.log_chance
-    ratio, advantages = log_ratio.exp(), batch.advantages * scale
-    policy_loss = -weights @ torch.minimum(ratio * advantages, ratio.clamp(1 - clip, 1 + clip) * advantages)
-    entropy = -weights.index_select(0, batch.owners) @ (log_chance.exp() * log_chance)
+    log_ratio = log_probs.index_select(0, batch.chosen) - batch.log_prob
+    ratio = log_ratio.exp()
+    advantages = batch.advantages * advantage_scale
+    surrogate = torch.minimum(ratio * advantages, ratio.clamp(1 - clip, 1 + clip) * advantages)
+    policy_loss = -row_weights @ surrogate
+    entropy = -row_weights.index_select(0, batch.owners) @ (log_probs.exp() * log_probs)
 
     value_loss = (critic(batch.critic_inputs) - batch.returns).square().mean()
+    win_loss = _win_loss(win_logits, batch)
 
-    # The policy's own chance of winning learns from the critic's returns, in games among equals where there are any.
+    policy_weight = 0 if values_only else 1
+    loss = policy_weight * (policy_loss - entropy_weight * entropy) + value_loss + win_loss
+    with torch.no_grad():
+        approx_kl = row_weights @ (ratio - 1 - log_ratio)
+        clip_fraction = row_weights @ ((ratio - 1).abs() > clip).float()
+        return loss, torch.stack([policy_loss, value_loss, win_loss, entropy, approx_kl, clip_fraction])
+
+
+def _win_loss(win_logits: Tensor, batch: Minibatch) -> Tensor:
+    """The policy's own chance of winning learns from the critic's returns, in games among equals if there are any."""
     teams = win_logits.shape[1]
     chances = (batch.returns[:, 1, :teams] * (teams - 1) + 1).clamp(min=1e-4)
-    errors = nn.functional.cross_entropy(win_logits, chances / chances.sum(dim=1, keepdim=True), reduction="none")
+    targets = chances / chances.sum(dim=1, keepdim=True)
+    errors = nn.functional.cross_entropy(win_logits, targets, reduction="none")
     counted = batch.self_play if batch.self_play.any() else batch.learner
-    win_loss = counted @ errors / counted.sum().clamp(min=1)
-
-    loss = steer * (policy_loss - entropy_weight * entropy) + value_loss + win_loss
-    with torch.no_grad():
-        kl, clipped = weights @ (ratio - 1 - log_ratio), weights @ ((ratio - 1).abs() > clip).float()
-        return loss, torch.stack([policy_loss, value_loss, win_loss, entropy, kl, clipped])
+    return counted @ errors / counted.sum().clamp(min=1)

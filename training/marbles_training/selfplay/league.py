@@ -1,48 +1,71 @@
-"""Who sits where in training games, and the rated pool of past policies."""
-
-from dataclasses import dataclass, field
+"""Who sits where in training games."""
 
 import numpy as np
 
 from marbles_envs.engine.structs import Array
 
-from ..arena.ratings import fit_ratings
-from ..job.recipe import Recipe
+from ..job.recipe import SHARES, Recipe
+from ..job.tensors import Tensors
 
 LEARNER, PAST, EXPERT, GREEDY = range(4)  # a recipe's frozen opponent takes the role of PAST
 ROLES = 4
 _GREEDY_SHARE = 0.2  # of scripted players; the rest are experts
+# Each past policy at the tables costs a forward pass in every step, so new games get the same one for this many steps.
+_STEPS_PER_MEMBER = 512
 
 
-def draw_roles(recipe: Recipe, games: int, random: np.random.Generator) -> Array:
+def draw_roles(recipe: Recipe, num_envs: int, random: np.random.Generator) -> Array:
     """int8[games, seats]. One seat is always the learner's; its opponents or its partners may be others."""
-    rules, seats = recipe.rules, np.arange(recipe.rules.players)
-    own = random.integers(rules.players, size=(games, 1))
+    rules = recipe.rules
+    seats = np.arange(rules.players)
+    own = random.integers(rules.players, size=(num_envs, 1))
     opponents = (seats - own) % rules.teams != 0
     if recipe.opponent:
         return np.where(opponents, PAST, LEARNER).astype(np.int8)
     partners = ~opponents & (seats != own)
-    shares = recipe.past_opponents, recipe.past_partners, recipe.scripted_opponents, recipe.scripted_partners
-    kind = np.searchsorted(np.cumsum(shares), random.random((games, 1)), side="right")
-    scripted = np.where(random.random((games, 1)) < _GREEDY_SHARE, GREEDY, EXPERT)
+    shares = [getattr(recipe, name) for name in SHARES]
+    kind = np.searchsorted(np.cumsum(shares), random.random((num_envs, 1)), side="right")
+    scripted = np.where(random.random((num_envs, 1)) < _GREEDY_SHARE, GREEDY, EXPERT)
     cases = [(kind == index) & who for index, who in enumerate((opponents, partners, opponents, partners))]
     return np.select(cases, [PAST, PAST, scripted, scripted], LEARNER).astype(np.int8)
 
 
-@dataclass
-class Pool:
-    """Past policies, oldest first. Member 0 is the one that the run began with, and is not rated.
+class League:
+    """The players of some games. A game keeps its own from the deal to the end."""
 
-    results: (member, member or 0 for the yardstick, win rate) for each rating match.
-    """
+    def __init__(self, recipe: Recipe, num_envs: int, random: np.random.Generator) -> None:
+        self._recipe = recipe
+        self.roles = draw_roles(recipe, num_envs, random)  # int8[games, seats]
+        self.members = np.zeros(num_envs, np.int64)  # the member of the pool that plays a game's PAST seats
+        self._next_member = 0
+        self._pool_size = 1
 
-    weights: list[dict[str, Array]]
-    results: list[tuple[int, int, float]] = field(default_factory=list)
+    def choose_next_member(self, iteration: int, pool_size: int, random: np.random.Generator) -> None:
+        """Call this before each rollout. Member 0, which is untrained, plays only while there is no other."""
+        drawn = int(random.integers(min(1, pool_size - 1), pool_size))
+        steps = self._recipe.steps
+        due = iteration * steps % _STEPS_PER_MEMBER < steps
+        if due or pool_size != self._pool_size:
+            self._next_member = drawn
+        self._pool_size = pool_size
 
-    def ratings(self, teams: int, deals: int) -> list[float]:
-        """Elo above the yardstick, of members 1 and up."""
-        if not self.results:
-            return []
-        rates = np.array([[rate] * deals for _, _, rate in self.results])
-        elo = fit_ratings([(first, second) for first, second, _ in self.results], rates, teams).elo
-        return [float(value) for value in elo[1:] - elo[0]]
+    def members_needed(self) -> set[int]:
+        """Those that may play in the next rollout."""
+        seated = (self.roles == PAST).any(axis=1)
+        return {self._next_member, *self.members[seated].tolist()}
+
+    def reseat(self, ended: Array, random: np.random.Generator) -> None:
+        """Draw players for the games where bool[games] is true."""
+        self.roles[ended] = draw_roles(self._recipe, int(ended.sum()), random)
+        self.members[ended] = self._next_member
+
+    def tensors(self) -> Tensors:
+        """Each has a row for every game, so that they join and split as the games do."""
+        choice = np.tile([self._next_member, self._pool_size], (len(self.roles), 1))
+        return {"roles": self.roles, "members": self.members, "choice": choice}
+
+    def restore(self, tensors: Tensors) -> None:
+        self.roles = tensors["roles"].copy()
+        self.members = tensors["members"].copy()
+        if "choice" in tensors:
+            self._next_member, self._pool_size = tensors["choice"][0].tolist()

@@ -1,0 +1,114 @@
+"""What an algorithm gives a run, and what it gets. A new one is a folder like `ppo`, and a line in `training`."""
+
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from marbles_agents import Agent
+from marbles_envs import Rules
+
+from .ranks import Ranks
+from .recipe import Recipe
+from .tensors import Tensors
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+@dataclass(frozen=True)
+class Job:
+    """What a learner works with."""
+
+    recipe: Recipe
+    ranks: Ranks
+    pool: list[Tensors]  # past weights, which the run adds to: those that it began with, then each that was rated
+    threads: ThreadPoolExecutor | None = None
+    network: Callable[..., Any] | None = None  # the user's own factory
+    architecture: dict[str, Any] | None = None  # as the checkpoint has it, if the run is resumed
+
+    def each(self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+        """`work` on every item, side by side if the run has threads."""
+        return list((self.threads.map if self.threads else map)(work, items))
+
+
+class Learner(ABC):
+    """One rank's part of a run. All that it knows is in `tensors`, so that the run can go on exactly from there.
+
+    Every rank makes the same calls in the same order, except that only the leader writes and rates policies.
+    """
+
+    architecture: dict[str, Any]  # what files say of the network: its `name`, and any widths by the recipe's names
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.seconds: dict[str, float] = defaultdict(float)  # by phase, averaged over threads
+        self._members: dict[int, Agent] = {}
+
+    @abstractmethod
+    def begin(self) -> None:
+        """Prepare a new run. A resumed one gets `restore` instead."""
+
+    @abstractmethod
+    def iterate(self, iteration: int, progress: float) -> dict[str, float]:
+        """Play and learn once. `iteration` counts from 1, and `progress` goes from 0 to 1.
+
+        Returns the algorithm's columns, and `samples`: the decisions learned from in this iteration, on all ranks.
+        """
+
+    @abstractmethod
+    def weights(self) -> Tensors:
+        """A copy of the weights that play."""
+
+    @abstractmethod
+    def agent(self, name: str, weights: Tensors) -> Agent:
+        """An agent that plays by `weights`, whatever is learned later."""
+
+    @abstractmethod
+    def write_policy(self, path: Path, weights: Tensors, about: dict[str, Any]) -> None:
+        """Write a file that `marbles_agents.load` plays. `about` has the architecture, recipe, samples and seconds."""
+
+    @abstractmethod
+    def tensors(self) -> Tensors:
+        """What a checkpoint must hold, of every rank. Names that begin with "pool" are the run's own."""
+
+    @abstractmethod
+    def restore(self, tensors: Tensors) -> None:
+        """Go on from what `tensors` returned."""
+
+    def member(self, number: int) -> Agent:
+        """A member of the pool."""
+        if number not in self._members:
+            self._members[number] = self.agent(f"policy {number}", self.job.pool[number])
+        return self._members[number]
+
+
+class Algorithm(ABC):
+    """What is known before a run begins. Keep its module quick to import: slow imports belong in `learner`."""
+
+    columns: tuple[str, ...]  # its own, in metrics.csv
+
+    @abstractmethod
+    def inherited(self, start_from: str, rules: Rules | None) -> dict[str, Any]:
+        """The settings that this policy passes on: its `rules`, `features` and widths.
+
+        Refuses one that cannot be learned from, or that does not fit `rules` if those were given.
+        """
+
+    def check(self, recipe: Recipe) -> None:  # noqa: B027
+        """Refuse a recipe that cannot run here, before any folder is made."""
+
+    @abstractmethod
+    def kernels(self, recipe: Recipe) -> list[Callable[[], object]]:
+        """Calls that need its slowest kernels, and do next to no work. Each must pickle, as a `partial` does.
+
+        From an empty cache a second process makes them, while this one builds the learner and compiles the engine.
+        """
+
+    @abstractmethod
+    def learner(self, job: Job) -> AbstractContextManager[Learner]:
+        """The learner, for as long as the run lasts."""

@@ -1,0 +1,23 @@
+"""Where a run stands: what a checkpoint holds beside tensors."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass
+class State:
+    """Members of the pool are numbered from 1, as they are rated. Member 0 is what the run began with."""
+
+    architecture: dict[str, Any] = field(default_factory=dict)
+    iteration: int = 0
+    samples: int = 0
+    seconds: float = 0
+    checkpoints: int = 0
+    metrics: dict[str, Any] = field(default_factory=dict)  # see `Metrics`
+    row: dict[str, float] = field(
+        default_factory=dict
+    )  # the last iteration's metrics, until it is known if it is rated
+    members: list[dict[str, float]] = field(default_factory=list)  # samples and seconds of members 1 and up
+    results: list[Any] = field(default_factory=list)  # (member, member or 0 for the yardstick, win rate) of each match
+    best: int = 0  # a member
+    win_rate: float | None = None  # of the newest member against the yardstick

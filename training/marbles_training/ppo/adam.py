@@ -1,0 +1,51 @@
+"""Adam's state, for torch's own update. `torch.optim.Adam` would import torch's compiler, which takes seconds."""
+
+import torch
+from torch import Tensor
+from torch.optim.adam import adam
+
+from ..job.tensors import Tensors, under, within
+
+
+class Adam:
+    """For one network's parameters, which checkpoints number from `first`."""
+
+    def __init__(self, network: torch.nn.Module, first: int = 0) -> None:
+        self.parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
+        self._first = first
+        self._state = {
+            "step": [torch.zeros(()) for _ in self.parameters],
+            "exp_avg": [torch.zeros_like(parameter) for parameter in self.parameters],
+            "exp_avg_sq": [torch.zeros_like(parameter) for parameter in self.parameters],
+        }
+
+    @torch.no_grad()
+    def step(self, gradients: list[Tensor], learning_rate: float) -> None:
+        adam(
+            list(self.parameters),
+            gradients,
+            exp_avgs=self._state["exp_avg"],
+            exp_avg_sqs=self._state["exp_avg_sq"],
+            max_exp_avg_sqs=[],
+            state_steps=self._state["step"],
+            fused=all(parameter.is_cpu for parameter in self.parameters),
+            amsgrad=False,
+            beta1=0.9,
+            beta2=0.99,
+            lr=learning_rate,
+            weight_decay=0,
+            eps=1e-6,
+            maximize=False,
+        )
+
+    def tensors(self) -> Tensors:
+        tensors: Tensors = {}
+        for index in range(len(self.parameters)):
+            state = {name: values[index].cpu().numpy() for name, values in self._state.items()}
+            tensors |= under(f"adam{self._first + index}", state)
+        return tensors
+
+    def restore(self, tensors: Tensors) -> None:
+        for index in range(len(self.parameters)):
+            for name, array in within(f"adam{self._first + index}", tensors).items():
+                self._state[name][index].copy_(torch.tensor(array))

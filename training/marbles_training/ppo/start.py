@@ -1,0 +1,10 @@
+"""The policy that a run begins with."""
+
+from marbles_agents.policy.files import PolicyFile, read_policy
+from marbles_agents.shipped.champions import needed_champion_path
+from marbles_envs import Rules
+
+
+def starting_policy(start_from: str, rules: Rules) -> PolicyFile:
+    """`rules` say which champion is meant."""
+    return read_policy(needed_champion_path(rules) if start_from.lower() == "champion" else start_from)
