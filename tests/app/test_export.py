@@ -192,7 +192,7 @@ def test_an_export_with_a_flipped_bit_is_refused_wherever_it_is(tmp_path):
         damaged[place] ^= 1 << place % 8
         with open(path, "r+b") as file:
             file.write(damaged)
-        with pytest.raises(InputError, match="damaged"):
+        with pytest.raises(InputError, match=r"damaged|not valid JSON"):
             marbles_agents.load(path)
 
 

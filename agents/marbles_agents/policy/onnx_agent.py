@@ -30,13 +30,15 @@ def from_extra(module: str) -> Any:
         raise InputError(f'this needs {module}, from the "onnx" extra. Run: pip install onnx onnxruntime') from None
 
 
-def _session_of(model: bytes) -> Any:
+def _open(model: bytes) -> tuple[Any, str]:
+    """A session of onnxruntime, and our metadata."""
     runtime = from_extra("onnxruntime")
     options = runtime.SessionOptions()
     options.intra_op_num_threads = 1  # callers spread games over cores themselves
     options.log_severity_level = 4  # whatever it would log, it raises too
     try:
-        return runtime.InferenceSession(model, options, ["CPUExecutionProvider"], enable_fallback=False)
+        session = runtime.InferenceSession(model, options, ["CPUExecutionProvider"], enable_fallback=False)
+        return session, session.get_modelmeta().custom_metadata_map.get(METADATA_KEY, "null")
     except Exception:  # its errors share no narrower base
         raise InputError(f"it is truncated, damaged or not an ONNX file. {_WAY_OUT}") from None
 
@@ -47,8 +49,8 @@ class OnnxAgent(ScoringAgent):
     def __init__(self, name: str, rules: Rules, model: bytes) -> None:
         self._model = model
         verify_checksum(model)  # before onnxruntime meets a damaged graph
-        self._session = _session_of(model)
-        about = parse_json(self._session.get_modelmeta().custom_metadata_map.get(METADATA_KEY, "null"))
+        self._session, metadata = _open(model)
+        about = parse_json(metadata)
         if not (isinstance(about, dict) and "rules" in about):
             raise InputError(f"it is truncated, or an ONNX file that is not a marbles policy. {_WAY_OUT}")
         self.trained, feature_set = read_stamp(about)
