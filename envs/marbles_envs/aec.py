@@ -5,11 +5,12 @@
 | Observation  | `{"observation": float32[n], "action_mask": int8[actions]}`; see `Layout`      |
 | Actions      | one `Discrete`; a 7 may take several by the same player                        |
 | Rewards      | at the end: +1 to each winner, and each loser an equal share of the opposite   |
-| Arguments    | `rules`, `render_mode`, and any option of the rules as a keyword               |
+| Arguments    | `rules`, `render_mode`, `illegal_action`, `max_cycles`, any option of the rules|
 """
 
+import warnings
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from gymnasium import logger, spaces
@@ -17,17 +18,32 @@ from pettingzoo import AECEnv
 
 from .engine import kernels
 from .engine.structs import NONE, Array
-from .games import NO_GAMES, Games, game_seeds
+from .games import NO_GAMES, Games, next_seed
 from .layout import ENCODING_VERSION, layout_for
 from .position import read_position, write_position
-from .render.scene import scene_of
+from .render.scene import Scene, scene_of
 from .render.text import ansi_picture
-from .render.window import Window
-from .rules import RulesLike, load_rules
+from .render.window import Window, can_open_window
+from .rules import MAX_TURNS, RulesLike, load_rules
 from .util import typed
 from .util.errors import InputError, blame
+from .util.locks import Lock, Locked
 
 Observation = dict[str, Array]
+FORFEIT_REWARD = -1.0  # no loss costs more, so giving up never pays
+# Always the same words, so that Python shows them once and not for every game.
+FORFEIT_NOTICE = 'An illegal action has forfeited a game. Choose by the action mask, or pass illegal_action="raise"'
+
+
+def forfeits(illegal_action: object) -> bool:
+    """Whether this value of the `illegal_action` argument asks for a forfeit, and not for an error."""
+    return typed.word(illegal_action, "illegal_action", ("forfeit", "raise")) == "forfeit"
+
+
+def usable_metadata(metadata: dict[str, Any]) -> dict[str, Any]:
+    """An environment's own copy, with the render modes that this installation can show. Checkers try each one."""
+    modes = [mode for mode in metadata["render_modes"] if mode != "human" or can_open_window()]
+    return metadata | {"render_modes": modes}
 
 
 def observation_space(rules: RulesLike) -> spaces.Dict:
@@ -38,22 +54,37 @@ def observation_space(rules: RulesLike) -> spaces.Dict:
     )
 
 
-class MarblesEnv(AECEnv[str, Observation, Any]):
+class MarblesEnv(Locked, AECEnv[str, Observation, Any]):
     """One game. It checks the order of calls itself, since PettingZoo's wrappers would cost more than the game."""
 
-    metadata: ClassVar[dict[str, Any]] = {
+    metadata: dict[str, Any] = {  # noqa: RUF012
         "name": f"marbles_v{ENCODING_VERSION - 1}",
         "render_modes": ["ansi", "rgb_array", "human"],
         "is_parallelizable": False,
         "render_fps": 2,
     }
+    max_cycles: int | None = None
+    _forfeits = False
 
-    def __init__(self, rules: RulesLike = "tock", render_mode: str | None = None, **options: Any) -> None:
+    def __init__(
+        self,
+        rules: RulesLike = "tock",
+        render_mode: str | None = None,
+        *,
+        illegal_action: str = "raise",
+        max_cycles: int | None = None,
+        **options: Any,
+    ) -> None:
         super().__init__()
+        self.lock = Lock()
         self.rules = load_rules(rules, **options)
         self.layout = layout = layout_for(self.rules)
+        self._forfeits = forfeits(illegal_action)
+        if max_cycles is not None:
+            self.max_cycles = typed.whole(max_cycles, "max_cycles", 1, MAX_TURNS)
         modes = self.metadata["render_modes"]
         self.render_mode = None if render_mode is None else typed.word(render_mode, "render_mode", modes)
+        self.metadata = usable_metadata(self.metadata)
         self._window = Window() if self.render_mode == "human" else None
         self.possible_agents = [f"player_{seat}" for seat in range(self.rules.players)]
         self.observation_spaces = {agent: observation_space(self.rules) for agent in self.possible_agents}
@@ -61,7 +92,9 @@ class MarblesEnv(AECEnv[str, Observation, Any]):
         self.state_space = spaces.Box(np.float32(0), layout.highest(layout.state_size), dtype=np.float32)
         self._games: Games | None = None
         self._next_seed: int | None = None
-        self._action, self._found = np.zeros(1, np.int64), np.zeros(1, np.int64)
+        # The kernels' arguments, kept so that a step allocates nothing.
+        self._action = np.zeros(1, np.int64)
+        self._found = np.zeros(1, np.int64)
         self._outcome = np.zeros((1, 3 + self.rules.players), np.float32)
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
@@ -78,95 +111,129 @@ class MarblesEnv(AECEnv[str, Observation, Any]):
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
         """Deal a new game, or set up `options["position"]`. Without a seed, go on from the last one."""
-        seed = typed.seed(self._next_seed if seed is None else seed)
-        if options and options.get("position") is not None:
+        position = options.get("position") if options else None
+        with self.lock:
+            seed = typed.seed(self._next_seed if seed is None else seed)
             with blame("position"):
-                self._games = read_position(options["position"], self.rules, seed)
-        else:
-            self._games = Games.new(self.rules, [seed])
-        self._next_seed = int(game_seeds(seed, 1)[0])
-        self.agents = self.possible_agents[:]
-        self.rewards = dict.fromkeys(self.agents, 0.0)
-        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
-        self.terminations = dict.fromkeys(self.agents, bool(self._games.winner[0] != NONE))
-        self.truncations = dict.fromkeys(self.agents, bool(self._games.over[0] and self._games.winner[0] == NONE))
-        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
-        self._skip_agent_selection = None
-        self.agent_selection = self._mover = self.agents[self._games.to_move[0]]
-        self._view, self._mask = self._games.observe()
-        if self._window:
-            self.render()
+                games = Games.new(self.rules, [seed]) if position is None else read_position(position, self.rules, seed)
+            self._games = games
+            self._next_seed = next_seed(seed)
+            self._first_turn = int(games.state["turn"][0])
+            won = bool(games.winner[0] != NONE)
+            self.agents = self.possible_agents[:]
+            self.rewards = dict.fromkeys(self.agents, 0.0)
+            self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+            self.terminations = dict.fromkeys(self.agents, won)
+            self.truncations = dict.fromkeys(self.agents, bool(games.over[0]) and not won)
+            # TorchRL needs every key of an info from the reset on.
+            self.infos = {agent: {"illegal_action": False} if self._forfeits else {} for agent in self.agents}
+            self._skip_agent_selection = None
+            self.agent_selection = self._mover = self.agents[games.to_move[0]]
+            self._view, self._mask = games.observe()
+            if self._window:
+                self.render()
 
     def observe(self, agent: str) -> Observation:
-        games = self._game
-        if agent == self._mover:
-            return {"observation": self._view[0].copy(), "action_mask": self._mask[0].copy()}
-        seat = self.possible_agents.index(typed.word(agent, "agent", self.possible_agents))
-        views, masks = games.observe(seats=seat)
-        return {"observation": views[0], "action_mask": masks[0]}
+        with self.lock:
+            games = self._game
+            if agent == self._mover:
+                return {"observation": self._view[0].copy(), "action_mask": self._mask[0].copy()}
+            seat = self.possible_agents.index(typed.word(agent, "agent", self.possible_agents))
+            observations, masks = games.observe(seats=seat)
+            return {"observation": observations[0], "action_mask": masks[0]}
 
     def step(self, action: Any) -> None:
-        """Play an action. An illegal one raises ValueError and changes nothing."""
-        games, agent = self._game, self.agent_selection
-        if not self.agents:
-            raise InputError("the game is over. Call reset()")
-        if self.terminations[agent] or self.truncations[agent]:
-            self._was_dead_step(action)
-            return
-        try:
-            self._action[0] = action.__index__()
-        except (AttributeError, TypeError, OverflowError):
-            raise games.illegal(action, 0) from None
-        if isinstance(action, bool) or kernels.find_moves(games.legal, games.everyone, self._action, self._found) >= 0:
-            raise games.illegal(action, 0)
-        arrays = games.tables, games.state, games.legal, games.everyone, self._found, NO_GAMES
-        kernels.advance(*arrays, False, self._view, self._mask, self._outcome)
-        mover, terminated, truncated, *rewards = self._outcome[0].tolist()
-        self.agent_selection = self._mover = self.possible_agents[int(mover)]
-        if terminated or truncated:
-            # Single precision would keep thirds from summing to 0.
-            exact = [1 / round(1 / reward) if reward else 0.0 for reward in rewards]
-            self.rewards = dict(zip(self.agents, exact, strict=True))
-            self.terminations = dict.fromkeys(self.agents, bool(terminated))
-            self.truncations = dict.fromkeys(self.agents, bool(truncated))
-            self._accumulate_rewards()
-        if self._window:
-            self.render()
+        """Play an action. An illegal one raises ValueError and changes nothing, unless it is to forfeit."""
+        with self.lock:
+            games = self._game
+            agent = self.agent_selection
+            if not self.agents:
+                raise InputError("the game is over. Call reset()")
+            if self.terminations[agent] or self.truncations[agent]:
+                self._was_dead_step(action)
+                return
+            try:
+                self._action[0] = NONE if isinstance(action, bool) else action.__index__()
+            except (AttributeError, TypeError, OverflowError):
+                raise games.illegal(action, 0) from None
+            if kernels.find_moves(games.legal, games.everyone, self._action, self._found) != NONE:
+                if not (self._forfeits and 0 <= self._action[0] < self.layout.actions):
+                    raise games.illegal(action, 0)
+                self._forfeit()
+                return
+            arrays = games.tables, games.state, games.legal, games.everyone, self._found, NO_GAMES
+            kernels.advance(*arrays, False, self._view, self._mask, self._outcome)
+            mover, terminated, truncated, *rewards = self._outcome[0].tolist()
+            self.agent_selection = self._mover = self.possible_agents[int(mover)]
+            if terminated or truncated or (self.max_cycles and self._cycles() >= self.max_cycles):
+                # Single precision would keep thirds from summing to 0.
+                exact = [1 / round(1 / reward) if reward else 0.0 for reward in rewards]
+                self._end(exact, terminated=bool(terminated))
+            if self._window:
+                self.render()
+
+    def _cycles(self) -> int:
+        """A cycle is as many whole turns as there are players."""
+        return (int(self._game.state["turn"][0]) - self._first_turn) // self.rules.players
+
+    def _forfeit(self) -> None:
+        """The mover's team loses, and the others share what it pays."""
+        warnings.warn(FORFEIT_NOTICE, stacklevel=3)
+        teams = self.rules.teams
+        losers = int(self._game.to_move[0]) % teams
+        share = -FORFEIT_REWARD / (teams - 1)
+        rewards = [FORFEIT_REWARD if seat % teams == losers else share for seat in range(self.rules.players)]
+        self.infos[self._mover] = {"illegal_action": True}
+        self._end(rewards, terminated=True)
+
+    def _end(self, rewards: list[float], terminated: bool) -> None:
+        self._mask[:] = 0
+        self.rewards = dict(zip(self.agents, rewards, strict=True))
+        self.terminations = dict.fromkeys(self.agents, terminated)
+        self.truncations = dict.fromkeys(self.agents, not terminated)
+        self._accumulate_rewards()
 
     def state(self) -> Array:
         """The mover's observation followed by every hand. For critics, never for players."""
-        return self._game.all_hands_state()[0]
+        with self.lock:
+            return self._game.all_hands_state()[0]
 
     def position(self) -> dict[str, Any]:
         """The game as plain JSON types, hidden cards included. `reset` takes it back."""
-        return write_position(self._game)
+        with self.lock:
+            return write_position(self._game)
+
+    def _scene(self) -> Scene:
+        with self.lock:
+            return scene_of(self._game)
 
     def render(self) -> Any:
         """What an onlooker sees, so no hand: text, uint8[640, 640, 3], or None after drawing in the window."""
         if self.render_mode is None:
             logger.warn("render() does nothing without a render_mode")
             return None
-        scene = scene_of(self._game)
         if self._window:
-            self._window.show(scene, self.metadata["render_fps"])
+            with self.lock:
+                self._window.show(self._scene(), self.metadata["render_fps"])
             return None
         if self.render_mode == "ansi":
-            return ansi_picture(scene)
+            return ansi_picture(self._scene())
         from .render.pixels import picture
 
-        return np.array(picture(scene))
+        return np.array(picture(self._scene()))
 
     def _repr_png_(self) -> bytes | None:
         """A notebook shows the environment as its board."""
         from .render.pixels import png
 
-        return None if self._games is None else png(scene_of(self._games))
+        return None if self._games is None else png(self._scene())
 
     def close(self) -> None:
         if self._window:
-            self._window.close()
+            with self.lock:
+                self._window.close()
 
 
 def env(rules: RulesLike = "tock", render_mode: str | None = None, **options: Any) -> MarblesEnv:
-    """A PettingZoo AEC environment, such as `env("jokers", players=6)`."""
+    """A PettingZoo AEC environment, such as `env("jokers", players=6)`. It takes `MarblesEnv`'s keywords too."""
     return MarblesEnv(rules, render_mode, **options)

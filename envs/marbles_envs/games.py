@@ -11,14 +11,21 @@ from .engine.tables import tables_for
 from .layout import Layout, layout_for
 from .rules import Rules
 from .util.errors import InputError, show
+from .util.locks import Lock, Locked
 
 NO_GAMES = np.zeros(0, GAME)
-_NO_VIEWS, _NO_MASKS = np.zeros((0, 0), np.float32), np.zeros((0, 0), np.int8)
+_NO_VIEWS = np.zeros((0, 0), np.float32)
+_NO_MASKS = np.zeros((0, 0), np.int8)
 
 
 def game_seeds(seed: int, count: int, *stream: int) -> Array:
     """`count` seeds for games. Each `stream` key gives unrelated ones, and a larger count only adds to the end."""
     return np.random.SeedSequence(seed, spawn_key=stream).generate_state(count, np.uint64)
+
+
+def next_seed(seed: int) -> int:
+    """The seed of the game that a reset without one deals next."""
+    return int(game_seeds(seed, 1)[0])
 
 
 def take_structs(structs: Array, index: Any) -> Array:
@@ -27,10 +34,11 @@ def take_structs(structs: Array, index: Any) -> Array:
 
 
 @dataclass
-class Games:
+class Games(Locked):
     """Games under one set of rules. A finished game stays finished, and has no legal move.
 
-    Wherever a method takes `index`, an array of distinct game numbers, None means every game.
+    Wherever a method takes `index`, an array of distinct game numbers, None means every game. Threads take turns in the
+    methods; to read or write the arrays while another thread may be playing, hold `lock`.
     """
 
     rules: Rules
@@ -38,6 +46,7 @@ class Games:
     legal: Array  # MOVES[games], kept in step with `state`
 
     def __post_init__(self) -> None:
+        self.lock = Lock()
         self.tables = tables_for(self.rules)
         self.layout: Layout = layout_for(self.rules)
         self.everyone = np.arange(len(self.state))
@@ -46,7 +55,8 @@ class Games:
         return len(self.state)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, (self.rules, self.state.tobytes())
+        with self.lock:
+            return _restore, (self.rules, self.state.tobytes())
 
     @classmethod
     def of(cls, rules: Rules, state: Array) -> "Games":
@@ -78,13 +88,22 @@ class Games:
     def start(self, seeds: Any, index: Any = None) -> None:
         """Deal anew."""
         rows = self._rows(index)
-        self.state["seed"][rows] = _seed_array(seeds, len(rows))
-        self._advance(rows, np.full(len(rows), kernels.DEAL))
+        with self.lock:
+            self.state["seed"][rows] = _seed_array(seeds, len(rows))
+            self._advance(rows, np.full(len(rows), kernels.DEAL))
+
+    def put(self, state: Array, index: Any = None) -> None:
+        """Replace some games with these GAME structs."""
+        rows = self._rows(index)
+        with self.lock:
+            self.state[rows] = state
+            self.refresh(rows)
 
     def refresh(self, index: Any = None) -> None:
         """List the legal moves again, after `state` was written to."""
         rows = self._rows(index)
-        self._advance(rows, np.full(len(rows), kernels.STAY))
+        with self.lock:
+            self._advance(rows, np.full(len(rows), kernels.STAY))
 
     def _advance(self, rows: Array, choices: Array, skip_forced: bool = False) -> None:
         outcomes = np.empty((len(rows), 3 + self.rules.players), np.float32)
@@ -93,7 +112,9 @@ class Games:
 
     def take(self, index: Any) -> "Games":
         """A copy of some games. The same one may be taken many times."""
-        return Games.of(self.rules, take_structs(self.state, self._rows(index)))
+        with self.lock:
+            state = take_structs(self.state, self._rows(index))
+        return Games.of(self.rules, state)
 
     @property
     def to_move(self) -> Array:
@@ -110,17 +131,23 @@ class Games:
 
     def moves(self, game: int) -> Array:
         """One game's legal moves, as MOVE structs."""
-        return self.legal["items"][game, : self.legal["count"][game]].copy()
+        with self.lock:
+            return self.legal["items"][game, : self.legal["count"][game]].copy()
 
     def find(self, actions: Any, rows: Array) -> Array:
-        """Where each action stands among its game's legal moves. Raises ValueError if one is illegal."""
+        """Where each action stands among its game's legal moves. Raises ValueError if one is illegal.
+
+        The answer holds only for as long as the caller holds `lock`.
+        """
         numbers = np.asarray(actions)
         if numbers.shape != rows.shape or (numbers.dtype.kind not in "iu" and len(rows)):
             raise InputError(f"expected {len(rows)} whole numbers as actions, got {numbers.dtype} {numbers.shape}")
         found = np.empty(len(rows), np.int64)
-        bad = kernels.find_moves(self.legal, rows, numbers.astype(np.int64), found)
-        if bad != NONE:
-            raise self.illegal(numbers[bad].item(), rows[bad])
+        with self.lock:
+            # astype copies, so a caller who writes to `actions` meanwhile cannot reach the kernel.
+            bad = kernels.find_moves(self.legal, rows, numbers.astype(np.int64), found)
+            if bad != NONE:
+                raise self.illegal(numbers[bad].item(), rows[bad])
         return found
 
     def illegal(self, action: object, game: int) -> InputError:
@@ -135,14 +162,16 @@ class Games:
         With `skip_forced`, each game then plays on for as long as it has just one legal move.
         """
         rows = self._rows(index)
-        self._advance(rows, self.find(actions, rows), skip_forced)
+        with self.lock:
+            self._advance(rows, self.find(actions, rows), skip_forced)
 
     def draw(self, game: int) -> None:
         """Draw the card of a mover who draws by hand."""
-        if not self.state["undrawn"][game] or self.state["over"][game]:
-            raise InputError("there is no card to draw now")
-        kernels.draw_card(self.tables, self.state, int(self.everyone[game]))
-        self.refresh(game)
+        with self.lock:
+            if not self.state["undrawn"][game] or self.state["over"][game]:
+                raise InputError("there is no card to draw now")
+            kernels.draw_card(self.tables, self.state, int(self.everyone[game]))
+            self.refresh(game)
 
     def observe(self, index: Any = None, seats: Any = NONE) -> tuple[Array, Array]:
         """(float32[games, observation], int8[games, actions]) for `seats`, by default each game's mover."""
@@ -153,14 +182,16 @@ class Games:
             raise InputError(f"seats go from 0 to {self.rules.players - 1}")
         views = np.empty((len(rows), self.layout.observation_size), np.float32)
         masks = np.empty((len(rows), self.layout.actions), np.int8)
-        kernels.observe(self.tables, self.state, self.legal, rows, seat_of, views, masks)
+        with self.lock:
+            kernels.observe(self.tables, self.state, self.legal, rows, seat_of, views, masks)
         return views, masks
 
     def all_hands_state(self, index: Any = None) -> Array:
         """float32[games, state]: the mover's observation, then every hand, then the mover's seat. For critics."""
         rows = self._rows(index)
         states = np.empty((len(rows), self.layout.state_size), np.float32)
-        kernels.observe(self.tables, self.state, self.legal, rows, np.full(len(rows), NONE), states, _NO_MASKS)
+        with self.lock:
+            kernels.observe(self.tables, self.state, self.legal, rows, np.full(len(rows), NONE), states, _NO_MASKS)
         return states
 
 

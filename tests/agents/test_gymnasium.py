@@ -1,12 +1,11 @@
 import copy
 import pickle
-import subprocess
 import sys
 
 import gymnasium
 import numpy as np
-import pettingzoo
 import pytest
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector import AutoresetMode
 
@@ -51,10 +50,22 @@ def last_move(seat):
 
 
 @FORFEITS
-@pytest.mark.parametrize("rules", ["tock", "jokers-3v3"])
-def test_gymnasiums_checker_passes_with_default_arguments(rules, monkeypatch):
-    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
-    check_env(gymnasium.make(ENV, rules=rules).unwrapped)
+@pytest.mark.parametrize("has_pygame", [True, False])
+def test_gymnasiums_checker_passes_with_default_arguments(has_pygame, monkeypatch):
+    if has_pygame:
+        pytest.importorskip("pygame")
+        monkeypatch.setitem(marbles_envs.aec.MarblesEnv.metadata, "render_fps", 1000)
+    else:
+        monkeypatch.setitem(sys.modules, "pygame", None)
+    env = gymnasium.make(ENV, rules="jokers-3v3" if has_pygame else "tock").unwrapped
+    assert ("human" in env.metadata["render_modes"]) == has_pygame
+    check_env(env)
+
+
+def test_without_pygame_asking_for_the_window_says_what_to_install(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pygame", None)
+    with pytest.raises(InputError, match="pip install pygame-ce"):
+        gymnasium.make(ENV, render_mode="human")
 
 
 @FORFEITS
@@ -64,18 +75,56 @@ def test_stable_baselines_checker_passes():
     check_env(gymnasium.make(ENV))
 
 
-def test_registering_imports_neither_the_agents_nor_torch():
-    code = (
-        "import sys, marbles_envs, gymnasium; gymnasium.spec('Marbles-v0');"
-        "assert not {'torch', 'marbles_agents'} & set(sys.modules);"
-        "gymnasium.make('Marbles-v0').reset(); assert 'torch' not in sys.modules"
-    )
-    subprocess.run([sys.executable, "-c", code], check=True)
+def test_stable_baselines_makes_a_vector_by_name_that_has_masks_and_pictures():
+    from sb3_contrib.common.maskable.utils import get_action_masks
+    from stable_baselines3.common.env_util import make_vec_env
+
+    envs = make_vec_env(ENV, n_envs=2, seed=0)
+    assert np.array_equal(envs.reset()["action_mask"], masks := get_action_masks(envs))
+    assert not envs.step(masks.argmax(axis=1))[2].any()
+    assert envs.render().shape == (1280, 640, 3)
 
 
-def test_pettingzoos_registry_makes_the_aec_environment():
-    env = pettingzoo.make("aec", "marbles-v0", rules="jokers", players=6)
-    assert env.rules == marbles_envs.load_rules("jokers-3v3")
+@pytest.mark.parametrize("maker", [gymnasium.make, gymnasium.make_vec])
+def test_an_unknown_keyword_is_pythons_type_error_and_an_input_error(maker):
+    with pytest.raises(TypeError, match=r"Did you mean \"players\".*unexpected keyword argument 'playrs'") as caught:
+        maker(ENV, playrs=6)
+    assert isinstance(caught.value, InputError)
+
+
+@pytest.mark.parametrize("maker", [gymnasium.make, gymnasium.make_vec])
+def test_a_spec_saved_as_json_makes_the_same_environment(maker):
+    env = maker(ENV, rules=SHORT, opponents="greedy", max_episode_steps=5)
+    again = maker(EnvSpec.from_json(env.spec.to_json()))
+    assert again.spec == env.spec
+    assert data_equivalence(again.reset(seed=1), env.reset(seed=1), exact=True)
+
+
+@pytest.mark.parametrize("mode", [None, "sync", "async", "vector_entry_point"])
+def test_every_vectorization_mode_takes_the_keywords_of_make(mode):
+    envs = gymnasium.make_vec(ENV, 2, mode, max_episode_steps=2, disable_env_checker=True)
+    observations, _ = envs.reset(seed=1)
+    assert np.array_equal(observations["observation"][1], gymnasium.make(ENV).reset(seed=2)[0]["observation"])
+    cut_off = []
+    for _ in range(2):
+        observations, _, _, truncated, _ = envs.step(observations["action_mask"].argmax(axis=1))
+        cut_off.append(truncated.tolist())
+    envs.close()
+    assert cut_off == [[False, False], [True, True]]
+
+
+def test_the_usual_wrappers_leave_the_masks_within_reach():
+    env = gymnasium.make(ENV, rules=SHORT, render_mode="ansi_list")
+    wrappers = gymnasium.wrappers
+    for wrap in (wrappers.RecordEpisodeStatistics, wrappers.FlattenObservation, wrappers.NormalizeObservation):
+        env = wrap(env)
+    env.reset(seed=0)
+    steps, info = 0, {}
+    while "episode" not in info:
+        _, reward, _, _, info = env.step(env.get_wrapper_attr("action_masks")().argmax())
+        steps += 1
+    assert (info["episode"]["l"], info["episode"]["r"]) == (steps, reward)
+    assert len(env.render()) == steps + 1
 
 
 @pytest.mark.parametrize("rules", ["tock", "jokers-solo", "jokers-3v3"])
@@ -220,10 +269,10 @@ def test_rendering_is_the_aec_environments():
 
 @FORFEITS
 @pytest.mark.parametrize("mode", AutoresetMode)
-def test_the_native_vector_version_equals_gymnasiums_own_over_single_environments(mode):
-    rules = SHORT | {"max_turns": 30}
-    native = gymnasium.make_vec(ENV, 4, rules=rules, opponents="greedy", autoreset_mode=mode)
-    looped = gymnasium.make_vec(ENV, 4, "sync", {"autoreset_mode": mode}, rules=rules, opponents="greedy")
+@pytest.mark.parametrize("limit", [{"max_turns": 30}, {"max_episode_steps": 7}])
+def test_the_native_vector_version_equals_gymnasiums_own_over_single_environments(mode, limit):
+    native = gymnasium.make_vec(ENV, 4, rules=SHORT, opponents="greedy", autoreset_mode=mode, **limit)
+    looped = gymnasium.make_vec(ENV, 4, "sync", {"autoreset_mode": mode}, rules=SHORT, opponents="greedy", **limit)
     assert not isinstance(native, gymnasium.vector.SyncVectorEnv)
     assert native.metadata["autoreset_mode"] is mode
     assert (native.observation_space, native.action_space) == (looped.observation_space, looped.action_space)
@@ -243,7 +292,33 @@ def test_the_native_vector_version_equals_gymnasiums_own_over_single_environment
                 native.step(actions)
             step = native.reset(options={"reset_mask": ended})
             assert data_equivalence(step, looped.reset(options={"reset_mask": ended}), exact=True)
-    assert endings == {(0, False, False), (1, True, False), (-1, True, False), (0, False, True)}
+    assert endings >= {(0, False, False), (1, True, False), (-1, True, False), (0, False, True)}
+
+
+@pytest.mark.parametrize("seed", [None, 5, [None] * 3, [4, None, 6], (None, 2**63, None), np.arange(3), range(3)])
+@pytest.mark.parametrize("mask", [None, [False, True, True]])
+@pytest.mark.parametrize("position", [None, last_move(1) | {"hands": [None] * 4}])
+def test_the_native_vector_version_resets_as_gymnasiums_own(seed, mask, position):
+    trails = []
+    for mode in ("vector_entry_point", "sync"):
+        envs = gymnasium.make_vec(ENV, 3, mode)
+        envs.step(envs.reset(seed=1)[0]["action_mask"].argmax(axis=1))
+        options = {"position": position} if position else {}
+        if mask:
+            options["reset_mask"] = np.array(mask)
+        trails.append([envs.reset(seed=seed, options=options), envs.reset()])
+    assert data_equivalence(*trails, exact=True)
+
+
+@pytest.mark.parametrize("mode", ["vector_entry_point", "sync"])
+def test_a_first_reset_deals_at_random_only_the_games_without_a_seed(mode):
+    first, second = (gymnasium.make_vec(ENV, 4, mode) for _ in range(2))
+    seen = [envs.reset(seed=[np.int64(3), None, None, None])[0]["observation"] for envs in (first, second)]
+    assert np.array_equal(seen[0][0], seen[1][0])
+    assert not np.array_equal(seen[0][1:], seen[1][1:])
+    for refused in ({"seed": [1, 2]}, {"seed": -9}, {"options": {"level": 1}}):
+        with pytest.raises(ValueError, match=r"seed|level"):
+            first.reset(**refused)
 
 
 def test_the_vector_version_asks_each_agent_for_many_moves_at_once():

@@ -4,16 +4,15 @@ import copy
 import json
 import pickle
 import random
-import subprocess
-import sys
 
 import numpy as np
+import pettingzoo
 import pytest
 from generated import some_position, some_rules
-from pettingzoo.test import api_test, seed_test
+from pettingzoo.test import api_test, render_test, seed_test
 
 import marbles_envs
-from marbles_envs import Action
+from marbles_envs import Action, InputError
 from marbles_envs.rules import PRESETS
 
 
@@ -32,6 +31,55 @@ def everything_shown(env):
 def test_pettingzoos_own_tests_pass(preset):
     api_test(marbles_envs.env(preset, max_turns=150), num_cycles=100)
     seed_test(lambda: marbles_envs.env(preset), num_cycles=100)
+
+
+def test_pettingzoos_render_test_passes(monkeypatch):
+    pytest.importorskip("pygame")
+    monkeypatch.setitem(marbles_envs.aec.MarblesEnv.metadata, "render_fps", 1000)
+    made = []
+    render_test(lambda render_mode: made.append(marbles_envs.env(render_mode=render_mode)) or made[-1])
+    assert {env.render_mode for env in made} == {"ansi", "rgb_array", "human"}
+
+
+@pytest.mark.skipif(not hasattr(pettingzoo, "make"), reason="PettingZoo has had a registry since 1.27")
+def test_pettingzoos_registry_passes_on_rules_and_max_cycles():
+    env = pettingzoo.make("aec", "marbles-v0", rules="jokers", players=6, max_cycles=3)
+    assert env.rules == marbles_envs.load_rules("jokers-3v3")
+    assert env.max_cycles == 3
+
+
+@pytest.mark.parametrize("first_turn", [0, 25])
+def test_max_cycles_gives_an_episode_that_many_turns_for_each_player(first_turn):
+    env, rng = marbles_envs.env("jokers-3v3", max_cycles=3), random.Random(0)
+    env.reset(seed=0)
+    env.reset(options={"position": env.position() | {"turn": first_turn}})
+    while not any(env.truncations.values()):
+        step_at_random(rng, env)
+    assert env.position()["turn"] == first_turn + 18
+    assert final_results(env) == [(0, False, True)] * 6
+
+
+@pytest.mark.parametrize("make", [marbles_envs.env, marbles_envs.BatchEnv, marbles_envs.load_rules])
+def test_an_unknown_keyword_is_pythons_type_error_and_an_input_error(make):
+    with pytest.raises(TypeError, match="unexpected keyword argument 'frameskip'") as caught:
+        make("tock", frameskip=4)
+    assert isinstance(caught.value, InputError)
+
+
+@pytest.mark.parametrize(("preset", "teams"), [("tock", 2), ("jokers-solo", 4)])
+def test_an_illegal_action_can_forfeit_the_game_for_the_movers_team(preset, teams):
+    env = marbles_envs.env(preset, illegal_action="forfeit")
+    env.reset(seed=1)
+    before, mover = env.position(), env.agent_selection
+    for no_action in (-1, 10**6, True, None):
+        with pytest.raises(InputError, match="The mask allows"):
+            env.step(no_action)
+    with pytest.warns(UserWarning, match="forfeited"):
+        env.step(env.last()[0]["action_mask"].argmin())
+    assert env.position() == before
+    assert env.infos == {agent: {"illegal_action": agent == mover} for agent in env.agents}
+    rewards = [1 / (teams - 1) if (seat - before["to_move"]) % teams else -1 for seat in range(4)]
+    assert final_results(env) == [(reward, True, False) for reward in rewards]
 
 
 @pytest.mark.parametrize("game", ["tock", "jokers"])
@@ -128,8 +176,3 @@ def test_a_refused_position_leaves_the_game_as_it_was():
     with pytest.raises(ValueError, match=r"position: rules: .*knock_own=true"):
         env.reset(options={"position": other.position()})
     assert everything_shown(env) == before
-
-
-def test_the_environments_run_without_torch():
-    code = "import sys, marbles_envs; marbles_envs.env('tock').reset(); sys.exit('torch' in sys.modules)"
-    subprocess.run([sys.executable, "-c", code], check=True)

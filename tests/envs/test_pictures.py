@@ -115,6 +115,20 @@ def test_the_window_follows_the_game_and_leaves_it_copyable(monkeypatch):
     assert pygame.display.get_surface() is None
 
 
+def test_a_window_that_the_users_program_opened_keeps_its_events_and_stays_open():
+    pygame = pytest.importorskip("pygame")
+    pygame.display.init()
+    surface = pygame.display.set_mode((640, 640))
+    pygame.event.post(pygame.event.Event(pygame.USEREVENT))
+    env = marbles_envs.env("tock", render_mode="human")
+    env.metadata["render_fps"] = 1000
+    env.reset(seed=0)
+    env.close()
+    assert pygame.display.get_surface() is surface
+    assert pygame.event.get(pygame.USEREVENT)
+    pygame.display.quit()
+
+
 def test_without_pygame_the_window_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "pygame", None)
     with pytest.raises(ValueError, match="pip install pygame-ce"):

@@ -15,24 +15,26 @@ import gymnasium
 import numpy as np
 
 from marbles_envs import InputError, load_rules
-from marbles_envs.aec import MarblesEnv, Observation, observation_space
+from marbles_envs.aec import MarblesEnv, Observation, observation_space, usable_metadata
 from marbles_envs.engine.structs import Array
 from marbles_envs.layout import layout_for
 from marbles_envs.position import write_position
 from marbles_envs.rules import RulesLike
 from marbles_envs.util import typed
 from marbles_envs.util.errors import show
+from marbles_envs.util.locks import Lock, Locked
 
 from .one_seat import OneSeat
 
 
 def draw(screen: MarblesEnv, position: Mapping[str, Any]) -> Any:
     """What the AEC environment `screen` renders for a position."""
-    screen.reset(seed=0, options={"position": position})
-    return None if screen.render_mode == "human" else screen.render()  # in that mode, reset has drawn it
+    with screen.lock:
+        screen.reset(seed=0, options={"position": position})
+        return None if screen.render_mode == "human" else screen.render()  # in that mode, reset has drawn it
 
 
-class MarblesGymEnv(gymnasium.Env[Observation, Any]):
+class MarblesGymEnv(Locked, gymnasium.Env[Observation, Any]):
     """You are seat 0 of a new game, or the seat to move in `options["position"]`."""
 
     metadata = {key: MarblesEnv.metadata[key] for key in ("render_modes", "render_fps")}  # noqa: RUF012
@@ -46,6 +48,8 @@ class MarblesGymEnv(gymnasium.Env[Observation, Any]):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
+        self.lock = Lock()
+        self.metadata = usable_metadata(self.metadata)
         self.rules = load_rules(rules, **options)
         self.layout = layout_for(self.rules)
         self.observation_space: Any = observation_space(self.rules)
@@ -59,21 +63,24 @@ class MarblesGymEnv(gymnasium.Env[Observation, Any]):
         """Deal a new game, or set up `options["position"]`. A seed fixes this game and all that follow."""
         seed = None if seed is None else typed.seed(seed)
         position = typed.keyed(options or {}, "reset option", ["position"]).get("position")
-        self._table.reset(self._table.everyone, None if seed is None else [seed], position)
-        super().reset(seed=seed)
-        return self._look(), {"illegal_action": False}
+        with self.lock:
+            self._table.reset(self._table.everyone, [seed], position)
+            super().reset(seed=seed)
+            return self._look(), {"illegal_action": False}
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         """Play an action, and then the other seats until it is your move again."""
-        table = self._table
-        table.check_ready()
-        if not self._mask.any():
-            raise InputError("the game is over. Call reset()")
-        number = np.asarray(action)
-        if number.size != 1 or number.dtype.kind not in "iu":
-            raise InputError(f"an action is a whole number from 0 to {self.layout.actions - 1}, got {show(action)}")
-        reward, terminated, truncated = (column.item() for column in table.step(number.reshape(1), table.everyone))
-        return self._look(), reward, terminated, truncated, {"illegal_action": table.forfeited.item()}
+        with self.lock:
+            table = self._table
+            table.check_ready()
+            if not self._mask.any():
+                raise InputError("the game is over. Call reset()")
+            number = np.asarray(action)
+            if number.size != 1 or number.dtype.kind not in "iu":
+                raise InputError(f"an action is a whole number from 0 to {self.layout.actions - 1}, got {show(action)}")
+            outcome = table.step(number.flatten(), table.everyone)
+            reward, terminated, truncated = (column.item() for column in outcome)
+            return self._look(), reward, terminated, truncated, {"illegal_action": table.forfeited.item()}
 
     def _look(self) -> Observation:
         observation = {key: rows[0] for key, rows in self._table.observe().items()}
@@ -84,13 +91,15 @@ class MarblesGymEnv(gymnasium.Env[Observation, Any]):
 
     def action_masks(self) -> Array:
         """bool[actions]: which actions are legal now."""
-        self._table.check_ready()
-        return self._mask.copy()
+        with self.lock:
+            self._table.check_ready()
+            return self._mask.copy()
 
     def position(self) -> dict[str, Any]:
         """The game as plain JSON types, hidden cards included. `reset` takes it back."""
-        self._table.check_ready()
-        return write_position(self._table.games)
+        with self.lock:
+            self._table.check_ready()
+            return write_position(self._table.games)
 
     def render(self) -> Any:
         return draw(self._screen, self.position())

@@ -8,21 +8,24 @@ from typing import Any
 import numpy as np
 
 from marbles_envs import InputError, Rules
+from marbles_envs.aec import FORFEIT_NOTICE, FORFEIT_REWARD, forfeits
 from marbles_envs.engine.structs import NONE, Array
-from marbles_envs.games import Games, game_seeds
+from marbles_envs.games import Games, game_seeds, next_seed
 from marbles_envs.position import read_position
 from marbles_envs.util import typed
 from marbles_envs.util.errors import blame
+from marbles_envs.util.locks import Lock, Locked
 
 from ..agent import Agent
 from ..loading import load
 from ..policy.scoring import ScoringAgent
 from ..user import UserAgent
 
-FORFEIT_REWARD = -1.0  # no loss costs more, so giving up never pays
 _AGENT_STREAM = 1
-# Always the same words, so that Python shows them once and not for every game.
-_FORFEIT_NOTICE = 'An illegal action has forfeited a game. Choose among action_masks(), or pass illegal_action="raise"'
+
+
+def first_seed(seeds: Sequence[int | None]) -> int | None:
+    return next((seed for seed in seeds if seed is not None), None)
 
 
 def _seated(given: Any, rules: Rules) -> Agent:
@@ -35,17 +38,18 @@ def _seated(given: Any, rules: Rules) -> Agent:
     return given
 
 
-class OneSeat:
+class OneSeat(Locked):
     """`count` games. Between calls each is over or waits for the learner, who sits in `seats`.
 
-    `rows` is always an array of distinct game numbers.
+    `rows` is always an array of distinct game numbers. Its environment lets in one thread at a time.
     """
 
     def __init__(self, rules: Rules, count: int, partner: Any, opponents: Any, illegal_action: str) -> None:
         if rules.max_turns < rules.players:
             raise InputError(f"max_turns must be at least {rules.players}, or a game could end before your first turn")
+        self.lock = Lock()
         self.rules = rules
-        self.raises = typed.word(illegal_action, "illegal_action", ("forfeit", "raise")) == "raise"
+        self.raises = not forfeits(illegal_action)
         self.games = Games.new(rules, np.arange(count))
         self.everyone = self.games.everyone
         self.seats = np.zeros(count, np.int64)
@@ -65,23 +69,26 @@ class OneSeat:
             elif isinstance(given, str | os.PathLike) and not isinstance(self._agents[role], ScoringAgent):
                 self._agents[role] = load(given, self.rules, own)
 
-    def reset(self, rows: Array, seeds: Sequence[int] | None, position: object) -> None:
-        """Start games from a seed each, which seed the agents too, or else from where their last seeds lead."""
+    def reset(self, rows: Array, seeds: Sequence[int | None], position: object) -> None:
+        """Start games from a seed each. The first seeds the agents too, and None goes on from a game's last seed."""
         if len(rows) < len(self.everyone):
             self.check_ready()
-        if seeds is None and not self.ready:
-            seeds = game_seeds(typed.seed(None), len(rows)).tolist()
-        chosen = self._next_seeds(rows) if seeds is None else seeds
+        if not self.ready:
+            seeds = [typed.seed(seed) for seed in seeds]  # there is nothing to go on from
+        last_seeds = self.games.state["seed"][rows].tolist()
+        chosen = [next_seed(last) if seed is None else seed for seed, last in zip(seeds, last_seeds, strict=True)]
         with blame("position"):
             states = [] if position is None else [self._read(position, seed) for seed in chosen]
-        if seeds:
-            self._seed_agents(seeds[0])
+        first = first_seed(seeds)
+        if first is not None:
+            self._seed_agents(first)
         if states:
-            self.games.state[rows] = np.concatenate(states)
-            self.games.refresh(rows)
+            self.games.put(np.concatenate(states), rows)
+            self.seats[rows] = self.games.to_move[rows]
         else:
             self.games.start(chosen, rows)
-        self.seats[rows], self.forfeited[rows] = self.games.to_move[rows] if states else 0, False
+            self.seats[rows] = 0
+        self.forfeited[rows] = False
         self._play_others(rows)
 
     def _read(self, position: object, seed: int) -> Array:
@@ -89,9 +96,6 @@ class OneSeat:
         if game.over[0]:
             raise InputError("this game is already over")
         return game.state
-
-    def _next_seeds(self, rows: Array) -> list[int]:
-        return [int(game_seeds(seed, 1)[0]) for seed in self.games.state["seed"][rows].tolist()]
 
     def check_ready(self) -> None:
         if not self.ready:
@@ -106,7 +110,8 @@ class OneSeat:
             rows = rows[legal]
             self.games.step(actions[legal], rows)
         self._play_others(rows)
-        winner, teams = self.games.winner, self.rules.teams
+        winner = self.games.winner
+        teams = self.rules.teams
         decided = winner != NONE
         rewards = np.where(winner == self.seats % teams, 1.0, np.where(decided, -1 / (teams - 1), 0.0))
         rewards[self.forfeited] = FORFEIT_REWARD
@@ -115,19 +120,22 @@ class OneSeat:
     def _forfeit_illegal(self, actions: Array, rows: Array, error: InputError) -> Array:
         """End the games whose action the mask forbids, and say which others go on. What is no action at all raises."""
         masks = self.games.observe(rows)[1]
-        if self.raises or actions.dtype.kind not in "iu" or not 0 <= actions.min() <= actions.max() < masks.shape[1]:
+        in_action_space = actions.dtype.kind in "iu" and 0 <= actions.min() <= actions.max() < masks.shape[1]
+        if self.raises or not in_action_space:
             raise error
-        warnings.warn(_FORFEIT_NOTICE, stacklevel=4)
+        warnings.warn(FORFEIT_NOTICE, stacklevel=4)
         legal = masks[np.arange(len(rows)), actions] != 0
         self.forfeited[rows[~legal]] = True
         return legal
 
     def _play_others(self, rows: Array) -> None:
-        games, self.ready = self.games, False  # if an agent fails, the learner must not play on in its seat
+        games = self.games
+        self.ready = False  # if an agent fails, the learner must not play on in its seat
         while True:
             places = games.to_move[rows] - self.seats[rows]
             waiting = (places != 0) & (games.state["over"][rows] == 0)
-            rows, allied = rows[waiting], places[waiting] % self.rules.teams == 0
+            rows = rows[waiting]
+            allied = places[waiting] % self.rules.teams == 0
             if not len(rows):
                 self.ready = True
                 return
@@ -138,6 +146,6 @@ class OneSeat:
     def observe(self) -> dict[str, Array]:
         """The learner's view of every game. The mask of a game that has ended is all zeros."""
         self.check_ready()
-        views, masks = self.games.observe(seats=self.seats)
+        observations, masks = self.games.observe(seats=self.seats)
         masks[self.forfeited] = 0
-        return {"observation": views, "action_mask": masks}
+        return {"observation": observations, "action_mask": masks}

@@ -17,10 +17,13 @@ from marbles_envs.layout import layout_for
 from marbles_envs.position import write_position
 from marbles_envs.rules import RulesLike
 from marbles_envs.util import typed
+from marbles_envs.util.locks import Lock, Locked
 
 from .env import MarblesGymEnv, draw
-from .one_seat import OneSeat
+from .one_seat import OneSeat, first_seed
 
+_NO_LIMIT = -1  # as `gymnasium.make` spells it
+_MOST_STEPS = 2**63 - 1
 _MODES = {mode.value: mode for mode in AutoresetMode}
 
 
@@ -28,8 +31,8 @@ def _info(forfeited: Array, present: Array) -> dict[str, Any]:
     return {"illegal_action": forfeited & present, "_illegal_action": present.copy()}
 
 
-class MarblesVectorEnv(VectorEnv[Observation, Array, Array]):
-    """Takes the arguments of `MarblesGymEnv`, and `autoreset_mode`.
+class MarblesVectorEnv(Locked, VectorEnv[Observation, Array, Array]):
+    """Takes the arguments of `MarblesGymEnv`, `autoreset_mode`, and those that `gymnasium.make` would act on itself.
 
     By default a finished game starts anew in the same step, so that no mask is ever empty.
     """
@@ -48,13 +51,21 @@ class MarblesVectorEnv(VectorEnv[Observation, Array, Array]):
         illegal_action: str = "forfeit",
         render_mode: str | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
+        *,
+        max_episode_steps: int | None = None,
+        disable_env_checker: bool | None = None,  # there is no checker here to disable
         **options: Any,
     ) -> None:
+        self.lock = Lock()
         self.num_envs = typed.whole(num_envs, "num_envs", 1, MAX_ENVS)
         self.rules = load_rules(rules, **options)
         self.layout = layout_for(self.rules)
         mode = _MODES[typed.word(getattr(autoreset_mode, "value", autoreset_mode), "autoreset_mode", _MODES)]
-        self.autoreset_mode, self.metadata = mode, self.metadata | {"autoreset_mode": mode}
+        self.autoreset_mode = mode
+        self.metadata = self.metadata | {"autoreset_mode": mode}
+        self.max_episode_steps = None
+        if max_episode_steps not in (None, _NO_LIMIT):
+            self.max_episode_steps = typed.whole(max_episode_steps, "max_episode_steps", 1, _MOST_STEPS)
         if render_mode is not None:
             self.render_mode = typed.word(render_mode, "render_mode", self.metadata["render_modes"])
         self.single_observation_space = observation_space(self.rules)
@@ -64,66 +75,85 @@ class MarblesVectorEnv(VectorEnv[Observation, Array, Array]):
         self._screen = MarblesEnv(self.rules, self.render_mode)
         self._table = OneSeat(self.rules, self.num_envs, partner, opponents, illegal_action)
         self._ended = np.zeros(self.num_envs, bool)  # and not yet started anew
+        self._episode_steps = np.zeros(self.num_envs, np.int64)
 
     def reset(
-        self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
+        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         """Start game `i` from `seed + i`, or from a seed each. The options are `position` and `reset_mask`."""
         given = typed.keyed(options or {}, "reset option", ["position", "reset_mask"])
-        chosen = np.asarray(given.get("reset_mask", np.ones(self.num_envs, bool)))
+        chosen = np.array(given.get("reset_mask", np.ones(self.num_envs, bool)))
         if chosen.dtype != bool or chosen.shape != (self.num_envs,):
             raise InputError(f"reset_mask must be {self.num_envs} booleans, got {chosen.dtype} {chosen.shape}")
-        seeds = None if seed is None else list(itertools.compress(self._seeds(seed), chosen))
-        self._table.reset(np.flatnonzero(chosen), seeds, given.get("position"))
-        super().reset(seed=seeds[0] if seeds else None)
-        self._ended[chosen] = False
-        return self._table.observe(), _info(self._table.forfeited, chosen)
+        seeds = list(itertools.compress(self._seeds(seed), chosen))
+        with self.lock:
+            self._start(chosen, seeds, given.get("position"))
+            super().reset(seed=first_seed(seeds))
+            return self._table.observe(), _info(self._table.forfeited, chosen)
 
-    def _seeds(self, seed: Any) -> list[int]:
+    def _seeds(self, seed: Any) -> Sequence[int | None]:
+        if seed is None:
+            return [None] * self.num_envs
         if not np.ndim(seed):
             first = typed.seed(seed)
             return [(first + game) & typed.MAX_SEED for game in range(self.num_envs)]
         if len(seed) != self.num_envs:
             raise InputError(f"expected one seed or {self.num_envs}, got {len(seed)}")
-        return [typed.seed(one) for one in seed]
+        return [None if one is None else typed.seed(one) for one in seed]
+
+    def _start(self, chosen: Array, seeds: Sequence[int | None] | None = None, position: object = None) -> None:
+        rows = np.flatnonzero(chosen)
+        self._table.reset(rows, seeds or [None] * len(rows), position)
+        self._ended[rows] = False
+        self._episode_steps[rows] = 0
 
     def step(self, actions: Any) -> tuple[Observation, Array, Array, Array, dict[str, Any]]:
         """Play one action in each game, and then the other seats until it is your move in all."""
-        table, actions = self._table, np.asarray(actions)
-        table.check_ready()
-        if actions.shape != (self.num_envs,):
-            raise InputError(f"expected {self.num_envs} actions, got an array of shape {actions.shape}")
-        idle, final = self._ended, {}
-        if self.autoreset_mode is AutoresetMode.DISABLED and idle.any():
-            raise InputError(f'game {idle.argmax()} is over. Call reset(options={{"reset_mask": ended}})')
-        rewards, terminated, truncated = table.step(actions[~idle], np.flatnonzero(~idle))
-        if idle.any():
-            rewards[idle], terminated[idle], truncated[idle] = 0, False, False
-            table.reset(np.flatnonzero(idle), None, None)
-        ended = terminated | truncated
-        if self.autoreset_mode is not AutoresetMode.SAME_STEP:
-            self._ended = ended
-        elif ended.any():
-            final = self._final_info(ended)
-            table.reset(np.flatnonzero(ended), None, None)
-        info = _info(table.forfeited, np.ones(self.num_envs, bool)) | final
-        return table.observe(), rewards, terminated, truncated, info
+        actions = np.asarray(actions)
+        with self.lock:
+            table = self._table
+            table.check_ready()
+            if actions.shape != (self.num_envs,):
+                raise InputError(f"expected {self.num_envs} actions, got an array of shape {actions.shape}")
+            idle = self._ended.copy()
+            if self.autoreset_mode is AutoresetMode.DISABLED and idle.any():
+                raise InputError(f'game {idle.argmax()} is over. Call reset(options={{"reset_mask": ended}})')
+            rewards, terminated, truncated = table.step(actions[~idle], np.flatnonzero(~idle))
+            self._episode_steps += 1
+            if self.max_episode_steps:
+                truncated |= self._episode_steps >= self.max_episode_steps
+            if idle.any():
+                for column in (rewards, terminated, truncated):
+                    column[idle] = 0
+                self._start(idle)
+            ended = terminated | truncated
+            final_info = {}
+            if self.autoreset_mode is not AutoresetMode.SAME_STEP:
+                self._ended = ended
+            elif ended.any():
+                final_info = self._final_info(ended)
+                self._start(ended)
+            info = _info(table.forfeited, np.ones(self.num_envs, bool)) | final_info
+            return table.observe(), rewards, terminated, truncated, info
 
     def _final_info(self, ended: Array) -> dict[str, Any]:
-        last, views = self._table.observe(), np.full(self.num_envs, None, object)
+        last = self._table.observe()
+        final_obs = np.full(self.num_envs, None, object)
         for game in np.flatnonzero(ended):
-            views[game] = {key: rows[game].copy() for key, rows in last.items()}
+            final_obs[game] = {key: rows[game].copy() for key, rows in last.items()}
         info = _info(self._table.forfeited, ended)
-        return {"final_obs": views, "_final_obs": ended.copy(), "final_info": info, "_final_info": ended.copy()}
+        return {"final_obs": final_obs, "_final_obs": ended.copy(), "final_info": info, "_final_info": ended.copy()}
 
     def action_masks(self) -> Array:
         """bool[games, actions]: which actions are legal now."""
-        return self._table.observe()["action_mask"] != 0
+        with self.lock:
+            return self._table.observe()["action_mask"] != 0
 
     def position(self, game: int) -> dict[str, Any]:
         """One game as plain JSON types, hidden cards included."""
-        self._table.check_ready()
-        return write_position(self._table.games, typed.whole(game, "game", 0, self.num_envs - 1))
+        with self.lock:
+            self._table.check_ready()
+            return write_position(self._table.games, typed.whole(game, "game", 0, self.num_envs - 1))
 
     def render(self) -> tuple[Any, ...]:
         return tuple(draw(self._screen, self.position(game)) for game in range(self.num_envs))

@@ -99,8 +99,8 @@ class Rules:
         if self.players % self.teams:
             fitting = " or ".join(str(n) for n in range(2, self.players + 1) if self.players % n == 0)
             raise InputError(f"teams = {self.teams} does not divide players = {self.players}. Set teams to {fitting}")
-        if self.corner >= self.section - self.entrance:
-            limit = self.section - self.entrance
+        limit = self.section - self.entrance
+        if self.corner >= limit:
             raise InputError(f"corner must be less than section - entrance, which is {limit}; got {self.corner}")
 
     @property
@@ -188,7 +188,7 @@ _PRESET_RULES = {name: _from_mapping({"preset": name}) for name in PRESETS}
 
 def load_rules(rules: RulesLike = "tock", /, **options: Any) -> Rules:
     """The rules that a preset's name, a TOML file's path or a mapping spells, with `options` laid over them."""
-    changes = typed.keyed(options, "option", _KEYS)
+    changes = typed.keywords(options, "option", _KEYS)
     if isinstance(rules, Rules):
         return load_rules(rules.spelling(), **changes) if changes else rules
     if isinstance(rules, Mapping):

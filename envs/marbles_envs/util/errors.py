@@ -6,11 +6,16 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 _short = reprlib.Repr()
-_short.maxstring = _short.maxother = 60
+_short.maxstring = 60
+_short.maxother = 60
 
 
 class InputError(ValueError):
     """Something that the user supplied cannot be used. The message names the cause."""
+
+
+class KeywordError(InputError, TypeError):
+    """A keyword argument that is not known. Libraries try one out, and go on without it after a TypeError."""
 
 
 def show(value: object) -> str:
@@ -25,7 +30,8 @@ def show(value: object) -> str:
 def unknown(what: str, name: object, choices: Iterable[str]) -> InputError:
     """The error for a name that is not among `choices`, with the nearest one if any is near."""
     by_lower = {choice.lower(): choice for choice in choices}
-    near = difflib.get_close_matches(show(name).strip('"').lower(), by_lower, n=1)
+    typed_name = show(name).strip('"').lower()
+    near = difflib.get_close_matches(typed_name, by_lower, n=1)
     hint = f'Did you mean "{by_lower[near[0]]}"?' if near else f"Choose from: {', '.join(by_lower.values())}."
     return InputError(f"unknown {what} {show(name)}. {hint}")
 

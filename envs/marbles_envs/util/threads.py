@@ -2,9 +2,10 @@
 
 import functools
 import os
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 MAX_THREADS = 256
 _FEWEST_ROWS = 128  # below this, waking a thread costs more than it saves
@@ -18,11 +19,38 @@ def _pool(process: int) -> ThreadPoolExecutor:
 
 
 def in_threads(work: Callable[[slice], T], rows: int, threads: int) -> list[T]:
-    """Call `work` on consecutive slices that cover `rows`, and return its results in that order."""
-    shares = max(1, min(threads, rows // _FEWEST_ROWS))
+    """Call `work` on consecutive slices that cover `rows`, and return its results in that order.
+
+    However this ends, Ctrl-C included, no thread is in `work` afterwards or will enter it.
+    """
+    shares = min(threads, rows // _FEWEST_ROWS)
+    if shares <= 1:
+        return [work(slice(0, rows))]
     first, *others = (slice(rows * share // shares, rows * (share + 1) // shares) for share in range(shares))
-    futures = [_pool(os.getpid()).submit(work, part) for part in others]
-    return [work(first), *(future.result() for future in futures)]
+    gates = [threading.Lock() for _ in others]
+    stopped = False
+
+    def gated(gate: threading.Lock, part: slice) -> Any:
+        with gate:
+            return None if stopped else work(part)
+
+    try:
+        pool = _pool(os.getpid())
+        futures = [pool.submit(gated, gate, part) for gate, part in zip(gates, others, strict=True)]
+        return [work(first), *(future.result() for future in futures)]
+    finally:
+        stopped = True
+        _wait_for(gates)
+
+
+def _wait_for(gates: list[threading.Lock]) -> None:
+    try:
+        for gate in gates:
+            with gate:
+                pass
+    except BaseException:  # Ctrl-C once more
+        _wait_for(gates)
+        raise
 
 
 def usable_cores() -> int:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .errors import InputError, show, unknown
+from .errors import InputError, KeywordError, show, unknown
 
 MAX_SEED = 2**64 - 1
 _WHOLE = re.compile(r"[+-]?(?:[0-9]{1,30}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,9})")  # our own messages write 4,000
@@ -48,6 +48,17 @@ def keyed(mapping: object, what: str, keys: Iterable[str]) -> dict[str, Any]:
             raise InputError(f'{what} "{key}" is given twice')
         result[key] = value
     return result
+
+
+def keywords(given: Mapping[str, Any], what: str, keys: Iterable[str]) -> dict[str, Any]:
+    """`keyed`, for a function's keyword arguments. The error has Python's own words too, which TorchRL looks for."""
+    keys = tuple(keys)
+    for name in given:
+        try:
+            word(name, what, keys)
+        except InputError as error:
+            raise KeywordError(f"{error} (got an unexpected keyword argument {name!r})") from None
+    return keyed(given, what, keys)
 
 
 def _as_float(value: object) -> float:
