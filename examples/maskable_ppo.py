@@ -2,6 +2,9 @@
 
 pip install sb3-contrib
 python examples/maskable_ppo.py
+
+To add wrappers of your own, put them outside `RewardProgress`, which reads the board from the observation. `Player`
+finds a `VecNormalize` by itself. Any other that changes observations, such as `VecFrameStack`, it must repeat in `act`.
 """
 
 import argparse
@@ -13,8 +16,10 @@ import torch
 from sb3_contrib import MaskablePPO
 from scipy.stats import binomtest
 from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.vec_env import VecNormalize
 
 ENV = "marbles_envs:Marbles-v0"
+GAMMA = 0.9
 
 
 class RewardProgress(gymnasium.Wrapper):
@@ -31,8 +36,21 @@ class RewardProgress(gymnasium.Wrapper):
 
     def step(self, action: Any) -> tuple[Any, ...]:
         observation, reward, *rest = self.env.step(action)
-        before, self.lead = self.lead, self._lead(observation)
+        before = self.lead
+        self.lead = self._lead(observation)
         return observation, float(reward) + self.lead - before, *rest
+
+
+class FloatMask(gymnasium.ObservationWrapper):
+    """The network sees the mask too. Stable-Baselines3 stores it in its space's type, and int8 cannot be normalised."""
+
+    def __init__(self, env: gymnasium.Env) -> None:
+        super().__init__(env)
+        mask_space = gymnasium.spaces.Box(0, 1, (env.action_space.n,), np.float32)
+        self.observation_space = gymnasium.spaces.Dict({**env.observation_space, "action_mask": mask_space})
+
+    def observation(self, observation: Any) -> Any:
+        return observation | {"action_mask": observation["action_mask"].astype(np.float32)}
 
 
 class Player:
@@ -42,25 +60,32 @@ class Player:
         self.model = model
 
     def act(self, observation: Any) -> Any:
-        return self.model.predict(observation, action_masks=observation["action_mask"], deterministic=True)[0]
+        mask = observation["action_mask"]  # before it is normalised
+        if normaliser := self.model.get_vec_normalize_env():
+            observation = normaliser.normalize_obs(observation)
+        return self.model.predict(observation, action_masks=mask, deterministic=True)[0]
 
     def act_batch(self, observations: Any, masks: Any) -> Any:
         return self.act({"observation": observations, "action_mask": masks})
 
 
-def train(steps: int, seed: int) -> MaskablePPO:
+def train(steps: int, seed: int, normalize: bool = False) -> MaskablePPO:
     def make() -> gymnasium.Env:
-        return RewardProgress(gymnasium.make(ENV, partner="random", opponents="random", illegal_action="raise"))
+        env = gymnasium.make(ENV, partner="random", opponents="random", illegal_action="raise")
+        return FloatMask(RewardProgress(env))
 
     envs = make_vec_env(make, n_envs=32, seed=seed)
-    settings = {"n_steps": 64, "batch_size": 512, "n_epochs": 4, "learning_rate": 2e-3, "gamma": 0.9, "gae_lambda": 0.7}
-    return MaskablePPO("MultiInputPolicy", envs, seed=seed, **settings).learn(steps)
+    if normalize:
+        envs = VecNormalize(envs, gamma=GAMMA)
+    settings = {"n_steps": 64, "batch_size": 512, "n_epochs": 4, "learning_rate": 2e-3, "gae_lambda": 0.7}
+    return MaskablePPO("MultiInputPolicy", envs, gamma=GAMMA, seed=seed, **settings).learn(steps)
 
 
 def count_wins(player: Player, games: int, seed: int) -> int:
     envs = gymnasium.make_vec(ENV, games, partner=player, opponents="random", illegal_action="raise")
     observation, _ = envs.reset(seed=seed)
-    wins, first_game = 0, np.ones(games, bool)  # counting later games too would favour short ones
+    wins = 0
+    first_game = np.ones(games, bool)  # counting later games too would favour short ones
     while first_game.any():
         observation, reward, terminated, truncated, _ = envs.step(player.act(observation))
         wins += int((reward[first_game] > 0).sum())
@@ -73,9 +98,10 @@ if __name__ == "__main__":
     parser.add_argument("--steps", type=int, default=100_000)
     parser.add_argument("--games", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--normalize", action="store_true", help="train behind VecNormalize")
     arguments = parser.parse_args()
     torch.set_num_threads(1)  # the network is too small to gain from more
-    player = Player(train(arguments.steps, arguments.seed))
+    player = Player(train(arguments.steps, arguments.seed, arguments.normalize))
     wins = count_wins(player, arguments.games, seed=arguments.seed + 10**9)  # deals that training never saw
     low, high = binomtest(wins, arguments.games).proportion_ci(method="wilson")
     print(f"Won {wins} of {arguments.games} games against random (95% interval {low:.1%} to {high:.1%}).")

@@ -29,7 +29,8 @@ class Racer:
 
 def count_wins(rules: str, games: int, seed: int) -> int:
     env = marbles_envs.env(rules)
-    ours, theirs = Racer(env.rules), marbles_agents.load("random", rules, seed)
+    ours = Racer(env.rules)
+    theirs = marbles_agents.load("random", rules, seed)
     players = {name: theirs if seat % env.rules.teams else ours for seat, name in enumerate(env.possible_agents)}
     wins = 0
     for game in range(games):

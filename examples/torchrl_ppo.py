@@ -15,7 +15,9 @@ from torchrl.modules import MLP, MaskedCategorical, ProbabilisticActor, ValueOpe
 from torchrl.objectives import ClipPPOLoss
 from torchrl.objectives.value import GAE
 
-STEPS_PER_BATCH, EPOCHS, MINIBATCHES = 32, 2, 4
+STEPS_PER_BATCH = 32
+EPOCHS = 2
+MINIBATCHES = 4
 
 
 def train(games: int, batches: int, seed: int) -> None:
@@ -27,7 +29,8 @@ def train(games: int, batches: int, seed: int) -> None:
     env = env.append_transform(DTypeCastTransform(torch.int8, torch.bool, in_keys=["action_mask"]))
     env.set_seed(seed)
 
-    inputs, actions = envs.unwrapped.layout.observation_size, envs.unwrapped.layout.actions
+    inputs = envs.unwrapped.layout.observation_size
+    actions = envs.unwrapped.layout.actions
     actor = ProbabilisticActor(
         TensorDictModule(MLP(inputs, actions, num_cells=[128, 128]), ["observation"], ["logits"]),
         in_keys={"logits": "logits", "mask": "action_mask"},
@@ -52,7 +55,8 @@ def train(games: int, batches: int, seed: int) -> None:
                 optimiser.zero_grad()
                 (losses["loss_objective"] + losses["loss_critic"] + losses["loss_entropy"]).backward()
                 optimiser.step()
-        wins, ended = (batch["next", "reward"] > 0).sum(), batch["next", "done"].sum()
+        wins = (batch["next", "reward"] > 0).sum()
+        ended = batch["next", "done"].sum()
         print(f"{number * frames:,} steps: won {wins} of the {ended} games that ended in this batch")
     collector.shutdown()
 

@@ -5,6 +5,7 @@ import runpy
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -21,8 +22,31 @@ def run(monkeypatch, capsys):
 
 
 def test_maskable_ppo_trains_and_plays_whole_games(run):
-    result = run("maskable_ppo.py", "--steps", "2048", "--games", "24")
+    result = run("maskable_ppo.py", "--steps", "2048", "--games", "24", "--normalize")
     assert 0 < int(re.match(r"Won (\d+) of 24 games", result)[1]) < 24
+
+
+@pytest.mark.parametrize("normalize", [False, True])
+def test_maskable_ppos_player_sees_what_its_network_saw_in_training(normalize):
+    example = runpy.run_path(str(EXAMPLES / "maskable_ppo.py"))
+    model = example["train"](0, seed=0, normalize=normalize)
+    envs = model.get_env()
+    seen = envs.reset()
+    for _ in range(4):
+        masks = np.stack(envs.env_method("action_masks"))
+        actions = model.predict(seen, action_masks=masks, deterministic=True)[0]
+        raw = envs.get_original_obs() if normalize else seen
+        assert np.array_equal(example["Player"](model).act_batch(raw["observation"], masks.astype(np.int8)), actions)
+        seen = envs.step(actions)[0]
+    stored = model.rollout_buffer.observations["action_mask"]
+    assert np.array_equal(seen["action_mask"].astype(stored.dtype), seen["action_mask"])
+
+
+def test_torchrl_makes_the_environment_by_name_and_drops_a_keyword_that_it_lacks():
+    from torchrl.envs import GymEnv
+
+    env = GymEnv("marbles_envs:Marbles-v0", categorical_action_encoding=True)  # it always tries `frameskip`
+    assert np.array_equal(env.reset()["action_mask"], env.unwrapped.action_masks())
 
 
 def test_torchrl_trains_through_the_ends_of_games(run):
