@@ -23,7 +23,7 @@ from marbles_envs.rules.cards import RANKS
 from marbles_envs.util.files import write_atomically
 from marbles_envs.util.threads import usable_cores
 from marbles_training import Recipe, load_recipe, match, train
-from marbles_training.job.folder import SETTINGS
+from marbles_training.job.folder import holds_run
 from marbles_training.job.recipe import SHARES
 
 FIRST_MATCH_SEED = 7000
@@ -32,7 +32,7 @@ VARIANTS: dict[str, dict[str, Any]] = {
     "the default recipe": {},
     "entropy 0.004": {"entropy": 0.004},
     "entropy 0.08": {"entropy": 0.08},
-    "foresight": {"foresight": True},
+    "foresight": {"features": "foresight"},
     "two passes": {"epochs": 2},
     "twice as wide": {"width": 256, "move_width": 128, "critic_width": 256},
     "no threat features": {"without": "threats"},
@@ -47,7 +47,8 @@ VARIANTS: dict[str, dict[str, Any]] = {
 
 def columns_of(group: str, recipe: Recipe) -> tuple[list[int], list[int]]:
     """Where a group of features stands among a position's, and among a move's."""
-    players, per_seat = recipe.rules.players, features.MEASURES + recipe.rules.marbles + 3
+    players = recipe.rules.players
+    per_seat = features.MEASURES + recipe.rules.marbles + 3
     changes = RANKS + features.MOVE_FACTS
     if group == "threats":
         threats = (features.RISK, features.LIFT, features.EXPOSED)
@@ -55,7 +56,8 @@ def columns_of(group: str, recipe: Recipe) -> tuple[list[int], list[int]]:
             [seat * per_seat + measure for seat in range(players) for measure in threats],
             [changes + side * features.MEASURES + measure for side in range(3) for measure in threats],
         )
-    position, move = players * per_seat + 3 * RANKS, changes + 3 * features.MEASURES + 2
+    position = players * per_seat + 3 * RANKS
+    move = changes + 3 * features.MEASURES + 2
     return [*range(position, position + features.PLAN)], [*range(move, move + features.PLAN)]
 
 
@@ -72,12 +74,15 @@ def network_without(part: str, recipe: Recipe) -> Any:
 
 def trial(name: str, seed: int, arguments: argparse.Namespace) -> float:
     """The last policy's win rate against `expert`, on deals that no run has seen."""
-    folder, settings = arguments.out / f"{name}, seed {seed}", dict(VARIANTS[name])
-    if not (saved := folder / "result.json").exists():
-        part, fixed = settings.pop("without", None), {"threads": 1, "ratings": 5, "rating_games": 2}
+    folder = arguments.out / f"{name}, seed {seed}"
+    saved = folder / "result.json"
+    if not saved.exists():
+        settings = dict(VARIANTS[name])
+        part = settings.pop("without", None)
+        fixed = {"threads": 1, "ratings": 5, "rating_games": 2}
         recipe = load_recipe(settings | fixed, rules=arguments.rules, samples=arguments.samples, seed=seed)
         network = network_without(part, recipe) if part else None
-        run = train(recipe, folder, resume=(folder / SETTINGS).exists(), network=network)
+        run = train(recipe, folder, resume=holds_run(folder), network=network)
         if not run.finished:
             raise KeyboardInterrupt
         policy = load_policy(run.policy, recipe.rules, network)

@@ -6,6 +6,8 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
 
 # Only the chosen command's module is imported, so that `marbles --help` starts at once.
 COMMANDS = {
@@ -22,8 +24,19 @@ COMMANDS = {
 }
 
 
+class _Version(argparse.Action):
+    """argparse's own would have the version looked up for every command."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version
+
+        print(f"marbles {version('marbles-rl')}")
+        parser.exit()
+
+
 def _parser(chosen: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="marbles", description="Train, judge and play tock and jokers.")
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
@@ -44,8 +57,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         arguments = _parser(words[0] if words else None).parse_args(words)
         return _run(arguments)
     except KeyboardInterrupt:
-        print("Stopped.", file=sys.stderr)
+        _complain("Stopped.")
         return 130
+    finally:
+        _drop_what_nobody_reads()
 
 
 def _run(arguments: argparse.Namespace) -> int:
@@ -53,12 +68,26 @@ def _run(arguments: argparse.Namespace) -> int:
 
     try:
         status: int | None = arguments.run(arguments)
-        sys.stdout.flush()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # the reader left, as `head` does
+        if not status:
+            print(end="", flush=True)  # a result that cannot be written is a failure
+    except BrokenPipeError:  # the reader left, as `head` does
         return 0
     except (InputError, OSError) as error:
         cause = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error
-        print(f"marbles {arguments.command}: {cause}", file=sys.stderr)
+        _complain(f"marbles {arguments.command}: {cause}")
         return 2
     return status or 0
+
+
+def _complain(words: str) -> None:
+    with suppress(OSError):  # the exit status still tells
+        print(words, file=sys.stderr)
+
+
+def _drop_what_nobody_reads() -> None:
+    """Python would try once more to write it as it exits, and put a status of its own in the place of ours."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

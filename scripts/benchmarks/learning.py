@@ -42,7 +42,9 @@ def ppo(sizes: Sizes, found: Findings) -> None:
     """Samples a second against MaskablePPO, and where our time goes."""
     from .trainers import Ours, Peer
 
-    ours, one_shard, peer = Ours(sizes), Ours(sizes, shard_games=sizes.games), Peer(sizes)
+    ours = Ours(sizes)
+    one_shard = Ours(sizes, shard_games=sizes.games)
+    peer = Peer(sizes)
     for _ in range(sizes.warm_up // 50):  # until it plays much as a trained policy does
         ours.learn()
         one_shard.learn()
@@ -57,7 +59,8 @@ def ppo(sizes: Sizes, found: Findings) -> None:
     loops = {"PPO, tock": learn, "PPO, tock, in one shard": one_shard.learn}
     rate = rates(loops | {PEER: peer.learn, "sgemm": _matrix_products()}, sizes, time.perf_counter)
     found.ratios += [Ratio(name, PEER, "samples/s", rate[name], rate[PEER], at_least=10) for name in loops]
-    samples, seconds = sum(count for count, _ in laps[1:]), sum((lap for _, lap in laps[1:]), Counter[str]())
+    samples = sum(count for count, _ in laps[1:])
+    seconds = sum((lap for _, lap in laps[1:]), Counter[str]())
     found.phases = {phase: taken / seconds.total() for phase, taken in seconds.items()}
     update = [_update_flops(ours) * samples / seconds["update"]]
     found.ratios.append(Ratio("PPO's update", "float32 matrix product", "GFLOP/s", update, [max(rate["sgemm"])]))
@@ -70,7 +73,10 @@ def _time_to_mark(name: str, sizes: Sizes) -> tuple[float, bool, str]:
     match("expert", "expert", games=2)  # loads kernels, off the clock
     began = time.process_time()
     trainer = Peer(sizes) if name == PEER else Ours(sizes)
-    seconds, due, seed, limit = time.process_time() - began, 0.0, 0, 60 * sizes.race_minutes
+    seconds = time.process_time() - began
+    limit = 60 * sizes.race_minutes
+    due = 0.0
+    seed = 0
     while True:
         began = time.process_time()
         trainer.learn(seconds)
@@ -80,7 +86,8 @@ def _time_to_mark(name: str, sizes: Sizes) -> tuple[float, bool, str]:
         for _ in range(2):  # among many looks one may pass by luck, so a second match on other deals must agree
             seed += 1
             result = match(trainer.agent(), "expert", games=sizes.judging_games, seed=seed)
-            if not (passed := result.win_rate > MARK):
+            passed = result.win_rate > MARK
+            if not passed:
                 break
         interval = f"95% interval {result.low:.1%} to {result.high:.1%}"
         words = f"After {seconds:.0f} s {name} won {result.win_rate:.1%} of {result.games:,} games ({interval})."

@@ -62,6 +62,13 @@ def test_a_file_gives_the_same_result_however_it_was_saved(run, name, way):
     [
         ("a.toml", 'preset = "jokers"\nplayrs = 6', 'a.toml: unknown option "playrs". Did you mean "players"?'),
         ("a.toml", "preset = tock", "text in double quotes"),
+        ("a.toml", r'start_from = "C:\Users\me"', "in single quotes"),
+        ("a.toml", r'start_from = "runs\tock-1"', r'"start_from" has \t in double quotes'),
+        ("a.toml", r'rules = { preset = "mine\new.toml" }', "or with /"),
+        ("a.toml", 'start_from = "runs\\"', "in single quotes"),
+        ("a.toml", r"start_from = runs\jokers-1", "in single quotes"),
+        ("a.toml", r"preset = tock  # from C:\rules", "text in double quotes"),
+        ("a.json", r'{"rules": "C:\Users\me.toml"}', "path with /"),
         ("a.toml", 'preset: "tock"', "key = value"),
         ("a.toml", "preset = \u201ctock\u201d", "straight quotes"),
         ("a.toml", 'preset = "jokers"\nforget_draw = 0,5', "as 4000 or 0.5"),
@@ -108,6 +115,12 @@ def test_a_jsonl_file_streams_past_the_limit_on_one_file(tmp_path):
 def test_the_strings_of_a_valid_file_are_never_mended(tmp_path):
     (tmp_path / "a.toml").write_text('out = "a\u00a0= TRUE, b"', encoding="utf-8")
     assert files.read_toml(tmp_path / "a.toml") == {"out": "a\u00a0= TRUE, b"}
+
+
+@pytest.mark.parametrize("written", [r"'runs\tock-1'", r'"runs\\tock-1"'])
+def test_a_windows_path_keeps_its_backslashes_where_toml_allows_them(tmp_path, written):
+    (tmp_path / "a.toml").write_text(f"start_from = {written}")
+    assert files.read_toml(tmp_path / "a.toml") == {"start_from": r"runs\tock-1"}
 
 
 def test_a_position_finds_the_rules_file_beside_it(run, tmp_path):

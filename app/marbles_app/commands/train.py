@@ -6,11 +6,12 @@ import os
 import shlex
 import subprocess
 import sys
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import fields
 from typing import Any
 
 from marbles_agents.shipped.champions import champion_path
+from marbles_envs.util.progress import say
 from marbles_training import Recipe
 from marbles_training.job.folder import RULES
 from marbles_training.job.result import TrainResult
@@ -55,9 +56,7 @@ def run(arguments: argparse.Namespace) -> int:
         for result, folder in runs:
             heard = _report(result, arguments.json)
             if not result.finished or (seeds and not heard):
-                way_on = _command("train", "--resume", "--out", folder)
-                with suppress(OSError):
-                    print(f"Stopped and saved. Go on with: {way_on}", file=sys.stderr)
+                say(f"Stopped and saved. Go on with: {_command('train', '--resume', '--out', folder)}")
                 return 130
     return 0
 

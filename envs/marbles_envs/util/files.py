@@ -124,14 +124,20 @@ def _parse_toml(text: str) -> dict[str, Any]:
     if _DEEP_TOML_KEY.search(text):
         raise _too_deep()
     try:
-        return tomllib.loads(text)
+        table = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         # Only now, so that no string in a valid file is ever altered.
         if (mended := slips.with_small_booleans(slips.with_plain_spaces(text))) != text:
             return _parse_toml(mended)
         place = re.search(r"at line (\d+), column (\d+)\)$", str(error))
-        rest = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :] if place else ""
-        raise InputError(f"not valid TOML: {error}{slips.advice('TOML', rest)}") from None
+        line = text.split("\n")[int(place[1]) - 1 if place else -1]
+        column = int(place[2]) - 1 if place else len(line)
+        raise InputError(f"not valid TOML: {error}{slips.toml_advice(line, column)}") from None
+    for key, value in table.items():
+        if escape := slips.unmeant_escape(value, text):
+            problem = f"{show(key)} has {escape} in double quotes, where it is not a backslash and a letter"
+            raise InputError(f"{problem}. {slips.PATH_ADVICE}")
+    return table
 
 
 def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -16,6 +15,7 @@ from marbles_envs.engine.structs import Array
 from marbles_envs.util import typed
 from marbles_envs.util.errors import blame
 from marbles_envs.util.files import write_atomically
+from marbles_envs.util.progress import say
 
 from .migration import from_version_1
 from .tensors import Tensors
@@ -63,7 +63,7 @@ def unpack(data: bytes) -> tuple[Tensors, dict[str, Any]]:
     return from_version_1(tensors, state) if version == 1 else (tensors, state)
 
 
-def newest_checkpoint(folder: Path, warn: Callable[[str], None]) -> bytes:
+def newest_checkpoint(folder: Path) -> bytes:
     """The newest whole checkpoint, or nothing if the run has written none."""
     paths = checkpoints_in(folder)
     for path in paths:
@@ -74,7 +74,7 @@ def newest_checkpoint(folder: Path, warn: Callable[[str], None]) -> bytes:
         except InputError:
             raise
         except ValueError as error:
-            warn(f"{path} is damaged ({error}). Falling back to the checkpoint before it.")
+            say(f"{path} is damaged ({error}). Falling back to the checkpoint before it.")
         else:
             return data
     if paths or any(folder.glob("*.safetensors")):

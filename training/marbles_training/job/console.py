@@ -1,34 +1,42 @@
 """What a run shows on standard error, and the ways in which it is asked to stop."""
 
+import os
+import select
 import signal
-import sys
+import stat
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from tqdm import tqdm
 
+from marbles_envs.util.progress import progress_bar, say
+
 _SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+_STDOUT_AND_STDERR = (1, 2)
 
 
 class Console:
-    """A signal, or a reader that has left, sets `stop_asked`. The run then finishes its iteration and saves."""
+    """A run that is asked to stop finishes its iteration and saves."""
 
     def __init__(self, progress: bool) -> None:
-        self.stop_asked = False
         self._shows_progress = progress
+        self._signalled = False
         self._bar: tqdm | None = None
-        self._stream = sys.stderr
-        self.encoding = getattr(self._stream, "encoding", None)  # tqdm chooses its characters by this
+
+    @property
+    def stop_asked(self) -> bool:
+        """By a signal, or by the reader of a run that shows progress having left."""
+        return self._signalled or (self._shows_progress and _reader_has_left())
 
     @contextmanager
     def listening(self, alone: bool) -> Iterator[None]:
         """A second Ctrl-C stops at once, unless other ranks would be left waiting."""
 
         def ask_to_stop(number: int, frame: object) -> None:
-            if self.stop_asked and number == signal.SIGINT and alone:
+            if self._signalled and number == signal.SIGINT and alone:
                 raise KeyboardInterrupt
-            self.stop_asked = True
+            self._signalled = True
 
         with ExitStack() as stack:
             stack.callback(self.end_bar)
@@ -36,36 +44,16 @@ class Console:
                 stack.callback(signal.signal, number, signal.signal(number, ask_to_stop))
             yield
 
-    def write(self, text: str) -> None:
-        if self._stream:  # a program without a console has none
-            try:
-                self._stream.write(text)
-                self._stream.flush()
-            except OSError:
-                self.stop_asked = True
-
-    def warn(self, words: str) -> None:
-        if self._bar is not None:
-            self.write("\n")
-        self.write(f"{words}\n")
-
     def say(self, words: str) -> None:
         if self._shows_progress:
-            self.warn(words)
+            say(words)
 
     def show(self, progress: float, words: str) -> None:
         if not self._shows_progress:
             return
         if self._bar is None:
-            self._bar = tqdm(
-                desc=words,
-                total=1,
-                initial=progress,
-                file=self,
-                mininterval=0.2 if self._stream and self._stream.isatty() else 5,
-                miniters=0,
-                bar_format="{percentage:3.0f}%|{bar:20}| {elapsed}<{remaining} {desc}",
-            )
+            layout = "{percentage:3.0f}%|{bar:20}| {elapsed}<{remaining} {desc}"
+            self._bar = progress_bar(1, desc=words, initial=progress, bar_format=layout)
         self._bar.set_description_str(words, refresh=False)
         self._bar.update(progress - self._bar.n)
 
@@ -80,3 +68,15 @@ def _is_ours_to_handle(number: signal.Signals) -> bool:
     under_nohup = number.name == "SIGHUP" and handler == signal.SIG_IGN
     can_be_put_back = handler is not None  # None is one that was not installed from Python
     return threading.current_thread() is threading.main_thread() and can_be_put_back and not under_nohup
+
+
+def _reader_has_left() -> bool:
+    """Whether our output goes to a closed pipe. Windows cannot be asked, so there a run goes on unheard."""
+    if not hasattr(select, "poll"):
+        return False
+    streams = select.poll()
+    for descriptor in _STDOUT_AND_STDERR:
+        streams.register(descriptor, select.POLLOUT)
+    # A terminal that has closed is left to SIGHUP, which a run that was meant to outlive it does not get.
+    closed = [descriptor for descriptor, events in streams.poll(0) if events & (select.POLLERR | select.POLLHUP)]
+    return any(not stat.S_ISCHR(os.fstat(descriptor).st_mode) for descriptor in closed)

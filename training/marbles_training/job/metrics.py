@@ -3,7 +3,7 @@
 import csv
 import io
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 from marbles_envs import InputError
 from marbles_envs.util import typed
 from marbles_envs.util.files import read_text, write_atomically
+from marbles_envs.util.progress import say
 
 FORMAT_VERSION = 1
 _SPEED = ("samples", "seconds", "samples_per_second")
@@ -28,13 +29,11 @@ class Metrics:
         self,
         folder: Path,
         columns: tuple[str, ...],
-        warn: Callable[[str], None],
         written: int = -1,
         waiting: Iterable[dict[str, Any]] = (),
     ) -> None:
         self._path = folder / "metrics.csv"
         self._columns = (*_SPEED, *columns, *_RATING, "format_version")
-        self._warn = warn
         self._written = written
         self._waiting = list(waiting)
         self._trimmed = False
@@ -58,7 +57,7 @@ class Metrics:
             self._append()
         except PermissionError:
             if not self._warned:
-                self._warn(f"{self._path} is locked. Its rows are kept until it is closed, or for --resume to write.")
+                say(f"{self._path} is locked. Its rows are kept until it is closed, or for --resume to write.")
             self._warned = True
         except OSError as error:
             raise OSError(error.errno, error.strerror, str(self._path)) from None
@@ -97,7 +96,7 @@ class Metrics:
         if more_columns or more_rows:
             copy = self._path.with_name(f"metrics-edited-{time.strftime('%Y%m%d-%H%M%S')}.csv")
             write_atomically(copy, content)
-            self._warn(f"{self._path} has cells that the run did not write. It is kept as {copy.name}.")
+            say(f"{self._path} has cells that the run did not write. It is kept as {copy.name}.")
         return rows
 
     def _read_row(self, cells: Mapping[str, str]) -> dict[str, Any]:

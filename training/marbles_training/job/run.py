@@ -17,10 +17,11 @@ from .checkpoints import newest_checkpoint, unpack, write_checkpoint
 from .console import Console
 from .folder import POLICIES
 from .metrics import Metrics
-from .ranks import Ranks, cores_per_rank
+from .ranks import Ranks, cores_per_rank, local_rank
 from .rating import Rater
 from .recipe import Recipe
 from .result import TrainResult
+from .second_core import compiling_elsewhere
 from .settings import note_network
 from .state import State
 from .tensors import Tensors, under, within
@@ -47,7 +48,7 @@ class Run:
         self._members_written = 0
         self._policies_are_current = False
 
-        checkpoint = ranks.from_leader(lambda: newest_checkpoint(folder, self.console.warn))
+        checkpoint = ranks.from_leader(lambda: newest_checkpoint(folder))
         tensors, stored = unpack(checkpoint) if checkpoint else ({}, {})
         self.state = state = State(**stored)
         self.pool: list[Tensors] = []
@@ -58,7 +59,9 @@ class Run:
         cores = recipe.threads or cores_per_rank()
         threads = stack.enter_context(ThreadPoolExecutor(cores)) if cores > 1 else None
         job = Job(recipe, ranks, self.pool, threads, network, state.architecture or None)
-        self.learner = stack.enter_context(algorithm.learner(job))
+        elsewhere = algorithm.kernels(recipe) if cores > 1 and local_rank() == 0 else []
+        with compiling_elsewhere(elsewhere, recipe.rules, progress):
+            self.learner = stack.enter_context(algorithm.learner(job))
         state.architecture = self.learner.architecture
         if checkpoint:
             self.pool += [within(f"pool{member}", tensors) for member in range(len(state.members) + 1)]
@@ -72,7 +75,7 @@ class Run:
             if not checkpoint:
                 note_network(folder, state.architecture)
             self.rater = Rater(self.learner, state)
-            self.metrics = Metrics(folder, algorithm.columns, self.console.warn, **state.metrics)
+            self.metrics = Metrics(folder, algorithm.columns, **state.metrics)
             stack.callback(self.metrics.close)
 
     def go(self) -> TrainResult | None:

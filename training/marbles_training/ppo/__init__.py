@@ -48,6 +48,8 @@ class PPO(Algorithm):
 
     @contextmanager
     def learner(self, job: Job) -> Iterator[Learner]:
+        from marbles_agents.policy import PolicyAgent  # noqa: F401  # if torch cannot be imported, this says why
+
         from .learner import PPOLearner
         from .torch_setup import find_device, own_torch_settings
 
