@@ -12,26 +12,41 @@ from marbles_envs.games import checked_observations
 from marbles_envs.layout import layout_for
 
 
+def mismatch(rules: Rules, row: int) -> InputError:
+    """The error for a row whose observation or mask no game under these rules can give."""
+    problem = f"observation {row} does not come from a game of {rules}, or its mask offers an action that is illegal"
+    return InputError(f"{problem}. Load the agent for the environment's rules, and pass its observations unscaled")
+
+
+def _checked_masks(rules: Rules, masks: Any, rows: int) -> Array:
+    masks = np.asarray(masks)
+    if masks.dtype.kind == "f" and not np.isfinite(masks).all():
+        raise InputError("an action mask holds 1 for a legal action and 0 for the rest, and this has a NaN or infinity")
+    shape = (rows, layout_for(rules).actions)
+    if masks.shape != shape:
+        raise InputError(f"under {rules} the action masks have shape {shape}, and these have {masks.shape}")
+    return np.require(masks, np.int8, ("C", "A", "W"))
+
+
 class Agent(ABC):
     """A player for one set of rules. `name` is how it was spelled."""
 
     def __init__(self, name: str, rules: Rules) -> None:
-        self.name, self.rules = name, rules
+        self.name = name
+        self.rules = rules
 
     def act(self, observation: Mapping[str, Any]) -> int:
         """Choose an action, given `{"observation": ..., "action_mask": ...}`."""
         if not isinstance(observation, Mapping) or not {"observation", "action_mask"} <= observation.keys():
             raise InputError('an observation is a mapping with "observation" and "action_mask"')
-        view, mask = np.asarray(observation["observation"]), np.asarray(observation["action_mask"])
+        view = np.asarray(observation["observation"])
+        mask = np.asarray(observation["action_mask"])
         return int(self.act_batch(view[None], mask[None])[0])
 
     def act_batch(self, observations: Array, masks: Array) -> Array:
         """float32[rows, observation], int8[rows, actions] -> int64[rows]."""
         observations = checked_observations(self.rules, observations)
-        masks = np.require(masks, np.int8, ("C", "A", "W"))
-        shape = (len(observations), layout_for(self.rules).actions)
-        if masks.shape != shape:
-            raise InputError(f"under {self.rules} the action masks have shape {shape}, and these have {masks.shape}")
+        masks = _checked_masks(self.rules, masks, len(observations))
         actions = self.choose(observations, masks)
         if len(actions) and actions.min() < 0:
             raise InputError("the action mask is empty: this player is not to move")

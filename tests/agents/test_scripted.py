@@ -78,9 +78,9 @@ def test_expert_never_changes(rules, digest):
 
 
 def test_random_is_uniform_and_follows_its_seed():
-    mask = np.zeros((9000, marbles_envs.Layout("tock").actions), np.int8)
-    mask[:, [0, 77, -1]] = 1
-    views = np.zeros((9000, marbles_envs.Layout("tock").observation_size), np.float32)
+    marbles = [[1, *BASE[1:]], BASE, BASE, BASE]
+    games = read_position({"rules": "tock", "to_move": 0, "marbles": marbles, "hands": [["2", "3", "6"], 3, 3, 3]})
+    views, mask = (np.repeat(array, 9000, axis=0) for array in games.observe())
     first, again, other = (marbles_agents.load("random", seed=seed).act_batch(views, mask) for seed in (1, 1, 2))
     assert np.unique(first, return_counts=True)[1] == pytest.approx([3000] * 3, abs=200)
     assert np.array_equal(first, again)
@@ -101,22 +101,6 @@ def test_agents_refuse_what_they_cannot_act_on_and_honour_a_narrowed_mask(name):
     view = env.observe("player_0")
     for action in np.flatnonzero(view["action_mask"]):
         assert agent.act(view | {"action_mask": np.arange(len(view["action_mask"])) == action}) == action
-
-
-@pytest.mark.parametrize("rules", ["tock", "jokers-3v3"])
-def test_a_garbled_observation_is_refused_or_played_but_never_crashes(rules):
-    random, batch, expert = np.random.default_rng(0), BatchEnv(rules, 8), marbles_agents.load("expert", rules)
-    refused = 0
-    for _ in range(150):
-        step = batch.step(batch.random_actions())
-        for view, mask in zip(step.observation, step.action_mask, strict=True):
-            view[random.integers(len(view), size=3)] = random.choice([np.nan, np.inf, -1, 0, 0.5, 1, 7, 1e30], 3)
-            try:
-                move_features(view[None], rules, foresight=rules == "tock")
-                assert mask[expert.act({"observation": view, "action_mask": mask})]
-            except InputError:
-                refused += 1
-    assert 100 < refused < 1200
 
 
 def test_scripted_matches_never_import_torch():

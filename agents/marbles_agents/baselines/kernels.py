@@ -7,7 +7,7 @@ import numpy as np
 from marbles_envs.engine.board import marbles_to_go
 from marbles_envs.engine.course import list_legal, list_plain_moves, move_marbles
 from marbles_envs.engine.dealing import GOLDEN, below, cards_held
-from marbles_envs.engine.encoding import decode
+from marbles_envs.engine.encoding import decode, offers_only
 from marbles_envs.engine.intrinsics import copy, on_stack
 from marbles_envs.engine.structs import (
     BASE,
@@ -161,12 +161,21 @@ def _expert(tables: Tables, distances: Distances, weights: Any, game: Game, move
 def choose_scripted(
     table_array: Array, distances: Array, weights: Array, observations: Array, masks: Array, actions: Array
 ) -> int:
-    """Play as the expert with `weights`, or greedily if it is empty. Returns the first row that is no observation."""
+    """Play as the expert with `weights`, or greedily if it is empty. If `actions` is empty, only check the rows.
+
+    Returns the first row that is no observation or whose mask offers an illegal action, or NONE.
+    """
     tables, game, moves = table_array[0], new_game(), new_moves()
     for row in range(len(observations)):
         if not decode(tables, observations[row], game):
             return row
-        list_legal(tables, game, moves)
+        moves.count = 0
+        if game.to_move == 0:
+            list_legal(tables, game, moves)
+        if not offers_only(moves, masks[row]):
+            return row
+        if len(actions) == 0:
+            continue
         if len(weights):
             actions[row] = _expert(tables, distances[0], weights[0], game, moves, masks[row])
         else:

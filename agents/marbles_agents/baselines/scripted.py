@@ -5,11 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from marbles_envs import Rules
-from marbles_envs.engine.structs import Array
+from marbles_envs.engine.structs import NONE, Array
 from marbles_envs.engine.tables import tables_for
-from marbles_envs.games import game_seeds, refuse_row
+from marbles_envs.games import game_seeds
 
-from ..agent import Agent
+from ..agent import Agent, mismatch
 from ..measures.distance import distances_for
 from .kernels import WEIGHTS, choose_random, choose_scripted
 
@@ -25,6 +25,19 @@ EXPERT_WEIGHTS = {
         "keep": [1.5, 0.7, 0.2, 0.1, 0.1, -0.3, 2.8, 3.1, 0, 0.2, 1.35, 1.35, 1.35, 12.3],
     },
 }  # fmt: skip
+_NO_WEIGHTS = np.zeros(0, WEIGHTS)
+_NO_ACTIONS = np.zeros(0, np.int64)
+
+
+def _choose(rules: Rules, weights: Array, observations: Array, masks: Array, actions: Array) -> None:
+    row = choose_scripted(tables_for(rules), distances_for(rules), weights, observations, masks, actions)
+    if row != NONE:
+        raise mismatch(rules, row)
+
+
+def refuse_mismatch(rules: Rules, observations: Array, masks: Array) -> None:
+    """For an agent that does not decode every row itself: refuse the rows that the others would."""
+    _choose(rules, _NO_WEIGHTS, observations, masks, _NO_ACTIONS)
 
 
 class Random(Agent):
@@ -38,6 +51,7 @@ class Random(Agent):
         self._stream = game_seeds(seed, 1, 7, 7, 7)
 
     def choose(self, observations: Array, masks: Array) -> Array:
+        refuse_mismatch(self.rules, observations, masks)
         actions = np.empty(len(masks), np.int64)
         choose_random(masks, self._stream, actions)
         return actions
@@ -48,12 +62,11 @@ class Greedy(Agent):
 
     def __init__(self, rules: Rules, seed: int) -> None:
         super().__init__("greedy", rules)
-        self._weights = np.zeros(0, WEIGHTS)
+        self._weights = _NO_WEIGHTS
 
     def choose(self, observations: Array, masks: Array) -> Array:
         actions = np.empty(len(masks), np.int64)
-        tables, distances = tables_for(self.rules), distances_for(self.rules)
-        refuse_row(self.rules, choose_scripted(tables, distances, self._weights, observations, masks, actions))
+        _choose(self.rules, self._weights, observations, masks, actions)
         return actions
 
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from marbles_envs import Rules
+from marbles_envs import InputError, Rules
 from marbles_envs.engine.structs import NONE, Array
 from marbles_envs.games import checked_observations
 from marbles_envs.layout import layout_for
 
-from ..agent import ValuedAgent
+from ..agent import ValuedAgent, mismatch
 from ..features import Features, FeatureSet
 
 _CHUNK = 512  # rows at a time, so that a network's activations stay in the cache
@@ -49,7 +49,11 @@ class ScoringAgent(ValuedAgent):
         observations = checked_observations(self.rules, observations)
         for begin in range(0, len(observations), _CHUNK):
             rows = slice(begin, begin + _CHUNK)
-            features = self.feature_set.describe(observations[rows], self.rules, with_moves)
+            try:
+                features = self.feature_set.describe(observations[rows], self.rules, with_moves)
+            except InputError:
+                self.feature_set.describe(observations[: rows.stop], self.rules, False)  # to name the batch's own row
+                raise
             yield rows, features, *self.evaluate(features)
 
     def best_actions(self, features: Features) -> Array:
@@ -61,6 +65,9 @@ class ScoringAgent(ValuedAgent):
         for rows, features, scores, _ in self._chunks(observations):
             allowed = masks[rows][features.owners, features.actions] != 0
             owners = features.owners[allowed]
+            if np.count_nonzero(masks[rows]) != len(owners):
+                legal = np.bincount(owners, minlength=len(features.positions))
+                raise mismatch(self.rules, rows.start + int(np.argmax(np.count_nonzero(masks[rows], axis=1) != legal)))
             best = best_moves(scores[allowed], owners)
             actions[rows][owners[best]] = features.actions[allowed][best]
         return actions
@@ -74,7 +81,8 @@ class ScoringAgent(ValuedAgent):
     def action_chances(self, observations: Array) -> Array:
         chances = np.zeros((len(observations), layout_for(self.rules).actions), np.float32)
         for rows, features, scores, _ in self._chunks(observations):
-            owners, best = features.owners, best_moves(scores, features.owners)
+            owners = features.owners
+            best = best_moves(scores, owners)
             highest = np.zeros(len(features.positions), np.float32)
             highest[owners[best]] = scores[best]
             weights = np.exp(scores - highest[owners])

@@ -8,6 +8,8 @@ from .board import clear, is_home, seat_after
 from .dealing import shuffle_played_under_stock, take_card, unseen
 from .structs import BASE, CENTRE, MAX_HAND, MAX_PLAYERS, NONE, Array, Game, Moves, Tables
 
+_ROUNDING = np.float32(2.5e-4)  # what a value may have lost on its way, as through float16 or four decimals
+
 
 @inline
 def shows_hand(tables: Tables, places: int) -> bool:
@@ -65,6 +67,18 @@ def encode_mask(moves: Moves, legal: bool, out: Array) -> None:
 
 
 @inline
+def offers_only(moves: Moves, mask: Array) -> bool:
+    """Whether every action that `mask` offers is among `moves`."""
+    offered = np.uint16(0)  # narrow, so that many are counted at once
+    for action in range(len(mask)):
+        offered = np.uint16(offered + np.uint16(mask[action] != 0))
+    legal = 0
+    for index in range(moves.count):
+        legal += mask[np.uint16(moves.items[index].action)] != 0
+    return offered == legal
+
+
+@inline
 def encode_all_hands(tables: Tables, game: Game, out: Array) -> None:
     """What a state has beyond the mover's observation."""
     for places in range(tables.players):
@@ -74,68 +88,94 @@ def encode_all_hands(tables: Tables, game: Game, out: Array) -> None:
 
 
 @inline
-def _count(value: float, scale: int, most: int) -> int:
-    """A scaled value as a whole number. Kernels check no bounds, so whatever comes in is held within them."""
-    scaled = value * np.float32(scale) + np.float32(0.5)
-    return int(scaled) if 0 <= scaled < most + 1 else 0
+def _is_on_grid(tables: Tables, observation: Array) -> bool:
+    """Whether `encode` can write each value under these rules. Kernels check no bounds, so the rest relies on it."""
+    divisors = tables.divisor
+    most = tables.most
+    sound = True
+    for index in range(tables.at.hands):
+        scaled = observation[index] * divisors[index]
+        whole = np.rint(scaled)
+        # Each comparison is false for a NaN. There is no branch, so that the loop is vectorised.
+        sound &= (abs(scaled - whole) <= _ROUNDING * divisors[index]) & (whole >= 0) & (whole <= most[index])
+    return sound
+
+
+@inline
+def _count(tables: Tables, observation: Array, index: int) -> int:
+    """The whole number that a value stands for."""
+    place = np.uint64(index)  # numba tests a signed index for counting from the end
+    return int(observation[place] * tables.divisor[place] + np.float32(0.5))
 
 
 @inline
 def _decode_board(tables: Tables, observation: Array, game: Game) -> bool:
     at, board = tables.at, game.board
     clear(board)
-    board.steps_left = _count(observation[at.steps_left], 7, 6)
-    board.centre_locked = observation[at.centre_locked] > 0
-    barred = _count(observation[at.barred], tables.players * tables.marbles, tables.players * tables.marbles) - 1
+    board.steps_left = _count(tables, observation, at.steps_left)
+    board.centre_locked = _count(tables, observation, at.centre_locked)
+    barred = _count(tables, observation, at.barred) - 1
+    sound = True
     for colour in range(tables.players):
+        in_base = 0
         for slot in range(tables.marbles):
             index = colour * tables.marbles + slot
-            spot = _count(observation[at.marbles + index], tables.last_spot + 1, tables.last_spot + tables.centre)
+            spot = _count(tables, observation, at.marbles + index)
             hole = tables.hole_of[colour, spot]
             board.spots[colour, slot] = spot
-            if hole != BASE:
-                if board.colour_at[hole] != NONE or (slot and spot > board.spots[colour, slot - 1]):
-                    return False
-                board.colour_at[hole] = colour
-                board.at_home[colour] += is_home(tables, hole)
-                if index == barred and hole != CENTRE:
-                    board.barred = hole
-    return True
+            if hole == BASE:
+                in_base += 1
+                continue
+            out_of_order = slot > 0 and spot > board.spots[colour, slot - 1]
+            if out_of_order or board.colour_at[hole] != NONE:
+                return False
+            board.colour_at[hole] = colour
+            board.at_home[colour] += is_home(tables, hole)
+            if index == barred and hole != CENTRE:
+                board.barred = hole
+        sound &= in_base == _count(tables, observation, at.in_base + colour)
+        sound &= board.at_home[colour] == _count(tables, observation, at.at_home + colour)
+    return sound
 
 
 @inner
 def decode(tables: Tables, observation: Array, game: Game) -> bool:
     """Fill `game` with what the observer knows, as seat 0. Hidden hands have their sizes and no cards.
 
-    False if the array is no observation under these rules.
+    False if the array is no observation under these rules: a value is off their grid, or two fields disagree.
     """
+    if not _is_on_grid(tables, observation):
+        return False
     at = tables.at
-    game.turn = game.over = game.undrawn = game.to_move = game.dealer = game.stock_size = game.played_size = 0
+    game.turn = game.over = game.undrawn = game.stock_size = game.played_size = 0
     game.winner = NONE
-    game.round = _count(observation[at.round], tables.rounds, tables.rounds - 1)
+    game.round = _count(tables, observation, at.round)
     for card in range(RANKS):
-        copies = tables.copies[card]
-        game.played_counts[card] = copies - _count(observation[at.unseen + card], copies, copies)
-    sound, row = True, at.hand
+        game.played_counts[card] = tables.copies[card] - _count(tables, observation, at.unseen + card)
+    sound = True
+    movers = dealers = 0
+    row = at.hand
     for seat in range(tables.players):
-        game.hand_sizes[seat] = _count(observation[at.hand_sizes + seat], MAX_HAND, MAX_HAND)
-        game.passed[seat] = observation[at.passed + seat] > 0
-        if observation[at.to_move + seat] > 0:
+        game.hand_sizes[seat] = _count(tables, observation, at.hand_sizes + seat)
+        game.passed[seat] = _count(tables, observation, at.passed + seat)
+        if _count(tables, observation, at.to_move + seat):
             game.to_move = seat
-        if observation[at.dealer + seat] > 0:
+            movers += 1
+        if _count(tables, observation, at.dealer + seat):
             game.dealer = seat
+            dealers += 1
         for card in range(RANKS):
             game.hands[seat, card] = 0
         if shows_hand(tables, seat):
             held = 0
             for card in range(RANKS):
-                game.hands[seat, card] = _count(observation[row + card], 1, MAX_HAND)
+                game.hands[seat, card] = _count(tables, observation, row + card)
                 game.played_counts[card] -= game.hands[seat, card]
                 held += game.hands[seat, card]
                 sound &= game.played_counts[card] >= 0
             sound &= held == game.hand_sizes[seat]
             row += RANKS  # the partners' hands follow the observer's
-    return _decode_board(tables, observation, game) and sound
+    return sound and movers == 1 and dealers == 1 and _decode_board(tables, observation, game)
 
 
 @inner

@@ -78,6 +78,7 @@ OBSERVATION_FIELDS = (
     *("marbles", "in_base", "at_home", "hand", "partner_hands", "unseen", "hand_sizes", "passed", "to_move"),
     *("dealer", "round", "steps_left", "barred", "centre_locked", "hands", "seat"),
 )
+MAX_OBSERVATION = MAX_PLAYERS * (MAX_MARBLES + 6) + (MAX_PLAYERS // 2 + 1) * RANKS + 4
 OFFSETS = struct(**dict.fromkeys(OBSERVATION_FIELDS, "i8"))
 TABLES = struct(
     **dict.fromkeys(("game", "players", "teams", "marbles", "track", "max_turns", "help_partner"), "i8"),
@@ -95,6 +96,8 @@ TABLES = struct(
     leads_to_centre=("i1", (HOLES,)),
     hole_of=("i2", (MAX_PLAYERS, SPOTS)),
     spot_of=("i2", (MAX_PLAYERS, HOLES)),
+    divisor=("f4", (MAX_OBSERVATION,)),  # each value of an observation is a whole number over this ...
+    most=("f4", (MAX_OBSERVATION,)),  # ... and that number is from 0 to this
 )
 
 # numba's structs have no static type; these names say which struct a function takes.

@@ -10,7 +10,7 @@ from ..rules import CHOICES, Rules
 from ..rules.cards import RANKS
 from .board import BLOCKS
 from .course import DESCRIPTIONS
-from .structs import BASE, CENTRE, CORNERS, OBSERVATION_FIELDS, TABLES, Array
+from .structs import BASE, CENTRE, CORNERS, MAX_HAND, OBSERVATION_FIELDS, TABLES, Array
 
 
 def field_shapes(rules: Rules) -> dict[str, tuple[int, ...]]:
@@ -40,6 +40,33 @@ def _lay_out_board(rules: Rules, table: Any) -> None:
         table["leads_to_centre"][table["corners"]] = True
 
 
+def _lay_out_grid(rules: Rules, table: Any) -> None:
+    """The values that `encode` can write, as (divisor, most) for each field."""
+    marbles = rules.players * rules.marbles
+    grids = {
+        "marbles": (table["last_spot"] + 1, table["last_spot"] + table["centre"]),
+        "in_base": (rules.marbles, rules.marbles),
+        "at_home": (rules.marbles, rules.marbles),
+        "hand": (1, MAX_HAND),
+        "partner_hands": (1, MAX_HAND if rules.open_hands else 0),
+        "unseen": (table["copies"], table["copies"]),
+        "hand_sizes": (MAX_HAND, MAX_HAND),
+        "passed": (1, 1),
+        "to_move": (1, 1),
+        "dealer": (1, 1),
+        "round": (table["rounds"], table["rounds"] - 1),
+        "steps_left": (7, 6),
+        "barred": (marbles, marbles),
+        "centre_locked": (1, table["centre"]),
+    }
+    shapes = field_shapes(rules)
+    for name, (divisor, most) in grids.items():
+        begin = table["at"][name]
+        field = slice(begin, begin + math.prod(shapes[name]))
+        table["divisor"][field] = divisor
+        table["most"][field] = most
+
+
 @functools.lru_cache(maxsize=256)
 def tables_for(rules: Rules) -> Array:
     """One read-only TABLES struct, in an array."""
@@ -65,5 +92,6 @@ def tables_for(rules: Rules) -> Array:
     for name, value in values.items():
         table[name] = value
     _lay_out_board(rules, table)
+    _lay_out_grid(rules, table)
     tables.flags.writeable = False
     return tables
