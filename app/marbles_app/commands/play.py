@@ -67,7 +67,9 @@ def _position(file: str, rules: Rules | None, seed: int | None) -> tuple[Rules, 
 def _wishes(arguments: argparse.Namespace) -> Wishes:
     rules = None if arguments.rules is None else load_rules(arguments.rules)
     seed = None if arguments.seed is None else typed.seed(arguments.seed)
-    rules, position = _position(arguments.position, rules, seed) if arguments.position else (rules, None)
+    position = None
+    if arguments.position:
+        rules, position = _position(arguments.position, rules, seed)
     with blame("--seats"):
         seats = arguments.seats and read_seats(rules or load_rules(), [_seat(word) for word in arguments.seats])
     return Wishes(rules, seats, arguments.strict, seed, position, arguments.new)
@@ -111,7 +113,8 @@ def _play_here(saves: Saves, bench: Bench, wishes: Wishes) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    wishes, saves = _wishes(arguments), Saves(arguments.saves)
+    wishes = _wishes(arguments)
+    saves = Saves(arguments.saves)
     bench = _bench(arguments, wishes)
     if arguments.terminal:
         with saves.held():

@@ -38,7 +38,8 @@ def _playback(file: str, game: int) -> tuple[Playback, list[int]]:
         seats = read_sitting(Path(file).with_suffix(".table"), record.rules).seats
     except InputError:  # only the names are lost
         seats = []
-    return Playback(record, [seat.name for seat in seats]), [n for n, seat in enumerate(seats) if seat.is_person]
+    people = [number for number, seat in enumerate(seats) if seat.is_person]
+    return Playback(record, [seat.name for seat in seats]), people
 
 
 def _review(playback: Playback, adviser: Agent, seats: list[int], as_json: bool) -> None:
@@ -57,8 +58,11 @@ def _review(playback: Playback, adviser: Agent, seats: list[int], as_json: bool)
 
 def run(arguments: argparse.Namespace) -> None:
     playback, people = _playback(arguments.record, arguments.game)
-    rules, turn = playback.rules, typed.whole(arguments.turn, "--turn", 0, playback.turns)
-    seats = (people or [0]) if arguments.seat is None else [typed.whole(arguments.seat, "--seat", 0, rules.players - 1)]
+    rules = playback.rules
+    turn = typed.whole(arguments.turn, "--turn", 0, playback.turns)
+    seats = people or [0]
+    if arguments.seat is not None:
+        seats = [typed.whole(arguments.seat, "--seat", 0, rules.players - 1)]
 
     def adviser() -> Agent:
         agent, notices = Bench(adviser=arguments.adviser).load(arguments.adviser, rules, 0)
@@ -83,4 +87,7 @@ def run(arguments: argparse.Namespace) -> None:
         seated = zip(playback.names, playback.players, strict=True)
         print(f"{rules}: {', '.join(name if name == who else f'{name} ({who})' for name, who in seated)}")
         unseen_prompts = sys.stdin and not sys.stdin.closed and sys.stdin.isatty() and not sys.stdout.isatty()
-        (print_rest if arguments.all or unseen_prompts else step_through)(playback, turn)
+        if arguments.all or unseen_prompts:
+            print_rest(playback, turn)
+        else:
+            step_through(playback, turn)

@@ -12,7 +12,8 @@ from marbles_envs.position.turns import Turn
 from .playback import Playback
 from .session import Session
 
-HINTS, COSTLIEST = 5, 5
+HINTS = 5
+COSTLIEST = 5
 LEAST_COST = 0.01  # anything less is lost in the noise of a quick look
 
 
@@ -20,7 +21,8 @@ def hints(session: Session) -> list[Advice]:
     """The best turns that are still open to the person who is to move."""
     session.person_to_move()
     allowed = {part.action for part in session.allowed()}
-    return [advice for advice in advise(session.games, session.adviser) if advice.turn.actions[0] in allowed][:HINTS]
+    ranking = advise(session.games, session.adviser)
+    return [advice for advice in ranking if advice.turn.actions[0] in allowed][:HINTS]
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,8 @@ class Review:
     def __init__(self, playback: Playback, adviser: Agent, seat: int) -> None:
         if not playback.record.over:
             raise InputError("a review shows what players held, so it must wait until the game is over")
-        self.playback, self.adviser = playback, adviser
+        self.playback = playback
+        self.adviser = adviser
         self.turns = [entry.number for entry in playback.log if entry.seat == seat]
         self.verdicts: list[Verdict] = []
 
@@ -54,7 +57,8 @@ class Review:
         return len(self.verdicts) == len(self.turns)
 
     def judge_next(self) -> None:
-        number, names = self.turns[len(self.verdicts)], self.playback.names
+        number = self.turns[len(self.verdicts)]
+        names = self.playback.names
         played = self.playback.record.turns[number - 1]
         ranking = advise(self.playback.frame(number - 1), self.adviser, budget=QUICK_BUDGET)
         chance = next(advice.win_chance for advice in ranking if _same_outcome(advice.turn, played))

@@ -34,16 +34,22 @@ def entry_for(number: int, turn: PlayedTurn, hand: list[str], names: Sequence[st
     if turn.card is None:
         return Entry(number, turn.seat, hand, f"folds, showing {' '.join(hand)}")
     text = f"discards {turn.card}" if turn.kind == "discard" else f"plays {turn.words(names)}"
-    return Entry(number, turn.seat, [turn.card], f"forgets to draw, and {text}" if turn.drew is False else text)
+    if turn.drew is False:
+        text = f"forgets to draw, and {text}"
+    return Entry(number, turn.seat, [turn.card], text)
 
 
 def route(games: Games, part: Part) -> list[int]:
     """The holes that the moved marble touches, ending with its target."""
-    move, table, track = part.move, games.tables[0], games.rules.track
-    colour, target = move["colour"], int(move["target"])
+    move = part.move
+    table = games.tables[0]
+    track = games.rules.track
+    colour = move["colour"]
+    target = int(move["target"])
     if move["kind"] not in (FORWARD, BACKWARD, PART):
         return [target]
-    way, steps = -1 if move["kind"] == BACKWARD else 1, int(move["steps"])
+    way = -1 if move["kind"] == BACKWARD else 1
+    steps = int(move["steps"])
     # The centre has no place in the count, so count from the other end.
     origin_spot, target_spot = table["spot_of"][colour, [move["origin"], target]].tolist()
     first = origin_spot if target == CENTRE else target_spot - way * steps

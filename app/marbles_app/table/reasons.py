@@ -26,8 +26,12 @@ def _moves(rules: Rules, marbles: Sequence[Marble], seat: int, cards: Sequence[i
 
 class _Inquiry:
     def __init__(self, games: Games, card: int, names: Sequence[str]) -> None:
-        self.rules, self.table, self.card, self.names = games.rules, games.tables[0], card, names
-        self.seat, self.holes = int(games.to_move[0]), scene_of(games).marbles
+        self.rules = games.rules
+        self.table = games.tables[0]
+        self.card = card
+        self.names = names
+        self.seat = int(games.to_move[0])
+        self.holes = scene_of(games).marbles
         self.marbles = [(colour, hole) for colour, holes in enumerate(self.holes) for hole in holes if hole != BASE]
         any_card = _moves(self.rules, self.marbles, self.seat, range(len(CARDS)))
         self.colours = sorted(set(any_card["colour"].tolist())) or [self.seat]
@@ -94,7 +98,9 @@ class _Inquiry:
         elif waiting:
             *first, last = (card for card, brings in zip(CARDS, self.table["brings_out"], strict=True) if brings)
             only = f"only {', '.join(first)} or {last} brings a marble out of base"
-            return [*found, *map(self.about, out), only] if out else [f"you have no marble out, and {only}"]
+            if not out:
+                return [f"you have no marble out, and {only}"]
+            return [*found, *map(self.about, out), only]
         return [*found, *map(self.about, out)]
 
 

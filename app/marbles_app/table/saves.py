@@ -55,9 +55,8 @@ class Saves:
     def held(self) -> Iterator[None]:
         """Keep other tables out, since two would write over each other's turns."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        with locked(
-            self.folder / ".lock", f"another table is saving to {self.folder}. Stop it, or give --saves FOLDER"
-        ):
+        busy = f"another table is saving to {self.folder}. Stop it, or give --saves FOLDER"
+        with locked(self.folder / ".lock", busy):
             yield
 
     def path(self, name: str, suffix: str = ".json") -> Path:

@@ -11,7 +11,9 @@ from marbles_envs.render.geometry import COLOURS
 from marbles_envs.util import typed
 from marbles_envs.util.errors import blame, show, unknown
 
-PERSON, CHAMPION, STAND_IN = "person", "champion", "expert"
+PERSON = "person"
+CHAMPION = "champion"
+STAND_IN = "expert"
 BUILT_IN = (CHAMPION, STAND_IN, "greedy", "random")
 MAX_NAME = 20
 _JOINERS = str.maketrans("", "", "\u200c\u200d")  # invisible, but part of ordinary words and emoji

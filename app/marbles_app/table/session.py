@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from marbles_agents import Agent
 from marbles_envs import CARDS, InputError, Rules
 from marbles_envs.games import Games, game_seeds
@@ -27,8 +29,14 @@ class Session:
     """People act through `draw`, `lay`, `play` and `take_back`, and agents through `advance`."""
 
     def __init__(self, saves: Saves, bench: Bench, name: str, record: Record, sitting: Sitting) -> None:
-        self.saves, self.bench, self.name, self.record, self.sitting = saves, bench, name, record, sitting
-        self.rules, self.seats, self.strict = record.rules, sitting.seats, sitting.strict
+        self.saves = saves
+        self.bench = bench
+        self.name = name
+        self.record = record
+        self.sitting = sitting
+        self.rules = record.rules
+        self.seats = sitting.seats
+        self.strict = sitting.strict
         self.names = [seat.name for seat in self.seats]
         self.people = [number for number, seat in enumerate(self.seats) if seat.is_person]
         self.notices: list[str] = []
@@ -51,7 +59,9 @@ class Session:
         position: Any = None,
     ) -> "Session":
         bench.check(seats)
-        by_hand = [number for number, seat in enumerate(seats) if strict and seat.is_person and rules.game == "jokers"]
+        by_hand = []
+        if strict and rules.game == "jokers":
+            by_hand = [number for number, seat in enumerate(seats) if seat.is_person]
         record = Record(rules, typed.seed(seed), [seat.name for seat in seats], position, by_hand)
         session = cls(saves, bench, saves.fresh_name(rules), record, Sitting(list(seats), strict))
         for number, agent in session.agents.items():
@@ -66,7 +76,8 @@ class Session:
 
     def _load(self, spelling: str, stream: int) -> Agent:
         # An agent's seed is never the game's own, from which the deal follows.
-        agent, notices = self.bench.load(spelling, self.rules, int(game_seeds(self.record.seed, 1, stream)[0]))
+        seed = int(game_seeds(self.record.seed, 1, stream)[0])
+        agent, notices = self.bench.load(spelling, self.rules, seed)
         self.notices = list(dict.fromkeys(self.notices + notices))
         return agent
 
@@ -99,23 +110,29 @@ class Session:
         """Read from the viewer's observation, so that a person is shown just what an agent would be."""
         if viewer is None:
             return {}
-        fields = self.games.layout.fields(self.games.observe(seats=viewer)[0][0])
-        rows = [fields["hand"], *(fields["partner_hands"] if self.rules.open_hands else ())]
-        return {
-            (viewer + place * self.rules.teams) % self.rules.players: [
-                card for card, count in zip(CARDS, row.tolist(), strict=True) for _ in range(round(count))
-            ]
-            for place, row in enumerate(rows)
-        }
+        views, _ = self.games.observe(seats=viewer)
+        fields = self.games.layout.fields(views[0])
+        rows = [fields["hand"]]
+        if self.rules.open_hands:
+            rows.extend(fields["partner_hands"])
+        hands = {}
+        for place, counts in enumerate(rows):
+            seat = (viewer + place * self.rules.teams) % self.rules.players
+            hands[seat] = np.repeat(CARDS, counts.astype(int)).tolist()
+        return hands
 
     def allowed(self) -> list[Part]:
         """What the mover may do: the engine's moves, narrowed to a card once that is laid."""
         parts = sorted(legal_parts(self.games), key=_reading_order)
-        return [part for part in parts if part.kind == "play" and part.card == self.laid] if self.laid else parts
+        if not self.laid:
+            return parts
+        return [part for part in parts if part.kind == "play" and part.card == self.laid]
 
     def offered(self) -> list[Part]:
         """What the mover is shown. In strict mode a card's moves stay unseen until it is laid."""
-        return [part for part in self.allowed() if self.laid or not self.strict or part.kind != "play"]
+        if self.strict and not self.laid:
+            return [part for part in self.allowed() if part.kind != "play"]
+        return self.allowed()
 
     def person_to_move(self) -> int:
         if self.mover is None:
@@ -135,7 +152,8 @@ class Session:
 
     def lay(self, spelling: object) -> str | None:
         """Pick a card, which in strict mode binds. Returns why it cannot be played, if it cannot."""
-        seat, card = self.person_to_move(), CARDS[read_card(spelling)]
+        seat = self.person_to_move()
+        card = CARDS[read_card(spelling)]
         if self.laid not in (None, card):
             raise InputError(f"the {self.laid} is laid, and must be played")
         if not self.laid and card not in hand_of(self.games, seat):
@@ -170,7 +188,8 @@ class Session:
         """Let the agent that is to move play its whole turn."""
         if self.mover is None or self.mover in self.people:
             raise InputError("no agent is to move")
-        agent, turns = self.agents[self.mover], len(self.record.turns)
+        agent = self.agents[self.mover]
+        turns = len(self.record.turns)
         with self._saving():
             while len(self.record.turns) == turns:
                 views, masks = self.games.observe()

@@ -36,11 +36,15 @@ class Wishes:
 
     def game_to_resume(self, saves: Saves) -> str | None:
         """The game played last, if it is unfinished and no flag asks for another."""
-        for name in [] if self.new else saves.names()[:1]:
-            try:
-                record, sitting = saves.read(name)
-            except InputError:
-                return None  # the file is left alone, and the list of saved games gives the cause
-            if not record.over and self._fit(record, sitting):
-                return name
-        return None
+        if self.new:
+            return None
+        names = saves.names()
+        if not names:
+            return None
+        try:
+            record, sitting = saves.read(names[0])
+        except InputError:
+            return None  # the file is left alone, and the list of saved games gives the cause
+        if record.over or not self._fit(record, sitting):
+            return None
+        return names[0]

@@ -1,5 +1,6 @@
 """The table and the replay in a terminal. Both read lines, so they can be piped to."""
 
+import math
 import sys
 from collections.abc import Sequence
 
@@ -16,6 +17,7 @@ from ..playback import Playback
 from ..session import Session
 
 CLEAR = "\x1b[2J\x1b[3J\x1b[H"  # the screen, and what has scrolled off it
+CHART_ROWS = 15
 REPLAY_KEYS = "Enter: next, b: back, a number: that turn, a: all the rest, q: quit"
 
 
@@ -44,7 +46,8 @@ class Terminal:
     """A card is picked by its name, and then a move as m1, m2 and so on, since "2" is a card."""
 
     def __init__(self, session: Session) -> None:
-        self.session, self.card = session, session.laid
+        self.session = session
+        self.card = session.laid
         self.looking: int | None = None
         self.told = max(0, len(session.log) - session.rules.players)
 
@@ -81,21 +84,35 @@ class Terminal:
         self.looking = seat
 
     def _turn(self) -> None:
-        session, turns, shown = self.session, len(self.session.log), None
+        session = self.session
+        turns = len(session.log)
+        shown = None
         self.card = session.laid
         while len(session.log) == turns:
-            if shown != (shown := session.games.state.tobytes()):
+            state = session.games.state.tobytes()
+            if state != shown:
+                shown = state
                 print(f"\n{ansi_picture(scene_of(session.games), session.names)}")
                 _print_hands(session.hands_seen_by(session.mover), session.names)
             menu = self._menu()
             for label, part in menu.items():
-                print(f"  {label}) {f'discard {part.card}' if part.kind == 'discard' else part.words(session.names)}")
-            words = ["a move"] * bool(menu) + ["a card"] * (not session.laid) + ["draw"] * session.draws_by_hand
-            words += ["back"] * bool(session.record.parts) + ["hint", "quit"]
+                text = f"discard {part.card}" if part.kind == "discard" else part.words(session.names)
+                print(f"  {label}) {text}")
             try:
-                self._obey(ask(f"Type {', '.join(words[:-1])} or {words[-1]}:"), menu)
+                self._obey(ask(self._prompt(menu)), menu)
             except InputError as error:
-                print(f"{str(error)[0].upper()}{str(error)[1:].removesuffix('.')}.")
+                message = str(error).removesuffix(".")
+                print(f"{message[0].upper()}{message[1:]}.")
+
+    def _prompt(self, menu: dict[str, Part]) -> str:
+        on_offer = {
+            "a move": bool(menu),
+            "a card": not self.session.laid,
+            "draw": self.session.draws_by_hand,
+            "back": bool(self.session.record.parts),
+            "hint": True,
+        }
+        return f"Type {', '.join(words for words, offered in on_offer.items() if offered)} or quit:"
 
     def _menu(self) -> dict[str, Part]:
         parts = [part for part in self.session.offered() if part.kind != "play" or part.card == self.card]
@@ -103,16 +120,20 @@ class Terminal:
 
     def _obey(self, line: str, menu: dict[str, Part]) -> None:
         session = self.session
-        if line in menu or (len(menu) == 1 and line in ("", menu["m1"].kind)):
-            session.play((menu.get(line) or menu["m1"]).action)
+        if line in menu:
+            session.play(menu[line].action)
+        elif len(menu) == 1 and line in ("", menu["m1"].kind):
+            session.play(menu["m1"].action)
         elif line == "quit":
             raise EOFError
         elif line == "hint":
             for hint in hints(session):
                 print(f"  {hint.win_chance:4.0%}  {hint.turn.words(session.names)}")
             print(f"Chances of winning, as {session.adviser.name} sees them.")
-        elif line in ("draw", "back"):
-            session.draw() if line == "draw" else session.take_back()
+        elif line == "draw":
+            session.draw()
+        elif line == "back":
+            session.take_back()
         else:
             try:
                 card = CARDS[read_card(line)]
@@ -147,8 +168,9 @@ def step_through(playback: Playback, turn: int) -> None:
             return
         if line == "a":
             return print_rest(playback, turn)
+        wanted = {"": turn + 1, "b": max(0, turn - 1)}.get(line, line)
         try:
-            turn = typed.whole({"": turn + 1, "b": max(0, turn - 1)}.get(line, line), "a turn", 0, playback.turns)
+            turn = typed.whole(wanted, "a turn", 0, playback.turns)
         except InputError as error:
             print(error)
             continue
@@ -158,7 +180,8 @@ def step_through(playback: Playback, turn: int) -> None:
 
 def print_review(review: Review, name: str) -> None:
     print(f"{name}'s chance of winning, as {review.adviser.name} sees it:")
-    for verdict in review.verdicts[:: -(-len(review.verdicts) // 15) or 1]:
+    stride = max(1, math.ceil(len(review.verdicts) / CHART_ROWS))
+    for verdict in review.verdicts[::stride]:
         print(f"  turn {verdict.turn:4}  {verdict.chance:4.0%}  {'#' * round(40 * verdict.chance)}")
     print("Costliest moves:" if review.costliest() else "No move cost as much as one point in a hundred.")
     for verdict in review.costliest():

@@ -23,7 +23,8 @@ from .options import form_for, page_rules
 from .server import Endpoint
 from .views import Json, board_view, frame_view, game_view, move_view
 
-LISTED_GAMES = OPEN_GAMES = 8
+LISTED_GAMES = 8
+OPEN_GAMES = 8
 REVIEW_SECONDS = 0.3  # of work for each request
 ACTS = ("look", "draw", "lay", "play", "take-back", "advance", "hint")
 
@@ -32,7 +33,10 @@ class ReplayApi:
     """One record, to step through and review. The adviser is loaded only if a review is asked for."""
 
     def __init__(self, playback: Playback, adviser: Callable[[], Agent], turn: int = 0, seat: int = 0) -> None:
-        self.playback, self.adviser, self.turn, self.seat = playback, functools.cache(adviser), turn, seat
+        self.playback = playback
+        self.adviser = functools.cache(adviser)
+        self.turn = turn
+        self.seat = seat
         self._reviews: dict[int, Review] = {}
 
     def endpoints(self) -> list[Endpoint]:
@@ -50,7 +54,8 @@ class ReplayApi:
         return frame_view(self.playback, typed.whole(turn, "turn", 0, self.playback.turns))
 
     def review(self, body: Json) -> Json:
-        seat = typed.whole(typed.keyed(body, "key", ["seat"]).get("seat"), "seat", 0, self.playback.rules.players - 1)
+        given = typed.keyed(body, "key", ["seat"])
+        seat = typed.whole(given.get("seat"), "seat", 0, self.playback.rules.players - 1)
         review = self._reviews.setdefault(seat, Review(self.playback, self.adviser(), seat))
         deadline = time.monotonic() + REVIEW_SECONDS
         while not review.done and time.monotonic() < deadline:
@@ -67,7 +72,8 @@ class _OpenGame:
     """A request must quote `stamp`, which is new after every change, so none can be stale or count twice."""
 
     def __init__(self, session: Session) -> None:
-        self.session, self.stamp = session, secrets.token_hex(8)
+        self.session = session
+        self.stamp = secrets.token_hex(8)
 
     def view(self, looking: int | None = None) -> Json:
         return game_view(self.session, looking) | {"stamp": self.stamp}
@@ -80,7 +86,8 @@ class _OpenGame:
         given = typed.keyed(body, "key", ("stamp", "card", "action"))
         if given.get("stamp") != self.stamp:
             raise HTTPException(409, "the game has moved on since this was asked, so nothing was changed")
-        mover, before = self.session.mover, self._progress()
+        mover = self.session.mover
+        before = self._progress()
         extra = self._do(act, given)
         if self._progress() != before:
             self.stamp = secrets.token_hex(8)
@@ -105,7 +112,12 @@ class _OpenGame:
                     for hint in hints(session)
                 ]
                 return {"hints": ranking, "adviser": session.adviser.name}
-        {"look": session.person_to_move, "draw": session.draw, "take-back": session.take_back}[act]()
+            case "look":
+                session.person_to_move()
+            case "draw":
+                session.draw()
+            case "take-back":
+                session.take_back()
         return {}
 
     @functools.cached_property
@@ -114,14 +126,18 @@ class _OpenGame:
         if not session.record.over:
             raise HTTPException(403, "a replay shows every hand, so it must wait until the game is over")
         playback = Playback(session.record, session.names)
-        return ReplayApi(playback, lambda: session.adviser, playback.turns, [*session.people, 0][0])
+        seat = session.people[0] if session.people else 0
+        return ReplayApi(playback, lambda: session.adviser, playback.turns, seat)
 
 
 class TableApi:
     def __init__(self, saves: Saves, bench: Bench, wishes: Wishes) -> None:
-        self.saves, self.bench, self.wishes = saves, bench, wishes
+        self.saves = saves
+        self.bench = bench
+        self.wishes = wishes
         self._open: dict[str, _OpenGame] = {}
-        self._resume, self._seed = wishes.game_to_resume(saves), wishes.seed
+        self._resume = wishes.game_to_resume(saves)
+        self._seed = wishes.seed
 
     def endpoints(self) -> list[Endpoint]:
         return [
@@ -172,13 +188,15 @@ class TableApi:
 
     def begin(self, body: Json) -> Json:
         given = typed.keyed(body, "key", ("rules", "seats", "strict"))
-        rules, strict = page_rules(given.get("rules")), typed.flag(given.get("strict", False), "strict")
-        seats, position = read_seats(rules, given.get("seats")), self.wishes.position
-        position = position if rules == self.wishes.rules else None
+        rules = page_rules(given.get("rules"))
+        strict = typed.flag(given.get("strict", False), "strict")
+        seats = read_seats(rules, given.get("seats"))
+        position = self.wishes.position if rules == self.wishes.rules else None
         session = Session.begin(self.saves, self.bench, rules, seats, strict, self._seed, position)
         self._keep(session)
         self._resume = session.name
-        self._seed = None if self._seed is None else int(game_seeds(self._seed, 1)[0])
+        if self._seed is not None:
+            self._seed = int(game_seeds(self._seed, 1)[0])
         return {"name": session.name}
 
     def opening(self, name: str) -> Json:

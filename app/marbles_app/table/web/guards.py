@@ -32,7 +32,8 @@ class OwnPageOnly:
     """Refuses a foreign Host, as DNS rebinding gives, and requests that another site's page makes."""
 
     def __init__(self, app: ASGIApp, port: int) -> None:
-        self.app, self.port = app, port
+        self.app = app
+        self.port = port
         self.hosts = {f"{name}:{port}".removesuffix(":80") for name in ("127.0.0.1", "localhost")}
 
     def _refusal(self, headers: Headers) -> str | None:
@@ -41,7 +42,8 @@ class OwnPageOnly:
             return f"this Host is refused. Open http://127.0.0.1:{self.port}/"
         foreign = headers.get("sec-fetch-site") in ("cross-site", "same-site")
         followed_link = headers.get("sec-fetch-dest") == "document"
-        if (foreign and not followed_link) or any(origin != f"http://{host}" for origin in headers.getlist("origin")):
+        other_origin = any(origin != f"http://{host}" for origin in headers.getlist("origin"))
+        if other_origin or (foreign and not followed_link):
             return "this Origin is refused: only the table's own page may ask"
         return None
 
@@ -52,7 +54,8 @@ class OwnPageOnly:
             await send(message)
 
         refusal = self._refusal(Headers(scope=scope)) if scope["type"] == "http" else None
-        await (reply({"error": refusal}, 403) if refusal else self.app)(scope, receive, send_with_headers)
+        app = reply({"error": refusal}, 403) if refusal else self.app
+        await app(scope, receive, send_with_headers)
 
 
 async def read_body(request: Request) -> dict[str, Any]:

@@ -64,10 +64,12 @@ def listen(port: object) -> socket.socket:
     """A socket on this machine alone. Port 0 takes any free one."""
     number = typed.whole(port, "--port", 0, 65535)
     try:
-        return socket.create_server((HOST, number))
+        listener = socket.create_server((HOST, number))
     except OSError as error:
         cause = "is in use" if error.errno == errno.EADDRINUSE else f"cannot be used ({error.strerror})"
         raise InputError(f"port {number} {cause}. Choose another with --port, or give --port 0 for any") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or a reply's body waits 40 ms behind its headers
+    return listener
 
 
 def web_server(endpoints: Sequence[Endpoint], port: int) -> uvicorn.Server:

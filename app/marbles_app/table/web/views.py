@@ -34,11 +34,19 @@ def _path(points: Iterable[Point]) -> list[list[float]]:
 
 def _caption(table: Any, card: int) -> str:
     """A word or two on a card's face, from the engine's tables."""
-    uses = ["out"] * int(table["brings_out"][card])
-    uses += ["swap" if table["game"] == TOCK else "leap"] * int(card == table["target_card"])
-    uses += [f"back {table['back_steps']}"] * int(card == table["back_card"]) + ["split"] * (card == SEVEN)
+    uses = []
+    if table["brings_out"][card]:
+        uses.append("out")
+    if card == table["target_card"]:
+        uses.append("swap" if table["game"] == TOCK else "leap")
+    if card == table["back_card"]:
+        uses.append(f"back {table['back_steps']}")
+    if card == SEVEN:
+        uses.append("split")
     forward = str(table["forward"][card])
-    return " / ".join(uses if forward in ("0", CARDS[card]) else [*uses, forward])
+    if forward not in ("0", CARDS[card]):
+        uses.append(forward)
+    return " / ".join(uses)
 
 
 def board_view(rules: Rules) -> Json:
@@ -135,7 +143,8 @@ def game_view(session: Session, looking: int | None = None) -> Json:
 
 
 def frame_view(playback: Playback, turns: int) -> Json:
-    games, names = playback.frame(turns), playback.names
+    games = playback.frame(turns)
+    names = playback.names
     players = ["" if player == name else player for player, name in zip(playback.players, names, strict=True)]
     parts = playback.record.turns[turns - 1].parts if turns else ()
     return _table(games, names, players, playback.hands(turns), playback.log[:turns]) | {
