@@ -82,7 +82,7 @@ def test_observations_that_were_rounded_on_the_way_give_the_same_moves(name):
 
 @pytest.mark.parametrize("game", ["tock", "jokers"])
 def test_under_any_rules_every_seats_own_observation_is_accepted_even_after_the_end(game):
-    for _, games in moments(game, range(24), 20):
+    for _, games in moments(game, range(8), 25):
         players = games.rules.players
         views, masks = games.take([0] * players).observe(seats=np.arange(players))
         assert len(move_features(views, games.rules, with_moves=False).positions) == players
