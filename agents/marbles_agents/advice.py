@@ -1,6 +1,5 @@
 """The whole turns of a position, best first, each with a chance of winning."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -8,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from marbles_envs import InputError
-from marbles_envs.engine.structs import GAME, NONE, Array
+from marbles_envs.engine.structs import GAME, Array
 from marbles_envs.games import Games, game_seeds, take_structs
 from marbles_envs.position import KEYS, read_position, write_position
-from marbles_envs.position.turns import Turn, whole_turns
+from marbles_envs.position.turns import Turn, WholeTurns, whole_turns
 from marbles_envs.util import typed
 
 from .agent import Agent, ValuedAgent
@@ -24,6 +23,7 @@ from .user import UserAgent
 
 BUDGET, QUICK_BUDGET, MAX_BUDGET = 4096, 256, 1_000_000  # lines of play for one position
 _ROUNDS, _FINALISTS, _FILLINGS = 4, 3, 16
+_DIGITS = 4  # of a chance
 _SPREAD = 0.02  # how far, as a rule, a turn's true chance lies from the hunch that the race alone gives
 
 
@@ -38,6 +38,26 @@ class Advice:
         return self.turn.as_json() | {"win_chance": self.win_chance}
 
 
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """Advice as arrays, for a caller that shows little of it. `order` has the rows of `turns`, best first."""
+
+    turns: WholeTurns
+    win_chances: Array  # float[turns]
+    order: Array
+
+    def advice(self, rows: Array) -> list[Advice]:
+        chances = self.win_chances[rows].tolist()
+        return [
+            Advice(self.turns[row], round(chance, _DIGITS)) for row, chance in zip(rows.tolist(), chances, strict=True)
+        ]
+
+    def as_json(self) -> list[dict[str, Any]]:
+        """`Advice.as_json` of every turn, best first."""
+        turns, chances = self.turns.as_json(), self.win_chances.tolist()
+        return [turns[row] | {"win_chance": round(chances[row], _DIGITS)} for row in self.order.tolist()]
+
+
 def advise(
     position: Mapping[str, Any] | Games,
     agent: Agent | str = "champion",
@@ -50,6 +70,14 @@ def advise(
     `position` is a position, or `Games` of which game `index` is meant. `budget` is about how many lines of play to
     try; `QUICK_BUDGET` suits going over a whole game. A finished game has no turns.
     """
+    ranking = rank_turns(position, agent, seed, budget, index)
+    return ranking.advice(ranking.order)
+
+
+def rank_turns(
+    position: Mapping[str, Any] | Games, agent: Agent | str, seed: int = 0, budget: int | None = None, index: int = 0
+) -> Ranking:
+    """`advise`, without an object for each turn."""
     seed = typed.seed(seed)
     games = position.take(index) if isinstance(position, Games) else _as_seen(position, seed)
     judge = agent if isinstance(agent, Agent) else load(agent, games.rules, seed)
@@ -59,15 +87,12 @@ def advise(
         judge = judge.agent
     budget = _usual_budget(judge) if budget is None else typed.whole(budget, "budget", 1, MAX_BUDGET)
     turns = whole_turns(games)
-    if not turns:
-        return []
-    chances = _Trial(judge, games, turns, seed).run(min(budget, 1024 * len(turns)))
-    return [Advice(turns[row], round(float(chances[row]), 4)) for row in np.argsort(-chances, kind="stable")]
+    chances = _Trial(judge, games, turns, seed).run(min(budget, 1024 * len(turns))) if turns else np.zeros(0)
+    return Ranking(turns, chances, np.argsort(-chances, kind="stable"))
 
 
 def _usual_budget(agent: Agent) -> int:
-    one_by_one = isinstance(agent, UserAgent) and not hasattr(agent.obj, "act_batch")
-    return QUICK_BUDGET // 2 if one_by_one else BUDGET
+    return QUICK_BUDGET // 2 if isinstance(agent, UserAgent) and agent.one_by_one else BUDGET
 
 
 def _as_seen(position: Mapping[str, Any], seed: int) -> Games:
@@ -77,7 +102,9 @@ def _as_seen(position: Mapping[str, Any], seed: int) -> Games:
     are taken out first, and no single made-up pile is trusted.
     """
     games = read_position(position, seed=seed)
-    rules, full, mover = games.rules, write_position(games), int(games.to_move[0])
+    rules = games.rules
+    full = write_position(games)
+    mover = full["to_move"]
     given: dict[str, Any] = typed.keyed(position, "key", KEYS) | {"rules": rules}
     hands = given["hands"] = list(given["hands"])
     hands[mover] = full["hands"][mover]
@@ -92,13 +119,13 @@ def _as_seen(position: Mapping[str, Any], seed: int) -> Games:
 class _Trial:
     """Successive halving over the turns of one position. In a round, the turns that are left meet the same worlds."""
 
-    def __init__(self, agent: Agent, games: Games, turns: list[Turn], seed: int) -> None:
-        self.agent, self.turns, self.seed = agent, turns, seed
-        self.observations, self.turn_count = games.observe()[0], games.state["turn"][0]
+    def __init__(self, agent: Agent, games: Games, turns: WholeTurns, seed: int) -> None:
+        self.agent = agent
+        self.turns = turns
+        self.seed = seed
+        self.observations = games.observe()[0]
+        self.turn_count = games.state["turn"][0]
         self.laps = LAPS if isinstance(agent, ValuedAgent) else PLAYOUT_LAPS
-        self.actions = np.full((len(turns), max(len(turn.parts) for turn in turns)), NONE)
-        for row, turn in enumerate(turns):
-            self.actions[row, : len(turn.parts)] = turn.actions
 
     def run(self, budget: int) -> Array:
         """Each turn's chance."""
@@ -126,24 +153,31 @@ class _Trial:
 
     def _first_look(self) -> tuple[Array, Array, Array]:
         """For each turn: the chance by the race alone, whether it wins, and whether the agent would play it."""
-        world, own = self._worlds(1, _ROUNDS), Games.of(self.agent.rules, self._worlds(1, _ROUNDS))
+        rules, boards = self.agent.rules, self.turns.boards
+        colours = (self.turns.seat + np.arange(rules.players)) % rules.players  # in a world, the mover is seat 0
+        spots = boards["spots"].take(colours, axis=1)
+        wins = (boards["at_home"][:, colours[:: rules.teams]] == rules.marbles).all(axis=1)
+        return race_chances(rules, spots), wins, self._chosen(spots)
+
+    def _chosen(self, spots: Array) -> Array:
+        """bool[turns]: which leave the board and the hands as the agent's own turn does."""
+        rules = self.agent.rules
+        world = self._worlds(1, _ROUNDS)
+        own = Games.of(rules, take_structs(world, [0]))
         while own.state["turn"][0] == self.turn_count:
             own.step(self.agent.act_batch(*own.observe()))
-        looks = []
-        for actions in np.split(self.actions, range(BATCH, len(self.actions), BATCH)):
-            games = open_lines(self.agent.rules, take_structs(world, np.zeros(len(actions), int)), actions)
-            spots, hands = games.state["board"]["spots"], games.state["hands"]
-            same = (spots == own.state["board"]["spots"]).all((1, 2)) & (hands == own.state["hands"]).all((1, 2))
-            looks.append((race_chances(games.rules, spots), games.winner == 0, same))
-        race, wins, chosen = map(np.concatenate, zip(*looks, strict=True))
-        return race, wins, chosen
+        chosen = (spots == own.state["board"]["spots"][:, : rules.players]).all(axis=(1, 2))
+        rows = np.flatnonzero(chosen)
+        games = open_lines(rules, take_structs(world, np.zeros(len(rows), int)), self.turns.actions[rows])
+        chosen[rows] = (games.state["hands"] == own.state["hands"]).all(axis=(1, 2))
+        return chosen
 
     def _places_by_card(self, race: Array) -> Array:
         """Each turn's rank among those of its card, so that a 7's thousands of outcomes crowd no other card out."""
-        places, taken = np.empty(len(race), int), Counter[str | None]()
-        for row in np.argsort(-race, kind="stable").tolist():
-            places[row] = taken[self.turns[row].card]
-            taken[self.turns[row].card] += 1
+        order = np.lexsort((-race, self.turns.cards))
+        cards = self.turns.cards[order]
+        places = np.empty(len(race), int)
+        places[order] = np.arange(len(race)) - np.searchsorted(cards, cards)
         return places
 
     def _try(self, rows: Array, count: int, number: int) -> Array:
@@ -151,7 +185,8 @@ class _Trial:
         tables = []
         for start in range(0, count, BATCH):
             worlds = self._worlds(min(BATCH, count - start), number + (_ROUNDS + 1) * start)
-            world_of, actions = np.tile(np.arange(len(worlds)), len(rows)), self.actions[rows].repeat(len(worlds), 0)
+            world_of = np.tile(np.arange(len(worlds)), len(rows))
+            actions = self.turns.actions[rows].repeat(len(worlds), axis=0)
             tables.append(play_lines(self.agent, worlds, world_of, actions, self.laps).reshape(len(rows), -1))
         return np.hstack(tables)
 
@@ -171,7 +206,9 @@ def _estimate(hunch: Array, results: list[tuple[Array, Array]]) -> Array:
     `results` holds each round's turns and their float[turns, worlds] outcomes. Without the drawing in, the best of many
     noisy turns would be the luckiest, and its chance too high.
     """
-    counts, squares, freedom = np.zeros(len(hunch)), 0.0, 0
+    counts = np.zeros(len(hunch))
+    squares = 0.0
+    freedom = 0
     for rows, table in results:
         counts[rows] += table.shape[1]
         squares += ((table - table.mean(0) - table.mean(1, keepdims=True) + table.mean()) ** 2).sum()

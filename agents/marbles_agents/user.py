@@ -6,7 +6,8 @@ import inspect
 import os
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -41,14 +42,33 @@ class UserAgent(Agent):
         if not callable(getattr(obj, "act", None)):
             raise InputError(f"agent {name} must be an object with a method act(observation), got {show(obj)}")
         self.obj = obj
+        self._folder: str | None = None  # where it was found, and may import more from
+        self._make: Callable[[int], Any] | None = None  # its factory, if that takes a seed
+
+    @property
+    def one_by_one(self) -> bool:
+        """Whether the object is asked about one observation at a time."""
+        return not callable(getattr(self.obj, "act_batch", None))
+
+    def reseed(self, seed: int) -> None:
+        """By the object's own `reseed`, or else by calling its factory again, if that takes a seed."""
+        with _importing_from(self._folder):
+            if callable(getattr(self.obj, "reseed", None)):
+                try:
+                    self.obj.reseed(seed)
+                except _FAILURES as error:
+                    raise AgentError(f"agent {self.name}: reseed raised {_cause(error)}") from error
+            elif self._make:
+                self.obj = self._make(seed)
 
     def choose(self, observations: Array, masks: Array) -> Array:
         actions = np.full(len(masks), -1)
         rows = np.flatnonzero(masks.any(axis=1))
-        if len(rows) and callable(getattr(self.obj, "act_batch", None)):
-            actions[rows] = self._ask_together(observations, masks, rows)
-        else:
-            actions[rows] = [self._ask(observations, masks, row) for row in rows.tolist()]
+        with _importing_from(self._folder):
+            if self.one_by_one:
+                actions[rows] = [self._ask(observations, masks, row) for row in rows.tolist()]
+            elif len(rows):
+                actions[rows] = self._ask_together(observations, masks, rows)
         return actions
 
     def _ask(self, observations: Array, masks: Array, row: int) -> int:
@@ -102,10 +122,12 @@ class _ValuedUserAgent(UserAgent, ValuedAgent):
     """Keeps a user's `ValuedAgent` one, so that search and advice use its judgement."""
 
     def win_chances(self, observations: Array) -> Array:
-        return self.obj.win_chances(observations)
+        with _importing_from(self._folder):
+            return self.obj.win_chances(observations)
 
     def action_chances(self, observations: Array) -> Array:
-        return self.obj.action_chances(observations)
+        with _importing_from(self._folder):
+            return self.obj.action_chances(observations)
 
 
 def load_user(spelling: str, rules: Rules, seed: int = 0) -> Agent:
@@ -116,18 +138,41 @@ def load_user(spelling: str, rules: Rules, seed: int = 0) -> Agent:
             f"agent {show(spelling)}: spell your own agent as module:factory, "
             "such as mine:make for the function make in the file mine.py in this folder"
         )
-    factory = _find_factory(spelling, _import(spelling, module_name), path)
+    folder = os.getcwd()
+    with _importing_from(folder):
+        factory = _find_factory(spelling, _import(spelling, module_name), path)
+        make = functools.partial(_call_factory, spelling, factory, rules)
+        obj = make(seed)
+    agent = (_ValuedUserAgent if isinstance(obj, ValuedAgent) else UserAgent)(obj, spelling, rules)
+    agent._folder = folder
+    agent._make = make if _takes_seed(factory) else None
+    return agent
+
+
+def _call_factory(spelling: str, factory: Callable[..., Any], rules: Rules, seed: int) -> Any:
     try:
-        obj = factory(rules, seed=seed) if _takes_seed(factory) else factory(rules)
+        return factory(rules, seed=seed) if _takes_seed(factory) else factory(rules)
     except _FAILURES as error:
-        raise InputError(f"agent {spelling}: calling {path}(rules) raised {_cause(error)}") from error
-    return (_ValuedUserAgent if isinstance(obj, ValuedAgent) else UserAgent)(obj, spelling, rules)
+        name = spelling.rpartition(":")[2].strip()
+        raise InputError(f"agent {spelling}: calling {name}(rules) raised {_cause(error)}") from error
+
+
+@contextmanager
+def _importing_from(folder: str | None) -> Iterator[None]:
+    """An installed command does not search the current folder, so it is on `sys.path` while a user's code runs."""
+    if folder is None:
+        yield
+        return
+    entry = os.path.join(folder, "")  # the separator tells it from an entry of the user's own
+    sys.path.append(entry)  # last, so that no file there hides a library
+    try:
+        yield
+    finally:
+        with suppress(ValueError):
+            sys.path.remove(entry)
 
 
 def _import(spelling: str, name: str) -> Any:
-    # An installed command does not search the current folder. It goes last, so that no file there hides a library.
-    if os.getcwd() not in sys.path:
-        sys.path.append(os.getcwd())
     importlib.invalidate_caches()
     try:
         return importlib.import_module(name)

@@ -10,7 +10,7 @@ from marbles_envs import CARDS, InputError, load_rules
 from marbles_envs.engine.structs import BASE, Array
 from marbles_envs.games import Games
 from marbles_envs.position.holes import HoleName, hole_name, marble_names
-from marbles_envs.position.turns import Part, legal_parts
+from marbles_envs.position.turns import Part, Turn, legal_parts
 from marbles_envs.rules import RulesLike
 
 from .measures.race import turns_to_go
@@ -30,9 +30,7 @@ class Move:
 
     @property
     def text(self) -> str:
-        if self.kind != "play":
-            return f"discard {self.card}" if self.card else "fold"
-        return f"{self.card}: {self._part.text}"
+        return Turn((self._part,)).words()
 
     @property
     def origin(self) -> HoleName | None:
@@ -74,7 +72,8 @@ class View:
         self.rules = rules = load_rules(rules)
         values = np.asarray(observation["observation"])
         self._games = Games.guessed(rules, values[None], [0])  # nothing below reads the cards that this makes up
-        game, fields = self._games.state[0], self._games.layout.fields(values)
+        game = self._games.state[0]
+        fields = self._games.layout.fields(values)
         self.team = list(range(0, rules.players, rules.teams))
         self.opponents = [seat for seat in range(rules.players) if seat % rules.teams]
         self.to_move = int(game["to_move"])

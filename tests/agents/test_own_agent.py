@@ -147,3 +147,45 @@ def test_a_batched_method_is_used_and_must_answer_every_row():
     obj.act_batch = lambda observations, masks: masks.argmax(axis=1)[:2]
     with pytest.raises(AgentError, match="one action for each of 3 observations"):
         UserAgent(obj, "mine", TOCK).act_batch(observations, masks)
+
+
+DRAWS = """
+import numpy as np
+
+class Seeded:
+    def __init__(self, rules, seed):
+        self.random = np.random.default_rng(seed)
+
+    def act(self, observation):
+        return self.random.choice(np.flatnonzero(observation["action_mask"]))
+
+class Reseeds(Seeded):
+    def __init__(self, rules):
+        self.reseed(0)
+
+    def reseed(self, seed):
+        self.random = np.random.default_rng(seed)
+"""
+
+
+@pytest.mark.parametrize("spelling", ["mine:Seeded", "mine:Reseeds", "search:mine:Reseeds@2", "search:random@2"])
+def test_reseed_reaches_the_innermost_agent(folder, spelling):
+    (folder / "mine.py").write_text(DRAWS)
+    games = Games.new(load_rules("jokers"), range(24))
+
+    def moves(loaded_with, seed):
+        agent = load(spelling, games.rules, loaded_with)
+        agent.act_batch(*games.observe(np.arange(loaded_with)))
+        agent.reseed(seed)
+        return agent.act_batch(*games.observe()).tolist()
+
+    assert moves(1, 5) == moves(2, 5) != moves(1, 6)
+
+
+def test_the_current_folder_is_searched_only_while_an_agents_code_runs(folder):
+    (folder / "late_sibling.py").write_text("def first(mask): return mask.argmax()")
+    source = "class A:\n def __init__(self, rules): pass\n def act(self, seen):\n  import late_sibling\n"
+    (folder / "mine.py").write_text(source + "  return late_sibling.first(seen['action_mask'])")
+    path, observation = list(sys.path), seen_by(Games.new(TOCK, [0]))
+    assert load("mine:A").act(observation) == observation["action_mask"].argmax()
+    assert sys.path == path

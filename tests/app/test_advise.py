@@ -3,6 +3,7 @@ import json
 import pytest
 
 from marbles_app.cli import main
+from marbles_envs.position.turns import WholeTurns
 
 BASE = ["base"] * 4
 SEVEN = {
@@ -51,3 +52,13 @@ def test_a_bad_line_is_named_after_the_good_ones_are_answered(run):
     status, out, err = run("advise", "--json", "--agent", "greedy", "--budget", "8", positions=positions)
     assert (status, len(out.splitlines())) == (2, 1)
     assert "many.jsonl: line 2: to_move must be" in err
+
+
+def test_advice_makes_objects_only_for_the_turns_that_it_shows(tmp_path, monkeypatch, capsys):
+    marbles = [[2, 16, 30, "centre"], [6, 20, 34, 48], [44, 10, 38, 52], [7, 21, 35, 49]]
+    position = {"rules": "tock", "to_move": 0, "marbles": marbles, "hands": [["7", "A"], None, None, None]}
+    (tmp_path / "wide.json").write_text(json.dumps(position))
+    made, parts = [], WholeTurns.parts
+    monkeypatch.setattr(WholeTurns, "parts", lambda turns, row: made.append(row) or parts(turns, row))
+    assert main(["advise", str(tmp_path / "wide.json"), "--agent", "greedy", "--budget", "8", "--top", "3"]) == 0
+    assert len(made) == capsys.readouterr().out.count("%") <= 4

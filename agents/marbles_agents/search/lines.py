@@ -53,10 +53,12 @@ def _play_on(agent: Agent, games: Games, last_turn: Array) -> None:
 
 
 def _judge(agent: Agent, games: Games) -> Array:
-    teams, rows = games.rules.teams, np.flatnonzero(~games.over)
+    teams = games.rules.teams
+    rows = np.flatnonzero(~games.over)
     chances = np.where(games.winner == NONE, 1 / teams, games.winner == 0)
     if len(rows) and isinstance(agent, ValuedAgent):
-        chances[rows] = agent.win_chances(games.observe(rows)[0])[np.arange(len(rows)), -games.to_move[rows] % teams]
+        movers_view = agent.win_chances(games.observe(rows)[0])
+        chances[rows] = movers_view[np.arange(len(rows)), -games.to_move[rows] % teams]
     elif len(rows):
         chances[rows] = race_chances(games.rules, games.state["board"]["spots"][rows])
     return chances

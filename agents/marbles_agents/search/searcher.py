@@ -38,10 +38,15 @@ class SearchAgent(Agent):
     """Look-ahead on top of `agent`, in at most `budget` worlds for each decision."""
 
     def __init__(self, agent: Agent, budget: int = BUDGET, seed: int = 0) -> None:
-        self.agent, self.budget = agent, typed.whole(budget, "a search's budget", 1, MAX_BUDGET)
+        self.agent = agent
+        self.budget = typed.whole(budget, "a search's budget", 1, MAX_BUDGET)
         super().__init__(f"search:{agent.name}" + (f"@{self.budget}" if self.budget != BUDGET else ""), agent.rules)
         self._seed = typed.seed(seed)
         self._style = _WITH_VALUE if isinstance(agent, ValuedAgent) else _WITH_PLAYOUTS
+
+    def reseed(self, seed: int) -> None:
+        self._seed = typed.seed(seed)
+        self.agent.reseed(seed)
 
     def choose(self, observations: Array, masks: Array) -> Array:
         actions = np.where(masks.any(axis=1), masks.argmax(axis=1), NONE)
@@ -63,15 +68,20 @@ class SearchAgent(Agent):
     def _search(self, observations: Array, masks: Array) -> Array:
         """A race among each row's candidates: all meet the same worlds, twice as many in each round."""
         actions, odds = self._candidates(observations, masks)
-        seeds, style, everyone = self._world_seeds(observations), self._style, np.arange(len(actions))
-        alive, best = np.isfinite(odds), np.zeros(len(actions), int)
-        outcomes, done = np.zeros((*actions.shape, self.budget), np.float32), 0
+        seeds = self._world_seeds(observations)
+        style = self._style
+        everyone = np.arange(len(actions))
+        alive = np.isfinite(odds)
+        best = np.zeros(len(actions), int)
+        outcomes = np.zeros((*actions.shape, self.budget), np.float32)
+        done = 0
         while done < self.budget and len(rows := everyone[alive.sum(axis=1) > 1]):
             fresh = slice(done, min(max(2 * done, _FIRST_WORLDS), self.budget))
             outcomes[rows, :, fresh] = self._try(observations[rows], seeds[rows, fresh], actions[rows], alive[rows])
             done = fresh.stop
             seen = outcomes[rows, :, :done]
-            scores = np.where(alive[rows], seen.mean(axis=2) + (style.trust + style.doubt / done) * odds[rows], -np.inf)
+            preference = (style.trust + style.doubt / done) * odds[rows]
+            scores = np.where(alive[rows], seen.mean(axis=2) + preference, -np.inf)
             best[rows] = scores.argmax(axis=1)
             errors = (seen - outcomes[rows, best[rows], None, :done]).std(axis=2) / np.sqrt(done)
             alive[rows] &= scores.max(axis=1, keepdims=True) - scores <= style.margin * errors
@@ -82,9 +92,11 @@ class SearchAgent(Agent):
         if isinstance(self.agent, ValuedAgent):
             chances = order = (self.agent.action_chances(observations) + 1e-30) * (masks != 0)
         else:
-            chances, order = (masks != 0) / np.e, self._by_the_race(observations, masks)
+            chances = (masks != 0) / np.e
+            order = self._by_the_race(observations, masks)
             own = np.arange(len(masks)), self.agent.act_batch(observations, masks)
-            chances[own], order[own] = 1, np.inf
+            chances[own] = 1
+            order[own] = np.inf
         actions = np.argsort(-order, axis=1, kind="stable")[:, : self._style.candidates]
         shares = np.take_along_axis(chances, actions, 1) / chances.max(axis=1, keepdims=True)
         return actions, np.log(shares, out=np.full(shares.shape, -np.inf), where=shares > self._style.unlikely)
@@ -92,7 +104,8 @@ class SearchAgent(Agent):
     def _by_the_race(self, observations: Array, masks: Array) -> Array:
         """float[rows, actions]: how the race stands after each action; -1 for an illegal one."""
         worlds = sample_worlds(self.rules, observations, np.zeros((len(masks), 1), np.uint64))
-        standings, legal = np.full(masks.shape, -1.0), np.argwhere(masks)
+        standings = np.full(masks.shape, -1.0)
+        legal = np.argwhere(masks)
         for rows, actions in (part.T for part in np.split(legal, range(BATCH, len(legal), BATCH))):
             games = open_lines(self.rules, take_structs(worlds, rows), actions[:, None])
             standings[rows, actions] = race_chances(self.rules, games.state["board"]["spots"])
@@ -105,7 +118,8 @@ class SearchAgent(Agent):
 
     def _try(self, observations: Array, seeds: Array, actions: Array, alive: Array) -> Array:
         """float[rows, candidates, worlds]: what each living candidate comes to in each world."""
-        count, (rows, columns) = seeds.shape[1], np.nonzero(alive)
+        count = seeds.shape[1]
+        rows, columns = np.nonzero(alive)
         worlds = sample_worlds(self.rules, observations, seeds)
         world_of = (rows[:, None] * count + np.arange(count)).ravel()
         chances = play_lines(self.agent, worlds, world_of, actions[alive].repeat(count)[:, None], self._style.laps)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from marbles_envs import Rules
-from marbles_envs.engine.structs import DISCARD, MAX_CARDS, Array
+from marbles_envs.engine.structs import DISCARD, MAX_CARDS, NONE, Array
 from marbles_envs.games import Games, take_structs
 from marbles_envs.rules.cards import JOKER, RANKS
 
@@ -27,7 +27,9 @@ def _playable(rules: Rules, state: Array, seat: int) -> Array:
 
     The Joker is left out: whether it can be played depends on the others' marbles, which have moved since.
     """
-    state["to_move"], state["board"]["steps_left"], state["board"]["barred"] = seat, 0, -1
+    state["to_move"] = seat
+    state["board"]["steps_left"] = 0
+    state["board"]["barred"] = NONE
     state["hands"][:, seat] = np.arange(RANKS) != JOKER
     legal = Games.of(rules, state).legal
     moves = legal["items"][:, : legal["count"].max()]
@@ -42,11 +44,12 @@ def _swap_out(state: Array, worlds: Array, seat: int, barred: Array) -> None:
     hands, stock = state["hands"][:, seat], state["stock"]
     while len(worlds):
         wrong = barred & (hands[worlds] > 0)
-        spare = ~np.take_along_axis(barred, stock[worlds], 1) & (
-            np.arange(MAX_CARDS) < state["stock_size"][worlds, None]
-        )
+        in_stock = np.arange(MAX_CARDS) < state["stock_size"][worlds, None]
+        spare = in_stock & ~np.take_along_axis(barred, stock[worlds], 1)
         going = wrong.any(axis=1) & spare.any(axis=1)
-        worlds, barred, card, place = worlds[going], barred[going], wrong[going].argmax(1), spare[going].argmax(1)
+        worlds, barred = worlds[going], barred[going]
+        card = wrong[going].argmax(axis=1)
+        place = spare[going].argmax(axis=1)
         hands[worlds, card] -= 1
         hands[worlds, stock[worlds, place]] += 1
         stock[worlds, place] = card

@@ -3,20 +3,18 @@
 import argparse
 import functools
 import sys
-from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
+from contextlib import redirect_stdout
+
+import numpy as np
 
 from marbles_agents import Agent, load
-from marbles_agents.advice import BUDGET, MAX_BUDGET, Advice, advise
+from marbles_agents.advice import BUDGET, MAX_BUDGET, Advice, Ranking, rank_turns
 from marbles_envs import InputError, Rules
 from marbles_envs.position import read_position
-from marbles_envs.rules import rules_named_in
 from marbles_envs.util import typed
 from marbles_envs.util.errors import blame
-from marbles_envs.util.files import read_json, read_json_lines
 
-from .common import add_json, add_seed, print_json
+from .common import add_json, add_seed, print_json, typed_positions_in
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,30 +27,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    seed, top = typed.seed(arguments.seed), typed.whole(arguments.top, "--top", 1, 1_000_000)
+    seed = typed.seed(arguments.seed)
+    top = typed.whole(arguments.top, "--top", 1, 1_000_000)
     budget = None if arguments.budget is None else typed.whole(arguments.budget, "--budget", 1, MAX_BUDGET)
     adviser = functools.lru_cache(maxsize=16)(lambda rules: _adviser(arguments.agent, rules, seed))
-    for where, position in _positions(arguments.file):
-        with blame(where):
+    for where, position in typed_positions_in(arguments.file):
+        with blame(where), redirect_stdout(sys.stderr):  # what a user's agent prints is no part of the result
             games = read_position(position, seed=seed)
             agent = adviser(games.rules)
-            ranked = advise(position, agent, seed, budget)
+            # As typed, since advice must tell the cards that were seen from those that were filled in.
+            ranking = rank_turns(position, agent, seed, budget)
         if arguments.json:
-            print_json({"agent": agent.name, "moves": [advice.as_json() for advice in ranked]})
+            print_json({"agent": agent.name, "moves": ranking.as_json()})
             continue
         if where != arguments.file:
             print(where)
         heading = f"Seat {games.to_move[0]}'s chance of winning after each turn, by {agent.name}:"
-        print("\n".join([heading, *_lines(ranked, top)]) if ranked else "The game is over.", flush=True)
-
-
-def _positions(file: str) -> Iterator[tuple[str, Any]]:
-    """Positions as they were typed, since advice must tell the cards that were seen from those that were filled in."""
-    many = Path(file).suffix.lower() in (".jsonl", ".ndjson")
-    for line, position in read_json_lines(file) if many else [(0, read_json(file))]:
-        if isinstance(position, dict):
-            position = {k: rules_named_in(file, v) if k.strip().lower() == "rules" else v for k, v in position.items()}
-        yield f"{file}: line {line}" if many else file, position
+        print("\n".join([heading, *_lines(ranking, top)]) if ranking.turns else "The game is over.", flush=True)
 
 
 def _adviser(spelling: str | None, rules: Rules, seed: int) -> Agent:
@@ -65,18 +56,15 @@ def _adviser(spelling: str | None, rules: Rules, seed: int) -> Agent:
         return load("expert", rules, seed)
 
 
-def _lines(ranked: list[Advice], top: int) -> list[str]:
+def _lines(ranking: Ranking, top: int) -> list[str]:
     """The top few, and then the best use of each other card, which a 7's many outcomes would otherwise bury."""
-    shown, cards = ranked[:top], {advice.turn.card for advice in ranked[:top]}
-    others = []
-    for advice in ranked[top:]:
-        if advice.turn.card not in cards:
-            cards.add(advice.turn.card)
-            others.append(advice)
+    best_places = np.sort(np.unique(ranking.turns.cards[ranking.order], return_index=True)[1])
+    shown = ranking.advice(ranking.order[:top])
+    others = ranking.advice(ranking.order[best_places[best_places >= top]])
     lines = [_line(advice) for advice in shown]
     if others:
         lines += ["The best with each other card:", *map(_line, others)]
-    if hidden := len(ranked) - len(shown) - len(others):
+    if hidden := len(ranking.turns) - len(shown) - len(others):
         lines.append(f"{hidden:,} more not shown; --top N shows more, and --json all.")
     return lines
 

@@ -3,11 +3,11 @@
 import argparse
 import json
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from marbles_envs.games import Games
 from marbles_envs.position import read_position
+from marbles_envs.record.json_form import holds_many
 from marbles_envs.rules import PRESETS, rules_named_in
 from marbles_envs.util.errors import blame
 from marbles_envs.util.files import read_json, read_json_lines
@@ -31,13 +31,21 @@ def print_json(result: Any) -> None:
     print(json.dumps(result, allow_nan=False), flush=True)
 
 
-def positions_in(file: str, seed: int = 0) -> Iterator[tuple[str, Games]]:
-    """Stream the position in a .json file, or each in a .jsonl file, with where it was found."""
-    many = Path(file).suffix.lower() in (".jsonl", ".ndjson")
+def typed_positions_in(file: str) -> Iterator[tuple[str, Any]]:
+    """Stream the position in a .json file, or each in a .jsonl file, as it was typed and with where it was found."""
+    many = holds_many(file)
     for line, position in read_json_lines(file) if many else [(0, read_json(file))]:
-        where = f"{file}: line {line}" if many else file
         if isinstance(position, dict):
-            position = {k: rules_named_in(file, v) if k.strip().lower() == "rules" else v for k, v in position.items()}
+            position = {
+                key: rules_named_in(file, value) if key.strip().lower() == "rules" else value
+                for key, value in position.items()
+            }
+        yield f"{file}: line {line}" if many else file, position
+
+
+def positions_in(file: str, seed: int = 0) -> Iterator[tuple[str, Games]]:
+    """The same as games, with what they leave out filled in from `seed`."""
+    for where, position in typed_positions_in(file):
         with blame(where):
             games = read_position(position, seed=seed)
         yield where, games

@@ -1,6 +1,7 @@
 """`marbles moves`."""
 
 import argparse
+import sys
 
 from marbles_envs.position.turns import whole_turns
 from marbles_envs.util import typed
@@ -18,11 +19,10 @@ def run(arguments: argparse.Namespace) -> None:
     for where, games in positions_in(arguments.file, typed.seed(arguments.seed)):
         turns = whole_turns(games)
         if arguments.json:
-            print_json({"moves": [turn.as_json() for turn in turns]})
+            print_json({"moves": turns.as_json()})
             continue
         if where != arguments.file:
             print(where)
         count = f"{len(turns):,} legal turn{'s' * (len(turns) != 1)}"
         print(f"Seat {games.to_move[0]} has {count}:" if turns else "The game is over.")
-        for turn in turns:
-            print(f"  {turn.words()}")
+        sys.stdout.writelines(f"  {text}\n" for text in turns.texts())

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..util.compiling import inline, kernel
-from .course import find_move, list_legal, list_moves, make_move, move_marbles, reward, start
+from .course import find_move, list_legal, make_move, reward, start
 from .dealing import GOLDEN, below, mix, seed_streams
 from .encoding import decode, encode, encode_all_hands, encode_mask, guess_unseen
 from .intrinsics import copy, prefetch
@@ -130,13 +130,3 @@ def guess_games(table_array: Array, observations: Array, games: Array) -> int:
         if not (decode(table_array[0], observations[row], games[row]) and guess_unseen(table_array[0], games[row])):
             return row
     return NONE
-
-
-@kernel
-def successors(table_array: Array, board: Array, seat: int, cards: int, moves: Array, boards: Array) -> int:
-    """List the moves on one board, and the board after each. Returns how many."""
-    list_moves(table_array[0], board[0], seat, cards, moves[0])
-    for row in range(moves[0].count):
-        copy(boards[row], board[0])
-        move_marbles(table_array[0], boards[row], moves[0].items[row])
-    return moves[0].count

@@ -51,12 +51,15 @@ def place_cards(rules: Rules, game: Any, given: dict[str, Any], random: np.rando
     rest = random.permutation(np.repeat(np.arange(RANKS), left)).tolist()
     for seat, hand in enumerate(hands):
         hand += [rest.pop() for _ in range(held[seat] - len(hand))]
-        game["hands"][seat], game["hand_sizes"][seat] = np.bincount(hand, minlength=RANKS), len(hand)
+        game["hands"][seat] = np.bincount(hand, minlength=RANKS)
+        game["hand_sizes"][seat] = len(hand)
     if stock is None:
         stock = [rest.pop() for _ in range(stock_size if rules.game == "tock" else len(rest))]
     played = rest + played
-    game["stock"][: len(stock)], game["stock_size"] = stock[::-1], len(stock)
-    game["played"][: len(played)], game["played_size"] = played, len(played)
+    game["stock"][: len(stock)] = stock[::-1]
+    game["stock_size"] = len(stock)
+    game["played"][: len(played)] = played
+    game["played_size"] = len(played)
     game["played_counts"] = np.bincount(played, minlength=RANKS)
 
 
@@ -123,8 +126,10 @@ def _tock_round(
 
 def _usual_in_tock(rules: Rules, game: Any, sizes: list[int | None]) -> list[int]:
     """As many as the mover began its turn with, and one fewer for those who came before it in this lap."""
-    mover, dealt = int(game["to_move"]), rules.deals[game["round"]]
-    own, laid = sizes[mover], int(game["board"]["steps_left"] > 0)
+    mover = int(game["to_move"])
+    dealt = rules.deals[game["round"]]
+    own = sizes[mover]
+    laid = int(game["board"]["steps_left"] > 0)
     began = dealt if own is None else min(dealt, own + laid)
     order = (np.arange(rules.players) - game["dealer"] - 1) % rules.players
     usual = np.maximum(began - (order < order[mover]), 0) * (1 - game["passed"][: rules.players])

@@ -1,7 +1,10 @@
 """Holes as people name them: a track number, "base", "centre" or "home1"."""
 
+import functools
 import re
-from typing import TypeAlias
+from typing import Any, TypeAlias
+
+import numpy as np
 
 from ..engine.structs import BASE, CENTRE, Array
 from ..engine.tables import tables_for
@@ -35,8 +38,13 @@ def read_hole(rules: Rules, colour: int, value: object) -> int:
     return names[text]
 
 
-def marble_names(rules: Rules, board: Array) -> list[list[HoleName]]:
-    """Each colour's marbles on one BOARD struct, in the order of an observation."""
-    hole_of = tables_for(rules)[0]["hole_of"]
-    spots = board["spots"][: rules.players, : rules.marbles]
-    return [[hole_name(rules, hole) for hole in hole_of[colour, row].tolist()] for colour, row in enumerate(spots)]
+def marble_names(rules: Rules, boards: Array) -> list[Any]:
+    """Each colour's marbles on a BOARD struct, in the order of an observation. For an array, a list of those."""
+    spots = boards["spots"][..., : rules.players, : rules.marbles]
+    return _spot_names(rules)[np.arange(rules.players)[:, None], spots].tolist()
+
+
+@functools.lru_cache(maxsize=256)
+def _spot_names(rules: Rules) -> Array:
+    holes = tables_for(rules)["hole_of"][0, : rules.players].tolist()
+    return np.array([[hole_name(rules, hole) for hole in row] for row in holes], object)

@@ -96,8 +96,9 @@ def _seat(rules: Rules, value: object, what: str) -> int:
 
 
 def _place_marbles(rules: Rules, game: Any, marbles: object) -> None:
-    board, spot_of = game["board"], tables_for(rules)[0]["spot_of"]
-    board["colour_at"], board["barred"] = NONE, NONE
+    board = game["board"]
+    spot_of = tables_for(rules)[0]["spot_of"]
+    board["colour_at"] = board["barred"] = NONE
     colours = typed.listed(marbles, "it", rules.players)
     if len(colours) != rules.players:
         raise InputError(f"there must be a list for each of {rules.players} seats, and there are {len(colours)}")
@@ -121,7 +122,8 @@ def _place_marbles(rules: Rules, game: Any, marbles: object) -> None:
 
 
 def _resume_seven(rules: Rules, game: Any, seven: object) -> None:
-    board, given = game["board"], typed.keyed(seven, "key", ("steps_left", "barred", "centre_locked"))
+    board = game["board"]
+    given = typed.keyed(seven, "key", ("steps_left", "barred", "centre_locked"))
     if game["over"]:
         raise InputError("the game is over, so no 7 is being played")
     board["steps_left"] = typed.whole(given.get("steps_left"), "steps_left", 1, 6)

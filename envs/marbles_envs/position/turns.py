@@ -1,38 +1,19 @@
-"""Moves for people: what each action does in words, and the legal whole turns of a position."""
+"""Moves for people: the legal actions and whole turns of a position, each of which can say what it does."""
 
 import functools
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from ..engine import kernels
-from ..engine.structs import (
-    BACKWARD,
-    BASE,
-    BOARD,
-    CENTRE,
-    CORNERS,
-    DISCARD,
-    FOLD,
-    LEAP,
-    MAX_MOVES,
-    MOVES,
-    NONE,
-    OUT,
-    SWAP,
-    Array,
-)
+from ..engine.structs import MOVE, NONE, Array
 from ..engine.tables import tables_for
 from ..games import Games, take_structs
-from ..layout import layout_for
 from ..rules import Rules
-from ..rules.cards import CARDS
-from .holes import HoleName, hole_name, marble_names
-
-_KEY_BYTES = BOARD.fields["at_home"][1]  # type: ignore[index]  # the fields before it determine a board
+from .effects import KINDS, Effect, card_name, effects_of, turn_words
+from .expansion import ROOT, turn_tree
+from .holes import HoleName, marble_names
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,59 +32,31 @@ class Part:
 
     @property
     def kind(self) -> str:
-        """ "play", "fold" or "discard"."""
-        return {FOLD: "fold", DISCARD: "discard"}.get(int(self.move["kind"]), "play")
+        """One of "play", "fold" and "discard"."""
+        return KINDS.get(int(self.move["kind"]), "play")
 
     @property
     def card(self) -> str | None:
-        return None if self.move["card"] == NONE else CARDS[self.move["card"]]
+        return card_name(self.move["card"])
+
+    @functools.cached_property
+    def _effect(self) -> Effect:
+        seats = np.array([self.seat], np.int8)
+        moves = np.frombuffer(self.move.tobytes(), MOVE)
+        effects = effects_of(
+            tables_for(self.rules), seats, moves, self.before["spots"][None], self.after["spots"][None]
+        )
+        return Effect.of(effects.tobytes())
 
     def displaced(self) -> list[tuple[int, int, int]]:
         """(colour, from hole, to hole) for each marble that this move knocks, bumps or swaps."""
-        hole_of, move, result = tables_for(self.rules)[0]["hole_of"], self.move, []
-        for colour in range(self.rules.players):
-            old, new = (Counter(hole_of[colour, b["spots"][colour]].tolist()) for b in (self.before, self.after))
-            if colour == move["colour"]:
-                old[int(move["origin"])] -= 1
-                old[int(move["target"])] += 1
-            pairs = zip((old - new).elements(), (new - old).elements(), strict=True)
-            result += [(colour, origin, target) for origin, target in pairs]
-        return result
-
-    def _corner(self) -> int:
-        """The corner by which this move leaves the centre, which its action number tells."""
-        table = tables_for(self.rules)[0]
-        way = layout_for(self.rules).action(self.action).corner or 0
-        return int(table["corners"][(self.seat + way) % CORNERS])
+        return list(self._effect.displaced)
 
     def words(self, names: Sequence[str] | None = None) -> str:
         """What happens, without the card. `names` are the seats' names."""
-        rules, move = self.rules, self.move
+        return self._effect.words(self.rules, names)
 
-        def place(hole: int) -> str:
-            return "the centre" if hole == CENTRE else str(hole_name(rules, hole))
-
-        def marble(colour: int, hole: int) -> str:
-            owner = "" if colour == self.seat else f"{names[colour] if names else f'seat {colour}'}'s "
-            where = "from base" if hole == BASE else f"{'on' if hole < rules.track else 'in'} {place(hole)}"
-            return f"{owner or ('a ' if hole == BASE else 'the ')}marble {where}"
-
-        if self.kind != "play":
-            return self.kind
-        subject, target = marble(move["colour"], move["origin"]), place(move["target"])
-        if move["kind"] == SWAP:
-            return f"swap {subject} with {marble(self.before['colour_at'][move['target']], move['target'])}"
-        if move["kind"] in (OUT, LEAP):
-            text = f"bring {subject} out to {target}" if move["kind"] == OUT else f"leap {subject} to {target}"
-        else:
-            text = f"move {subject} {'back' if move['kind'] == BACKWARD else 'forward'} {move['steps']} to {target}"
-            if move["origin"] == CENTRE and move["steps"] > 1:
-                text += f" by the corner on {self._corner()}"
-        for colour, origin, to in self.displaced():
-            text += f", sending {marble(colour, origin)} to {'base' if to == BASE else f'its entrance ({to})'}"
-        return text
-
-    @functools.cached_property
+    @property
     def text(self) -> str:
         return self.words()
 
@@ -132,58 +85,117 @@ class Turn:
         return marble_names(self.parts[-1].rules, self.parts[-1].after)
 
     def words(self, names: Sequence[str] | None = None) -> str:
-        if self.kind != "play":
-            return f"discard {self.card}" if self.card else "fold"
-        return f"{self.card}: " + "; then ".join(part.words(names) if names else part.text for part in self.parts)
+        move = self.parts[0].move
+        return turn_words(int(move["kind"]), move["card"], [part.words(names) for part in self.parts])
 
     def as_json(self) -> dict[str, Any]:
-        return {"kind": self.kind, "card": self.card, "marbles": self.marbles, "text": self.words()}
+        return _as_json(self.kind, self.card, self.marbles, self.words())
 
 
-def _successors(rules: Rules, board: Array, seat: int, cards: int) -> tuple[Array, Array]:
-    moves, boards = np.empty(1, MOVES), np.empty(MAX_MOVES, BOARD)
-    count = kernels.successors(tables_for(rules), board, seat, cards, moves, boards)
-    return moves["items"][0, :count], boards[:count]
+def _as_json(kind: str, card: str | None, marbles: Any, text: str) -> dict[str, Any]:
+    return {"kind": kind, "card": card, "marbles": marbles, "text": text}
 
 
-def _opening(games: Games, index: int) -> tuple[Array, int, int]:
-    game = games.state[index]
-    seat = int(game["to_move"])
-    cards = sum(1 << card for card in np.flatnonzero(game["hands"][seat]).tolist())
-    return np.frombuffer(bytearray(game["board"].tobytes()), BOARD), seat, cards
+class WholeTurns:
+    """Every distinct outcome of the mover's turn, by card. Index it or loop over it for each `Turn`.
+
+    A 7 can have tens of thousands, so they are held as arrays with a row for each:
+    cards: int[turns], -1 for a fold. actions: int[turns, parts], padded with -1. boards: BOARD[turns], after the turn.
+    """
+
+    def __init__(self, games: Games, index: int) -> None:
+        self.rules = games.rules
+        self.seat = int(games.to_move[index])
+        self._nodes = nodes = turn_tree(games, index, whole=True)
+        ends = 1 + np.flatnonzero(nodes["board"]["steps_left"][1:] == 0)
+        self._ends = ends[np.argsort(nodes["move"]["card"][ends], kind="stable")]
+        self._paths = _paths(nodes["parent"].copy(), self._ends)
+        self.cards = nodes["move"]["card"][self._ends]
+        self.actions = np.where(self._paths == ROOT, NONE, nodes["move"]["action"].astype(np.int64)[self._paths])
+        self.boards = take_structs(nodes["board"], self._ends)
+
+    def __len__(self) -> int:
+        return len(self._ends)
+
+    def __getitem__(self, row: int) -> Turn:
+        return _ListedTurn(self, range(len(self))[row])
+
+    def __iter__(self) -> Iterator[Turn]:
+        return (_ListedTurn(self, row) for row in range(len(self)))
+
+    def parts(self, row: int) -> tuple[Part, ...]:
+        path = self._paths[row].tolist()
+        return tuple(_part(self.rules, self.seat, self._nodes, node) for node in path if node != ROOT)
+
+    def texts(self) -> list[str]:
+        """`Turn.words` of each."""
+        nodes = self._nodes
+        spots = nodes["board"]["spots"]
+        seats = np.full(len(nodes) - 1, self.seat, np.int8)
+        moves = take_structs(nodes["move"], np.arange(1, len(nodes)))
+        effects = effects_of(tables_for(self.rules), seats, moves, spots[nodes["parent"][1:]], spots[1:]).tolist()
+        worded = {effect: Effect.of(effect).words(self.rules) for effect in set(effects)}
+        words = ["", *map(worded.__getitem__, effects)]
+        return [
+            turn_words(kind, card, [words[node] for node in path if node != ROOT])
+            for kind, card, path in zip(self._kinds(), self.cards.tolist(), self._paths.tolist(), strict=True)
+        ]
+
+    def as_json(self) -> list[dict[str, Any]]:
+        """`Turn.as_json` of each."""
+        kinds = [KINDS.get(kind, "play") for kind in self._kinds()]
+        cards = map(card_name, self.cards.tolist())
+        return list(map(_as_json, kinds, cards, marble_names(self.rules, self.boards), self.texts()))
+
+    def _kinds(self) -> list[int]:
+        return self._nodes["move"]["kind"][self._ends].tolist()
+
+
+class _ListedTurn(Turn):
+    """A row of `WholeTurns`, whose parts are made only if they are asked for."""
+
+    def __init__(self, turns: WholeTurns, row: int) -> None:
+        vars(self).update(_turns=turns, _row=row)
+
+    _turns: WholeTurns
+    _row: int
+
+    @functools.cached_property
+    def parts(self) -> tuple[Part, ...]:  # type: ignore[override]
+        return self._turns.parts(self._row)
+
+    @property
+    def actions(self) -> list[int]:
+        return [action for action in self._turns.actions[self._row].tolist() if action != NONE]
+
+    @property
+    def card(self) -> str | None:
+        return card_name(self._turns.cards[self._row])
+
+
+def _paths(parents: Array, ends: Array) -> Array:
+    """int[ends, parts]: the nodes from the root's child to each end, padded with ROOT."""
+    upwards = [ends]
+    while (above := parents[upwards[-1]]).any():
+        upwards.append(above)
+    paths = np.column_stack(upwards[::-1])
+    return np.take_along_axis(paths, np.argsort(paths == ROOT, axis=1, kind="stable"), axis=1)
+
+
+def _part(rules: Rules, seat: int, nodes: Array, index: int) -> Part:
+    node = nodes[index]
+    return Part(rules, seat, node["move"], nodes[node["parent"]]["board"], node["board"])
 
 
 def legal_parts(games: Games, index: int = 0) -> list[Part]:
     """The legal actions of one game, each with the board after it."""
-    if games.state["over"][index]:
-        return []
-    board, seat, cards = _opening(games, index)
-    moves, boards = _successors(games.rules, board, seat, cards)
-    return [Part(games.rules, seat, move, board[0], after) for move, after in zip(moves, boards, strict=True)]
+    nodes = turn_tree(games, index, whole=False)
+    seat = int(games.to_move[index])
+    root = nodes[ROOT]["board"]
+    afters = zip(nodes["move"][1:], nodes["board"][1:], strict=True)
+    return [Part(games.rules, seat, move, root, after) for move, after in afters]
 
 
-def whole_turns(games: Games, index: int = 0) -> list[Turn]:
-    """Every distinct outcome of the mover's turn, by card. Breadth first, so that a 7 takes as few parts as it can."""
-    if games.state["over"][index]:
-        return []
-    first, seat, cards = _opening(games, index)
-    frontier: list[tuple[Array, tuple[Part, ...]]] = [(first, ())]
-    seen: set[bytes] = set()
-    turns = []
-    for board, path in frontier:
-        moves, boards = _successors(games.rules, board, seat, cards)
-        keys = boards.view(np.int8).reshape(len(boards), -1)[:, :_KEY_BYTES]
-        keys = np.column_stack([keys, moves["card"], moves["kind"] == DISCARD])
-        fresh = []
-        for row, key in enumerate(keys.view(f"V{keys.shape[1]}").ravel().tolist()):
-            if key not in seen:
-                seen.add(key)
-                fresh.append(row)
-        moves, boards = take_structs(moves, fresh), take_structs(boards, fresh)
-        for row, steps_left in enumerate(boards["steps_left"].tolist()):
-            parts = (*path, Part(games.rules, seat, moves[row], board[0], boards[row]))
-            if steps_left:
-                frontier.append((boards[row : row + 1], parts))
-            else:
-                turns.append(Turn(parts))
-    return sorted(turns, key=lambda turn: turn.parts[0].move["card"])
+def whole_turns(games: Games, index: int = 0) -> WholeTurns:
+    """The whole turns of one game. A finished game has none."""
+    return WholeTurns(games, index)

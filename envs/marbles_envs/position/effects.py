@@ -1,0 +1,175 @@
+"""What an action does to the marbles, and the one place where that is put into words.
+
+An effect is a few bytes that hold all that its words depend on. Actions with equal effects are many, so bulk work
+puts each effect into words once.
+"""
+
+import struct as packing
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..engine.structs import (
+    BACKWARD,
+    BASE,
+    CENTRE,
+    CORNERS,
+    DISCARD,
+    FOLD,
+    LEAP,
+    NONE,
+    OUT,
+    SWAP,
+    Array,
+    Move,
+    Tables,
+    struct,
+)
+from ..engine.tables import tables_for
+from ..layout import layout_for
+from ..rules import Rules
+from ..rules.cards import CARDS
+from ..util.compiling import inline, kernel
+from .holes import hole_name
+
+_MOST_DISPLACED = 8  # a 7 lands on 7 holes, and a chain of bumps ends within a team of 4
+EFFECT = struct(
+    action="i2",  # only of a move from the centre, whose corner it tells
+    **dict.fromkeys(("seat", "kind", "colour", "origin", "target", "steps", "count"), "u1"),
+    displaced=("u1", (_MOST_DISPLACED, 3)),  # `count` times (colour, from hole, to hole)
+)
+_BEFORE_DISPLACED = packing.Struct("=h7B")
+KINDS = {FOLD: "fold", DISCARD: "discard"}  # any other kind of move is a "play"
+
+
+def card_name(card: int) -> str | None:
+    return None if card == NONE else CARDS[card]
+
+
+def turn_words(kind: int, card: int, parts: Sequence[str]) -> str:
+    """A turn, from its first move's kind and card and the words of each part."""
+    if kind in KINDS:
+        return "fold" if kind == FOLD else f"discard {CARDS[card]}"
+    return f"{CARDS[card]}: {'; then '.join(parts)}"
+
+
+class Effect(NamedTuple):
+    """An EFFECT struct as Python's own numbers."""
+
+    action: int
+    seat: int
+    kind: int
+    colour: int
+    origin: int
+    target: int
+    steps: int
+    displaced: list[tuple[int, int, int]]
+
+    @classmethod
+    def of(cls, packed: bytes) -> "Effect":
+        *fields, count = _BEFORE_DISPLACED.unpack_from(packed)
+        starts = range(_BEFORE_DISPLACED.size, _BEFORE_DISPLACED.size + 3 * count, 3)
+        return cls._make([*fields, [tuple(packed[start : start + 3]) for start in starts]])
+
+    def words(self, rules: Rules, names: Sequence[str] | None = None) -> str:
+        """What happens, without the card. `names` are the seats' names."""
+        if self.kind in KINDS:
+            return KINDS[self.kind]
+        subject = self._marble(rules, names, self.colour, self.origin)
+        target = _place(rules, self.target)
+        if self.kind == SWAP:
+            other_colour = self.displaced[0][0]
+            return f"swap {subject} with {self._marble(rules, names, other_colour, self.target)}"
+        if self.kind == OUT:
+            text = f"bring {subject} out to {target}"
+        elif self.kind == LEAP:
+            text = f"leap {subject} to {target}"
+        else:
+            text = f"move {subject} {'back' if self.kind == BACKWARD else 'forward'} {self.steps} to {target}"
+            if self.origin == CENTRE and self.steps > 1:
+                text += f" by the corner on {self._corner(rules)}"
+        for colour, origin, hole in self.displaced:
+            destination = "base" if hole == BASE else f"its entrance ({hole})"
+            text += f", sending {self._marble(rules, names, colour, origin)} to {destination}"
+        return text
+
+    def _marble(self, rules: Rules, names: Sequence[str] | None, colour: int, hole: int) -> str:
+        if colour == self.seat:
+            whose = "a" if hole == BASE else "the"
+        else:
+            whose = f"{names[colour]}'s" if names else f"seat {colour}'s"
+        if hole == BASE:
+            return f"{whose} marble from base"
+        return f"{whose} marble {'on' if hole < rules.track else 'in'} {_place(rules, hole)}"
+
+    def _corner(self, rules: Rules) -> int:
+        """The corner by which this move leaves the centre, which its action number tells."""
+        way = layout_for(rules).action(self.action).corner or 0
+        return int(tables_for(rules)["corners"][0, (self.seat + way) % CORNERS])
+
+
+def _place(rules: Rules, hole: int) -> str:
+    return "the centre" if hole == CENTRE else str(hole_name(rules, hole))
+
+
+def effects_of(tables: Array, seats: Array, moves: Array, before: Array, after: Array) -> Array:
+    """Each EFFECT as one opaque item, from int8[rows] seats, MOVE[rows] and the BOARD spots around each move."""
+    effects = np.zeros(len(moves), EFFECT)
+    _describe(tables, *(np.require(array, requirements="CAW") for array in (seats, moves, before, after)), effects)
+    return effects.view(f"V{EFFECT.itemsize}")
+
+
+@kernel
+def _describe(table_array: Array, seats: Array, moves: Array, before: Array, after: Array, effects: Array) -> None:
+    tables = table_array[0]
+    for row in range(len(moves)):
+        move = moves[row]
+        effect = effects[row]
+        effect.action = move.action if move.origin == CENTRE else 0
+        effect.seat = seats[row]
+        effect.kind = move.kind
+        effect.colour = move.colour
+        effect.origin = move.origin
+        effect.target = move.target
+        effect.steps = move.steps
+        if move.kind != FOLD and move.kind != DISCARD:
+            for colour in range(tables.players):
+                _add_displaced(tables, move, colour, before[row, colour], after[row, colour], effect)
+
+
+@inline
+def _add_displaced(tables: Tables, move: Move, colour: int, before: Array, after: Array, effect: Move) -> None:
+    """Pair, in order, the holes that a colour has lost with those that it has gained, the moved marble aside.
+
+    `lost` and `gained` have a bit for each slot of `before` and of `after`.
+    """
+    lost = gained = (1 << tables.marbles) - 1
+    if colour == move.colour:
+        lost = _without(tables, lost, before, tables.spot_of[colour, move.origin])
+        gained = _without(tables, gained, after, tables.spot_of[colour, move.target])
+    for slot in range(tables.marbles):
+        if lost >> slot & 1:
+            rest = _without(tables, gained, after, before[slot])
+            if rest != gained:
+                lost ^= 1 << slot
+                gained = rest
+    new_slot = 0
+    for slot in range(tables.marbles):
+        if lost >> slot & 1:
+            while not gained >> new_slot & 1:
+                new_slot += 1
+            effect.displaced[effect.count, 0] = colour
+            effect.displaced[effect.count, 1] = tables.hole_of[colour, before[slot]]
+            effect.displaced[effect.count, 2] = tables.hole_of[colour, after[new_slot]]
+            effect.count += 1
+            new_slot += 1
+
+
+@inline
+def _without(tables: Tables, slots: int, spots: Array, spot: int) -> int:
+    """The set `slots`, less the first of them whose marble is on `spot`."""
+    for slot in range(tables.marbles):
+        if slots >> slot & 1 and spots[slot] == spot:
+            return slots ^ (1 << slot)
+    return slots

@@ -1,0 +1,239 @@
+"""One game and how it came about, which can be played on, replayed and taken back."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..engine.structs import BOARD, MOVE, NONE, Array
+from ..games import Games
+from ..position import read_position, write_position
+from ..position.turns import Part, Turn
+from ..rules import MAX_TURNS, Rules, RulesLike, load_rules
+from ..rules.cards import CARDS, read_card
+from ..util import typed
+from ..util.errors import InputError, blame, show
+from ..util.files import write_atomically
+from . import json_form
+
+MAX_NAME = 5_000
+
+
+@dataclass(frozen=True, eq=False)
+class PlayedTurn(Turn):
+    """A turn as it was played. `drew` is None unless the player had a card to draw by hand."""
+
+    drew: bool | None = None
+
+    @property
+    def seat(self) -> int:
+        return self.parts[0].seat
+
+
+class Record:
+    """A game and how it came about. Play on through `draw` and `step`; `games` is the game now, and is only to be read.
+
+    `agents` names each seat's player. With a `position` the game starts there, and `seed` deals what comes later.
+    In jokers, the seats in `draws_by_hand` draw only through `draw`.
+    """
+
+    def __init__(
+        self,
+        rules: RulesLike,
+        seed: int,
+        agents: Sequence[str],
+        position: Any = None,
+        draws_by_hand: Sequence[int] = (),
+    ) -> None:
+        self.rules = load_rules(rules)
+        self.seed = typed.whole(seed, "seed", 0, typed.MAX_SEED)
+        self.agents = _names(self.rules, agents)
+        seats = typed.listed(draws_by_hand, "draws_by_hand", self.rules.players)
+        self.draws_by_hand = sorted({typed.whole(s, "each of draws_by_hand", 0, self.rules.players - 1) for s in seats})
+        with blame("position"):
+            self.position = None if position is None else write_position(read_position(position, self.rules, self.seed))
+        self.games = self.start()
+        self.turns: list[PlayedTurn] = []
+        self.parts: list[Part] = []  # of a 7 in progress
+        self.drew: bool | None = None  # in the turn in progress
+
+    def __repr__(self) -> str:
+        return f"<Record of {self.rules}, seed {self.seed}, {len(self.turns)} turns>"
+
+    def start(self) -> Games:
+        """A new copy of the game as it began."""
+        if self.position is None:
+            return Games.new(self.rules, [self.seed], self.draws_by_hand)
+        games = read_position(self.position, self.rules, self.seed)
+        games.state["draws_by_hand"][:, self.draws_by_hand] = 1
+        return games
+
+    @property
+    def over(self) -> bool:
+        return bool(self.games.over[0])
+
+    @property
+    def winner(self) -> int | None:
+        """The winning team; None while the game goes on, or if it was cut off."""
+        return None if self.games.winner[0] == NONE else int(self.games.winner[0])
+
+    def draw(self) -> None:
+        """Draw the card of a mover who draws by hand."""
+        self.games.draw(0)
+        self.drew = True
+
+    def step(self, action: int) -> PlayedTurn | None:
+        """Take an action, and return the turn if that ended it. An illegal one raises and changes nothing."""
+        games = self.games
+        actions = np.array([typed.whole(action, "action", 0, games.layout.actions - 1)])
+        move = _copied(games.legal["items"][0, games.find(actions, games.everyone)[0]], MOVE)
+        seat = int(games.to_move[0])
+        before = _copied(games.state["board"], BOARD)
+        if games.state["undrawn"][0]:
+            self.drew = False
+        games.step(actions)
+        after = _copied(games.state["board"], BOARD)
+        self.parts.append(Part(self.rules, seat, move, before, after))
+        if after["steps_left"]:
+            return None
+        self.turns.append(PlayedTurn(tuple(self.parts), self.drew))
+        self.parts = []
+        self.drew = None
+        return self.turns[-1]
+
+    def play(self, actions: Iterable[int], drew: bool | None = None) -> None:
+        """Draw if `drew`, then take each action in order."""
+        if drew:
+            self.draw()
+        for action in actions:
+            self.step(action)
+
+    def until(self, turns: int) -> "Record":
+        """A new record of the first `turns` turns, to take a move back or to play on in another way."""
+        record = Record(self.rules, self.seed, self.agents, self.position, self.draws_by_hand)
+        for turn in self.turns[: typed.whole(turns, "turns", 0, len(self.turns))]:
+            record.play(turn.actions, turn.drew)
+        return record
+
+    def replay(self) -> Iterator[tuple[Games, PlayedTurn]]:
+        """Each turn, with a copy of the game just before its card was played, and so after any draw."""
+        for games, turn, part in self._decisions():
+            if part is turn.parts[0]:
+                yield games.take(0), turn
+
+    def _decisions(self) -> Iterator[tuple[Games, PlayedTurn, Part]]:
+        games = self.start()
+        for turn in self.turns:
+            if turn.drew:
+                games.draw(0)
+            for part in turn.parts:
+                yield games, turn, part
+                games.step([part.action])
+
+    def arrays(self) -> dict[str, Array]:
+        """One row for each action of a whole turn. See `record_arrays`."""
+        layout = self.games.layout
+        parts = [part for turn in self.turns for part in turn.parts]
+        observations = np.empty((len(parts), layout.observation_size), np.float32)
+        masks = np.empty((len(parts), layout.actions), np.int8)
+        for row, (games, _, _) in enumerate(self._decisions()):
+            observations[row : row + 1], masks[row : row + 1] = games.observe()
+        seats = np.array([part.seat for part in parts], np.int64)
+        teams = self.rules.teams
+        decided = np.full(len(parts), self.winner is not None)
+        rewards = np.where(seats % teams == self.games.winner[0], 1, -1 / (teams - 1))
+        return {
+            "observations": observations,
+            "masks": masks,
+            "actions": np.array([part.action for part in parts], np.int64),
+            "seats": seats,
+            "outcomes": np.where(decided, rewards, 0).astype(np.float32),
+            "decided": decided,
+        }
+
+    def result(self) -> dict[str, Any]:
+        """How the game stands: `status` is "won", "cut off" or "unfinished"."""
+        return json_form.result_json(self.games, 0, len(self.turns))
+
+    def as_json(self) -> dict[str, Any]:
+        """The record as plain JSON types."""
+        data = json_form.heading_json(self.rules, self.seed, self.agents)
+        if self.position is not None:
+            data["position"] = self.position | {"rules": self.rules.options()}
+        if self.draws_by_hand:
+            data["draws_by_hand"] = list(self.draws_by_hand)
+        data["result"] = self.result()
+        data["turns"] = [
+            json_form.turn_json(turn.seat, turn.card, turn.actions, turn.words(), turn.drew) for turn in self.turns
+        ]
+        if self.parts or self.drew:
+            data["turn_in_progress"] = {"drew": self.drew, "actions": [part.action for part in self.parts]}
+        return data
+
+    @classmethod
+    def from_json(cls, data: object) -> "Record":
+        """Replay what `as_json` gave, and check it at every turn."""
+        given = json_form.read_record_keys(data)
+        record = cls(given["rules"], given["seed"], given["agents"], given["position"], given.get("draws_by_hand", ()))
+        for number, turn in enumerate(typed.listed(given["turns"], "turns", MAX_TURNS), start=1):
+            with blame(f"turn {number}"):
+                record._replay_turn(json_form.read_turn_keys(turn))
+        if "turn_in_progress" in given:
+            with blame("turn_in_progress"):
+                if record._replay_actions(json_form.read_unfinished_turn_keys(given["turn_in_progress"])):
+                    raise InputError('it is a whole turn, and belongs in "turns"')
+        with blame("result"):
+            json_form.check_result(given.get("result", {}), record.result())
+        return record
+
+    def _replay_turn(self, given: dict[str, Any]) -> None:
+        if self.over:
+            raise InputError("the game is already over")
+        seat = typed.whole(given["seat"], "seat", 0, self.rules.players - 1)
+        mover = self.games.to_move[0]
+        if seat != mover:
+            raise InputError(f"it is played by seat {seat}, and seat {mover} is to move")
+        turn = self._replay_actions(given)
+        if turn is None:
+            raise InputError("its actions do not finish the turn")
+        if "card" in given and CARDS[read_card(given["card"])] != turn.card:
+            raise InputError(f"its card is {show(given['card'])}, and its actions are {show(turn.words())}")
+
+    def _replay_actions(self, given: dict[str, Any]) -> PlayedTurn | None:
+        if typed.flag(given.get("drew", False), "drew"):
+            self.draw()
+        turn = None
+        for action in typed.listed(given["actions"], "actions", json_form.MOST_ACTIONS):
+            if turn is not None:
+                raise InputError(f"the turn is over before action {show(action)}")
+            turn = self.step(action)
+        return turn
+
+    def text(self) -> str:
+        """The record as a .json file holds it, with a line for each turn."""
+        data = self.as_json()
+        turns = ",".join(f"\n  {json.dumps(turn)}" for turn in data["turns"])
+        values = {key: f"[{turns}\n ]" if key == "turns" else json.dumps(value) for key, value in data.items()}
+        return "{\n" + ",\n".join(f' "{key}": {value}' for key, value in values.items()) + "\n}\n"
+
+    def line(self) -> str:
+        """The record as a line of a .jsonl file."""
+        return json.dumps(self.as_json()) + "\n"
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a file of this one game, atomically."""
+        write_atomically(path, self.line() if json_form.holds_many(path) else self.text())
+
+
+def _copied(struct: Any, kind: np.dtype[Any]) -> Any:
+    return np.frombuffer(bytearray(struct.tobytes()), kind)[0]
+
+
+def _names(rules: Rules, agents: object) -> list[str]:
+    names = typed.listed(agents, "agents", rules.players)
+    if len(names) != rules.players or not all(isinstance(name, str) and len(name) <= MAX_NAME for name in names):
+        raise InputError(f"agents must be {rules.players} names of at most {MAX_NAME:,} characters, got {show(agents)}")
+    return names
