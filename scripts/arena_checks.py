@@ -1,18 +1,31 @@
-"""Measure the arena's statistics on real games, for docs/arena.md.
+"""Measure the arena's statistics for docs/arena.md.
 
 python scripts/arena_checks.py coverage
+python scripts/arena_checks.py ratings
+python scripts/arena_checks.py tournaments expert greedy random --games 20
 python scripts/arena_checks.py savings champion expert --rules tock --games 4000
 """
 
 import argparse
+import itertools
 import math
 import time
+from collections.abc import Sequence
 
 import numpy as np
 
 from marbles_agents import load
-from marbles_training.arena import match
+from marbles_training.arena import match, tournament
 from marbles_training.arena.intervals import Z, interval
+from marbles_training.arena.ratings import fit_ratings
+
+FIELDS = {  # each agent's true Elo
+    "even": (0, 20, 40, 60),
+    "spread": (0, 100, 250, 400),
+    "lopsided": (0, 620, 970),
+    "a lopsided pair": (0, 600),
+    "a ladder": (0, 600, 950, 1200, 1300, 1500),
+}
 
 
 def coverage(arguments: argparse.Namespace) -> None:
@@ -25,6 +38,56 @@ def coverage(arguments: argparse.Namespace) -> None:
     print(f"Long run: {long}")
     print(f"{covered} of {len(short)} intervals of {arguments.games} games cover it.")
     print(f"Mean width: {np.mean([result.high - result.low for result in short]):.3f}")
+
+
+def simulated_tournaments(elos: Sequence[float], teams: int, deals: int, runs: int, seed: int = 0) -> np.ndarray:
+    """float[runs, intervals, 3]: whether each covers the truth, its width, and whether it has an open end.
+
+    The intervals are each rating and each lead over the next weaker agent. An open end is taken at its number.
+    """
+    random = np.random.default_rng(seed)
+    truth = np.array(elos) - np.mean(elos)
+    choose = itertools.combinations if teams == 2 else itertools.permutations
+    pairs = [(first, second) for first, second in choose(range(len(truth)), 2)]
+    rates = np.array([1 / (1 + (teams - 1) * 10 ** ((truth[b] - truth[a]) / 400)) for a, b in pairs])
+    wanted = [(agent, None) for agent in range(len(truth))] + [(agent + 1, agent) for agent in range(len(truth) - 1)]
+    true_values = np.append(truth, np.diff(truth))
+    outcomes = []
+    for _ in range(runs):
+        shape = (len(pairs), deals, teams)
+        of_the_deal = (random.random((deals, 1)) + np.arange(teams) / teams) % 1  # good for one side, bad for another
+        luck = np.where(random.random(shape) < 0.5, of_the_deal, random.random(shape))
+        scores = (luck < rates[:, None, None]).mean(axis=2)
+        _, low, high, open_low, open_high = np.array(fit_ratings(pairs, scores, teams).intervals(wanted)).T
+        covered = (low <= true_values) & (true_values <= high)
+        outcomes.append(np.column_stack([covered, high - low, np.maximum(open_low, open_high)]))
+    return np.array(outcomes)
+
+
+def ratings(arguments: argparse.Namespace) -> None:
+    """How often the Elo intervals of simulated tournaments cover the true ratings and leads."""
+    print("| Field | Teams | Games | Covered | By the worst interval | One-sided | Median width |")
+    print("|---" * 7 + "|")
+    for (name, elos), teams, games in itertools.product(FIELDS.items(), (2, 4), (8, 20, 100, 1000)):
+        covered, widths, one_sided = simulated_tournaments(
+            elos, teams, games // teams, arguments.runs, arguments.seed
+        ).T
+        coverages = f"{covered.mean():.1%} | {covered.mean(axis=1).min():.1%}"
+        print(f"| {name} | {teams} | {games} | {coverages} | {one_sided.mean():.0%} | {np.median(widths):.0f} |")
+
+
+def tournaments(arguments: argparse.Namespace) -> None:
+    """How many short tournaments of real games have intervals that cover the ratings of one long tournament."""
+
+    def rated(games: int, seed: int) -> dict[str, dict[str, float]]:
+        return tournament(arguments.agents, arguments.rules, games, seed, cross_play=None).as_json()["ratings"]
+
+    truth = rated(arguments.long_games, arguments.seed)
+    short = [rated(arguments.games, arguments.seed + 1 + run) for run in range(arguments.runs)]
+    for agent, long in truth.items():
+        covered = np.mean([run[agent]["low"] <= long["elo"] <= run[agent]["high"] for run in short])
+        one_sided = np.mean([run[agent]["one_sided"] for run in short])
+        print(f"{agent}: {long['elo']:+.0f}, covered by {covered:.1%} of {len(short)}; {one_sided:.0%} are one-sided")
 
 
 def savings(arguments: argparse.Namespace) -> None:
@@ -66,20 +129,26 @@ class _Stranger:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     checks = parser.add_subparsers(required=True)
-    for check, games in ((coverage, 200), (savings, 4000)):
-        flags = checks.add_parser(check.__name__, description=check.__doc__)
-        flags.set_defaults(check=check)
-        flags.add_argument("a", nargs="?", default="expert")
-        flags.add_argument("b", nargs="?", default="greedy")
-        flags.add_argument("--rules", default="tock")
-        flags.add_argument("--games", type=int, default=games)
-        flags.add_argument("--seed", type=int, default=0)
-        if check is coverage:
-            flags.add_argument("--matches", type=int, default=60)
-            flags.add_argument("--long-games", type=int, default=40_000)
-        else:
-            flags.add_argument("--baseline", default="champion")
-            flags.add_argument("--no-stand-in", dest="stand_in", action="store_false", help="treat A as a user's own")
+    flags = {}
+    for check in (coverage, ratings, tournaments, savings):
+        flags[check] = checks.add_parser(check.__name__, description=check.__doc__)
+        flags[check].set_defaults(check=check)
+        flags[check].add_argument("--seed", type=int, default=0)
+    for check, games in ((coverage, 200), (tournaments, 20), (savings, 4000)):
+        flags[check].add_argument("--rules", default="tock")
+        flags[check].add_argument("--games", type=int, default=games)
+    for check in (coverage, savings):
+        flags[check].add_argument("a", nargs="?", default="expert")
+        flags[check].add_argument("b", nargs="?", default="greedy")
+    flags[coverage].add_argument("--matches", type=int, default=60)
+    flags[coverage].add_argument("--long-games", type=int, default=40_000)
+    flags[ratings].add_argument("--runs", type=int, default=500)
+    flags[tournaments].add_argument("agents", nargs="*", default=["expert", "greedy", "random"])
+    flags[tournaments].add_argument("--runs", type=int, default=200)
+    flags[tournaments].add_argument("--long-games", type=int, default=20_000)
+    flags[savings].add_argument("--baseline", default="champion")
+    no_stand_in = "treat A as a user's own"
+    flags[savings].add_argument("--no-stand-in", dest="stand_in", action="store_false", help=no_stand_in)
     arguments = parser.parse_args()
     arguments.check(arguments)
 

@@ -4,10 +4,10 @@ import platformdirs
 import pytest
 
 from marbles_app.cli import main
-from marbles_training.arena import match, workers
+from marbles_training.arena import match
 
 AGENTS = """
-import os, multiprocessing
+import multiprocessing
 
 class Chatty:
     def __init__(self, rules):
@@ -20,9 +20,9 @@ class FailsInWorker(Chatty):
     def act(self, observation):
         return -1 if multiprocessing.parent_process() else super().act(observation)
 
-class KillsWorker(Chatty):
+class Interrupted(Chatty):
     def act(self, observation):
-        return os._exit(1) if multiprocessing.parent_process() else super().act(observation)
+        raise KeyboardInterrupt
 """
 
 
@@ -71,15 +71,22 @@ def test_bad_input_gets_status_2_and_the_cause(capsys, words, cause):
     assert cause in capsys.readouterr().err
 
 
-@pytest.mark.parametrize(
-    ("agent", "cause", "saved"),
-    [("FailsInWorker", "arena_agents:FailsInWorker picked the illegal", 1), ("KillsWorker", "worker process died", 0)],
-)
-def test_a_failure_in_a_worker_is_reported(tmp_path, monkeypatch, capsys, agent, cause, saved):
-    monkeypatch.setattr(workers, "WORTH_PROCESSES", 0)
-    assert main(f"match arena_agents:{agent} random --rules short.toml --games 128 --threads 2".split()) == 2
-    assert cause in capsys.readouterr().err
-    assert len(list(tmp_path.glob("failed-position-*.json"))) == saved
+def test_a_failure_in_a_worker_is_reported(tmp_path, capsys):
+    assert main(["match", "arena_agents:FailsInWorker", "random", "--rules", "short.toml", "--move-seconds", "60"]) == 2
+    assert "arena_agents:FailsInWorker picked the illegal" in capsys.readouterr().err
+    assert len(list(tmp_path.glob("failed-position-*.json"))) == 1
+
+
+@pytest.mark.parametrize("command", ["match", "tournament"])
+def test_ctrl_c_names_the_agent_that_was_to_move(capsys, command):
+    assert main([command, "arena_agents:Interrupted", "random", "--games", "2"]) == 130
+    assert "waiting for agent arena_agents:Interrupted" in capsys.readouterr().err
+
+
+def test_a_one_sided_interval_says_so(tmp_path, capsys):
+    assert main(["tournament", "expert", "random", "--games", "10", "--no-cross-play", "--report", "report"]) == 0
+    for text in (capsys.readouterr().out, (tmp_path / "report/report.html").read_text("utf-8")):
+        assert all(words in text for words in (" or more", " or less", "one-sided"))
 
 
 def test_tournament_gives_ratings_by_agent_and_leaves_nothing_behind(tmp_path, capsys):

@@ -2,10 +2,12 @@
 
 import argparse
 import sys
-from contextlib import redirect_stdout
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 
 from marbles_envs import InputError, Rules
 from marbles_envs.util import typed
+from marbles_envs.util.progress import say
 from marbles_training.arena import MatchResult, match
 from marbles_training.arena.matches import GAMES, MAX_GAMES, SEQUENTIAL_GAMES
 
@@ -19,8 +21,22 @@ _OF_THE_TEST = {
 }
 
 
-def add_threads(parser: argparse.ArgumentParser) -> None:
+def add_limits(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--threads", metavar="N", help="cores to use, which never changes the result; default: up to 8")
+    move_seconds = "stop, and name the agent, if one takes longer over a move; default: no limit"
+    parser.add_argument("--move-seconds", metavar="S", help=move_seconds)
+
+
+@contextmanager
+def playing() -> Iterator[None]:
+    """What an agent prints is no part of the result, and Ctrl-C tells who was to move."""
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    except KeyboardInterrupt as interrupt:
+        for note in getattr(interrupt, "__notes__", ()):
+            say(note)
+        raise
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,7 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     luck = "also estimate the win rate with the cards' luck taken out, with this baseline; default: champion"
     parser.add_argument("--luck", metavar="AGENT", nargs="?", const="champion", help=luck)
     parser.add_argument("--records", metavar="FILE.jsonl", help="write every game to this file")
-    add_threads(parser)
+    add_limits(parser)
     add_json(parser)
     test = parser.add_argument_group("sequential test")
     test.add_argument("--sequential", action="store_true", help="stop once A is better, or not better by the margin")
@@ -50,14 +66,19 @@ def run(arguments: argparse.Namespace) -> None:
     test = {name: getattr(arguments, name) for name in _OF_THE_TEST if getattr(arguments, name) is not None}
     if test and not arguments.sequential:
         raise InputError(f"--{next(iter(test))} belongs to the sequential test. Add --sequential")
-    with redirect_stdout(sys.stderr):  # what a user's agent prints is no part of the result
+    with playing():
         result = match(
-            *(arguments.a, arguments.b, arguments.rules, arguments.games, arguments.seed),
+            arguments.a,
+            arguments.b,
+            rules=arguments.rules,
+            games=arguments.games,
+            seed=arguments.seed,
             sequential=arguments.sequential,
             luck=arguments.luck,
             records=arguments.records,
             threads=arguments.threads,
             progress=True,
+            move_seconds=arguments.move_seconds,
             **test,
         )
     note_rounding(arguments.games, result.games, result.rules)

@@ -4,16 +4,16 @@ import argparse
 import hashlib
 import os
 import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 
 import platformdirs
 
 from marbles_training.arena import TournamentResult, tournament
 from marbles_training.arena.matches import GAMES
+from marbles_training.arena.ratings import OPEN_NOTE, interval_words
 
 from .common import add_json, add_rules, add_seed, print_json
-from .match import AGENT_HELP, add_threads, note_rounding
+from .match import AGENT_HELP, add_limits, note_rounding, playing
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--no-cross-play", dest="cross_play", action="store_const", const=None, help=no_cross_play)
     resume = "go on from where the same command was stopped, which is the default"
     parser.add_argument("--resume", action=argparse.BooleanOptionalAction, default=True, help=resume)
-    add_threads(parser)
+    add_limits(parser)
     add_json(parser)
 
 
@@ -47,15 +47,19 @@ def _journal_in_cache(arguments: argparse.Namespace) -> Path | None:
 
 def run(arguments: argparse.Namespace) -> None:
     try:
-        with redirect_stdout(sys.stderr):
+        with playing():
             result = tournament(
-                *(arguments.agents, arguments.rules, arguments.games, arguments.seed),
+                arguments.agents,
+                rules=arguments.rules,
+                games=arguments.games,
+                seed=arguments.seed,
                 cross_play=arguments.cross_play,
                 report=arguments.report,
                 journal=None if arguments.report else _journal_in_cache(arguments),
                 resume=arguments.resume,
                 threads=arguments.threads,
                 progress=True,
+                move_seconds=arguments.move_seconds,
             )
     except KeyboardInterrupt:
         print("The same command will go on from here.", file=sys.stderr)
@@ -72,10 +76,16 @@ def run(arguments: argparse.Namespace) -> None:
 def _describe(result: TournamentResult) -> None:
     print(f"{result.rules}, {result.games:,} games a match, seed {result.seed}")
     ratings = [
-        [row["agent"], f"{round(row['elo']):+}", f"{round(row['low']):+} to {round(row['high']):+}"]
+        [
+            row["agent"],
+            f"{round(row['elo']):+}",
+            interval_words(row["low"], row["high"], row["open_low"], row["open_high"]),
+        ]
         for row in result.ratings
     ]
     _print_table(["Agent", "Elo", "95% interval"], ratings, names=1)
+    if any(row["one_sided"] for row in result.ratings):
+        print(f"\n{OPEN_NOTE}")
     tables = [(result.matches, "a", "b", ["Agent", "Against"])]
     if result.cross_play:
         against = result.cross_play[0]["against"]

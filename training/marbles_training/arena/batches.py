@@ -3,7 +3,7 @@
 import math
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,11 +11,12 @@ import numpy as np
 from marbles_envs import Rules
 from marbles_envs.engine.structs import NONE, Array
 from marbles_envs.games import Games, game_seeds
-from marbles_envs.record import Record
+from marbles_envs.record.bulk import record_lines
 
+from .clock import Clock
 from .luck import LuckMeter
-from .play import Watcher, play_out
-from .sides import Member, Side, agent_for, name_of, searches, seating, stand_in
+from .play import play_out
+from .sides import Member, Side, agent_for, name_of, portable, searches, seating, stand_in
 
 # Keys of three numbers that begin with the arena's own, so that no other part can draw the same seeds.
 CARDS, AGENTS, LUCK = ((0xA4E7A, purpose, 0) for purpose in range(3))
@@ -42,8 +43,17 @@ class Batch:
 
     @property
     def spelled(self) -> bool:
+        """Whether its players are loaded anew for it, so that it owes nothing to earlier batches."""
+        return self.a.spelled and self.b.spelled
+
+    @property
+    def portable(self) -> bool:
         """Whether another process can play it."""
-        return self.a.spelled and self.b.spelled and isinstance(self.baseline, str | None)
+        return all(map(portable, self.everyone))
+
+    @property
+    def everyone(self) -> tuple[Member, ...]:
+        return self.a.members + self.b.members + ((self.baseline,) if self.baseline else ())
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,11 +88,16 @@ def batches(
     record: bool = False,
     baseline: Member | None = None,
 ) -> Iterator[Batch]:
-    """Cut a match up: finely enough to share among cores and to show progress, whatever the number of cores."""
+    """Cut a match up: finely enough to share among cores and to show progress.
+
+    Agents are seeded for each batch, so the cuts decide the games. They must not depend on the number of cores, on
+    `record` or on `baseline`.
+    """
     whole = Batch(rules, a, b, seed, 0, seeds, record, baseline)
-    count = min(math.ceil(whole.games / _batch_size(whole, small or record)), len(seeds))
+    count = min(math.ceil(whole.games / _batch_size(whole, small)), len(seeds))
     for index in range(count):
-        first, end = len(seeds) * index // count, len(seeds) * (index + 1) // count
+        first = len(seeds) * index // count
+        end = len(seeds) * (index + 1) // count
         yield Batch(rules, a, b, seed, first, seeds[first:end], record, baseline)
 
 
@@ -96,60 +111,47 @@ def _batch_size(match: Batch, small: bool) -> float:
     return fewest if small else min(max(match.games / 12, fewest), 1024)
 
 
-class _Recorder(Watcher):
-    def __init__(self, games: int) -> None:
-        self.actions: list[list[int]] = [[] for _ in range(games)]
-
-    def before(self, games: Games, rows: Array, actions: Array) -> None:
-        for row, action in zip(rows.tolist(), actions.tolist(), strict=True):
-            self.actions[row].append(action)
-
-    def lines(self, rules: Rules, seeds: Array, names: list[list[str]]) -> Iterator[str]:
-        for seed, agents, actions in zip(seeds.tolist(), names, self.actions, strict=True):
-            record = Record(rules, seed, agents)
-            record.play(actions)
-            yield record.line()
-
-
 @contextmanager
-def _one_torch_thread(wanted: bool) -> Iterator[None]:
-    """Processes share out the cores, and sums that threads share could round differently."""
-    torch = sys.modules.get("torch") if wanted else None
-    threads = torch.get_num_threads() if torch else 1
-    if torch:
-        torch.set_num_threads(1)
-    try:
+def _one_torch_thread(batch: Batch) -> Iterator[None]:
+    """For a user's factory: processes share out the cores, and sums that threads share could round differently."""
+    own_code = any(isinstance(member, str) and not stand_in(member) for member in batch.everyone)
+    with ExitStack() as stack:
+        if own_code and batch.spelled and (torch := sys.modules.get("torch")):
+            stack.callback(torch.set_num_threads, torch.get_num_threads())
+            torch.set_num_threads(1)
         yield
-    finally:
-        if torch:
-            torch.set_num_threads(threads)
 
 
-def play_batch(batch: Batch) -> Played:
-    rules, seeds = batch.rules, np.repeat(batch.deal_seeds, batch.rules.teams)
+def play_batch(batch: Batch, clock: Clock | None = None) -> Played:
+    rules = batch.rules
+    clock = clock or Clock()
+    seeds = np.repeat(batch.deal_seeds, rules.teams)
     members, seats = seating(batch.a, batch.b, rules, range(batch.first, batch.first + len(batch.deal_seeds)))
     agent_seeds = game_seeds(batch.seed, len(members), *AGENTS, batch.first).tolist()
     agents = [agent_for(member, rules, seed) for member, seed in zip(members, agent_seeds, strict=True)]
     games = Games.new(rules, seeds)
-    recorder = _Recorder(len(games)) if batch.record else None
-    meter = LuckMeter(games) if batch.baseline else None
-    with _one_torch_thread(batch.spelled):
-        play_out(games, agents, seats, [watcher for watcher in (recorder, meter) if watcher])
-    luck = _measure(meter, batch, members, seats) if meter else None
-    names = [[name_of(members[member]) for member in row] for row in seats.tolist()] if recorder else []
-    return Played(
-        games.winner.reshape(-1, rules.teams).copy(),
-        games.state["turn"].reshape(-1, rules.teams).copy(),
-        luck,
-        list(recorder.lines(rules, seeds, names)) if recorder else [],
-    )
+    meter = LuckMeter(games, clock) if batch.baseline else None
+    with clock.excusing_compiling():
+        with _one_torch_thread(batch):
+            choices = play_out(games, agents, seats, [meter] if meter else [], clock)
+        luck = _measure(meter, batch, members, seats) if meter else None
+    records = []
+    if batch.record:
+        names = [[name_of(members[member]) for member in row] for row in seats.tolist()]
+        records = record_lines(rules, seeds, names, *choices)
+    winners = games.winner.reshape(-1, rules.teams).copy()
+    turns = games.state["turn"].reshape(-1, rules.teams).copy()
+    return Played(winners, turns, luck, records)
 
 
 def _measure(meter: LuckMeter, batch: Batch, members: list[Member], seats: Array) -> Array:
-    rules, (seed, *seeds) = batch.rules, game_seeds(batch.seed, 2 + len(members), *LUCK, batch.first).tolist()
     assert batch.baseline
-    baseline = agent_for(batch.baseline, rules, seeds.pop())
-    stand_ins = [agent_for(stand_in(m) or baseline, rules, own) for m, own in zip(members, seeds, strict=True)]
-    with _one_torch_thread(batch.spelled):
+    rules = batch.rules
+    seed, *member_seeds, baseline_seed = game_seeds(batch.seed, 2 + len(members), *LUCK, batch.first).tolist()
+    baseline = agent_for(batch.baseline, rules, baseline_seed)
+    stand_ins = [
+        agent_for(stand_in(member) or baseline, rules, own) for member, own in zip(members, member_seeds, strict=True)
+    ]
+    with _one_torch_thread(batch):
         luck = meter.measure(baseline, stand_ins, seats, np.arange(len(seats)) % rules.teams, seed)
     return luck.reshape(-1, rules.teams, luck.shape[1])

@@ -1,4 +1,4 @@
-"""An agent that raises or picks an illegal action is named, and the position is saved for its author."""
+"""An agent that fails is named, and the position is saved for its author."""
 
 import hashlib
 import json
@@ -27,7 +27,7 @@ class AgentFailedError(InputError):
     path: Path | None = None
 
 
-def _failure(message: str, games: Games, game: int) -> AgentFailedError:
+def failure_at(message: str, games: Games, game: int) -> AgentFailedError:
     failure = AgentFailedError(message)
     failure.position = write_position(games, game)
     return failure
@@ -38,18 +38,19 @@ def checked_actions(agent: Agent, games: Games, rows: Array) -> Array:
     try:
         actions = np.asarray(agent.act_batch(*games.observe(rows)))
     except AgentError as error:
-        raise _failure(str(error), games, rows[error.row]) from error
+        raise failure_at(str(error), games, rows[error.row]) from error
     except Exception as error:
         message = f"agent {agent.name} raised {type(error).__name__}: {error}"
-        raise _failure(message, games, next((row for row in rows if _raises(agent, games, row)), rows[0])) from error
+        game = next((game for game in rows if _raises(agent, games, game)), rows[0])
+        raise failure_at(message, games, game) from error
     if actions.shape != rows.shape or actions.dtype.kind not in "iu":
         message = f"agent {agent.name} must return {len(rows)} whole numbers, got {actions.dtype} {actions.shape}"
-        raise _failure(message, games, rows[0])
+        raise failure_at(message, games, rows[0])
     row = find_moves(games.legal, rows, actions.astype(np.int64), np.empty_like(rows))  # it may have changed the masks
     if row != NONE:
         legal = ", ".join(map(str, sorted(games.moves(rows[row])["action"].tolist())))
         message = f"agent {agent.name} picked the illegal action {actions[row]}. The mask allows {legal}"
-        raise _failure(message, games, rows[row])
+        raise failure_at(message, games, rows[row])
     return actions
 
 
@@ -74,7 +75,8 @@ def saving_failures() -> Iterator[None]:
             with suppress(OSError):
                 path = Path(folder(), name)
                 write_atomically(path, text)
-                failure.path, where = path, f"The position is saved in {path}"
+                failure.path = path
+                where = f"The position is saved in {path}"
                 break
         failure.args = (f"{failure}\n{where}",)
         raise

@@ -39,7 +39,8 @@ class Journal:
     """A line for each batch, under a key that changes with the rules, the deals, the agents and the agents' files."""
 
     def __init__(self, file: BinaryIO | None) -> None:
-        self._file, self._fingerprint = file, functools.cache(_fingerprint)
+        self._file = file
+        self._fingerprint = functools.cache(_fingerprint)
         self._lines: dict[str, Any] = {}
         for line in file or ():
             with suppress(ValueError, TypeError, KeyError, RecursionError):  # a line that was cut short is played again

@@ -16,6 +16,7 @@ from marbles_envs import Rules
 from marbles_envs.engine.structs import GAME, MAX_CARDS, NONE, Array
 from marbles_envs.games import Games, take_structs
 
+from .clock import Clock
 from .play import Watcher, choose_actions
 
 SHUFFLES = 7  # beside the real one. Their mean's own noise puts back 1 / SHUFFLES of the luck
@@ -41,12 +42,15 @@ def _known_cards(rules: Rules) -> int:
 class LuckMeter(Watcher):
     """Keeps each game as it stood just before each stretch, and afterwards measures the luck."""
 
-    def __init__(self, games: Games) -> None:
-        self.rules, self._first = games.rules, take_structs(games.state, games.everyone)
+    def __init__(self, games: Games, clock: Clock) -> None:
+        self.rules = games.rules
+        self._clock = clock
+        self._first = take_structs(games.state, games.everyone)
         self._kept = [(np.zeros(0, np.int64), np.zeros(0, GAME), np.zeros(0, np.int64))]
 
     def before(self, games: Games, rows: Array, actions: Array) -> None:
-        self._state, self._actions = take_structs(games.state, rows), actions
+        self._state = take_structs(games.state, rows)
+        self._actions = actions
 
     def after(self, games: Games, rows: Array) -> None:
         begun = (_stretch(self.rules, games.state)[rows] != _stretch(self.rules, self._state)) & ~games.over[rows]
@@ -55,11 +59,12 @@ class LuckMeter(Watcher):
 
     def measure(self, baseline: Agent, stand_ins: Sequence[Agent], seats: Array, teams: Array, seed: int) -> Array:
         """float[games, terms]: the luck of team `teams[game]`, summed over the game, for each of LEADS."""
-        random, luck = np.random.default_rng(seed), np.zeros((len(seats), len(LEADS)))
+        random = np.random.default_rng(seed)
+        luck = np.zeros((len(seats), len(LEADS)))
 
         def add(rows: Array, replays: Games) -> None:
             owners = np.repeat(rows, 1 + SHUFFLES)
-            _play_stretch(replays, stand_ins, seats[owners])
+            _play_stretch(replays, stand_ins, seats[owners], self._clock)
             values = _values(replays, baseline, teams[owners]).reshape(len(rows), 1 + SHUFFLES, -1)
             np.add.at(luck, rows, values[:, 0] - values[:, 1:].mean(axis=1))
 
@@ -88,7 +93,8 @@ def _copies(rules: Rules, state: Array) -> tuple[Games, Array]:
 
 def _shuffle_again(games: Games, rows: Array, random: np.random.Generator) -> None:
     """Draw anew all that is still to come: the order of the stock, later shuffles and forgotten draws."""
-    state, places = games.state, np.arange(MAX_CARDS)
+    state = games.state
+    places = np.arange(MAX_CARDS)
     loose = places < state["stock_size"][rows, None] - _known_cards(games.rules)
     order = np.argsort(np.where(loose, random.random(loose.shape), 1 + places), axis=1)
     state["stock"][rows] = np.take_along_axis(state["stock"][rows], order, axis=1)
@@ -96,7 +102,7 @@ def _shuffle_again(games: Games, rows: Array, random: np.random.Generator) -> No
         state[stream][rows] = random.integers(2**64, size=len(rows), dtype=np.uint64)
 
 
-def _play_stretch(games: Games, agents: Sequence[Agent], seats: Array) -> None:
+def _play_stretch(games: Games, agents: Sequence[Agent], seats: Array, clock: Clock) -> None:
     """On to the first card that the next stretch shuffles again."""
     rules, rows = games.rules, games.everyone
     own = _stretch(rules, games.state)
@@ -105,14 +111,16 @@ def _play_stretch(games: Games, agents: Sequence[Agent], seats: Array) -> None:
         rows = rows[~games.over[rows] & (now == own[rows] if rules.game == "tock" else now <= own[rows])]
         if not len(rows):
             return
-        actions, choice = games.legal["items"]["action"][rows, 0], games.legal["count"][rows] > 1
-        actions[choice] = choose_actions(games, rows[choice], agents, seats)
+        actions = games.legal["items"]["action"][rows, 0]
+        choice = games.legal["count"][rows] > 1
+        actions[choice] = choose_actions(games, rows[choice], agents, seats, clock)
         games.step(actions, rows)
 
 
 def _chances(games: Games, rows: Array, baseline: Agent, teams: Array) -> Array:
     """The chance of team `teams[row]`: the mean of every seat's view, or by the race if the baseline has no view."""
-    rules, each = games.rules, np.arange(len(rows))
+    rules = games.rules
+    each = np.arange(len(rows))
     if not isinstance(baseline, ValuedAgent):
         colours = (teams[:, None] + np.arange(rules.players)) % rules.players
         return race_chances(rules, games.state["board"]["spots"][rows[:, None], colours])
@@ -122,7 +130,8 @@ def _chances(games: Games, rows: Array, baseline: Agent, teams: Array) -> Array:
 
 def _values(games: Games, baseline: Agent, teams: Array) -> Array:
     """float[games, terms]: what each game is worth to team `teams[game]`."""
-    rules, going = games.rules, np.flatnonzero(~games.over)
+    rules = games.rules
+    going = np.flatnonzero(~games.over)
     values = np.repeat(np.where(games.winner == NONE, 1 / rules.teams, games.winner == teams)[:, None], len(LEADS), 1)
     if len(going):
         chance = np.clip(np.nan_to_num(_chances(games, going, baseline, teams[going])), 0, 1)[:, None]
@@ -139,11 +148,14 @@ def without_luck(scores: Array, luck: Array) -> Array:
     The terms' weights for a deal are fitted on other deals alone, so they are independent of its luck and add no bias.
     With few deals they stay near 1 for the first term and 0 for the rest.
     """
-    terms, fold = luck.mean(axis=1), np.arange(len(scores)) % _FOLDS
+    terms = luck.mean(axis=1)
+    fold = np.arange(len(scores)) % _FOLDS
     plain = np.eye(terms.shape[1])[0]
-    rest, adjusted = scores.mean(axis=1) - terms @ plain, np.empty(scores.shape)
+    rest = scores.mean(axis=1) - terms @ plain
+    adjusted = np.empty(scores.shape)
     for held_out in np.unique(fold):
-        x, y, weights = terms[fold != held_out], rest[fold != held_out], plain
+        x, y = terms[fold != held_out], rest[fold != held_out]
+        weights = plain
         if x.any():
             ridge = _PRIOR_DEALS * np.mean(x**2) * np.eye(len(plain))
             x, y = x - x.mean(axis=0), y - y.mean()

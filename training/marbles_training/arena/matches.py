@@ -13,14 +13,16 @@ from marbles_envs.engine.structs import NONE, Array
 from marbles_envs.record import record_file
 from marbles_envs.rules import RulesLike
 from marbles_envs.util import typed
+from marbles_envs.util.progress import progress_bar
 
 from .batches import Batch, Played, batches, deal_seeds, game_scores
+from .clock import read_limit
 from .failures import saving_failures
 from .intervals import interval
 from .luck import without_luck
 from .sequential import UNDECIDED, SequentialTest
 from .sides import SideLike, name_of, read_baseline, read_side
-from .workers import play_batches, progress_bar, worker_count
+from .workers import play_batches, worker_count
 
 FORMAT_VERSION = 1
 GAMES, SEQUENTIAL_GAMES, MAX_GAMES = 1_000, 50_000, 10_000_000
@@ -91,11 +93,18 @@ def deals_for(games: object, rules: Rules) -> int:
     return math.ceil(typed.whole(games, "games", 1, MAX_GAMES) / rules.teams)
 
 
+def games_bar(games: int, shown: bool, done: int = 0) -> Any:
+    """It appears once the games have taken a while."""
+    return progress_bar(games, shown, initial=done, unit=" games", delay=2, smoothing=0)
+
+
 def summarise(batch: Batch, parts: list[Played]) -> MatchResult:
     """The result of the match that `batch` is from."""
-    winners, turns = np.concatenate([part.winners for part in parts]), np.concatenate([part.turns for part in parts])
+    winners = np.concatenate([part.winners for part in parts])
+    turns = np.concatenate([part.turns for part in parts])
     scores = game_scores(winners)
-    wins, cut_off = int((winners == np.arange(batch.rules.teams)).sum()), int((winners == NONE).sum())
+    wins = int((winners == np.arange(batch.rules.teams)).sum())
+    cut_off = int((winners == NONE).sum())
     low, high = interval(scores.mean(axis=1))
     return MatchResult(
         a=batch.a.name,
@@ -131,6 +140,7 @@ def match(
     records: str | os.PathLike[str] | None = None,
     threads: int | None = 1,
     progress: bool = False,
+    move_seconds: float | None = None,
 ) -> MatchResult:
     """Play each deal once from every side. A takes one team, and B all the others.
 
@@ -141,16 +151,22 @@ def match(
     luck: the agent that is the baseline, or True for the champion. Adds an estimate with the cards' luck taken out.
     records: a .jsonl file to write every game to.
     threads: how many cores to use, None for up to 8. It never changes the result. Objects play on one.
+    move_seconds: an agent that takes longer over a move fails, as one that raises does.
     """
-    rules, seed, workers = load_rules(rules), typed.seed(seed), worker_count(threads)
+    rules = load_rules(rules)
+    seed = typed.seed(seed)
+    workers = worker_count(threads)
+    limit = read_limit(move_seconds)
     test = SequentialTest(1 / rules.teams, margin, alpha, beta) if sequential else None
-    deals = deals_for(games if games is not None else SEQUENTIAL_GAMES if test else GAMES, rules)
+    usual_games = SEQUENTIAL_GAMES if test else GAMES
+    deals = deals_for(usual_games if games is None else games, rules)
     if test and luck:
         raise InputError("a sequential test cannot use the luck baseline, as stopping early would bias it. Choose one")
-    side_a, side_b, baseline = read_side(a, rules), read_side(b, rules), read_baseline(luck, rules) if luck else None
+    side_a, side_b = read_side(a, rules), read_side(b, rules)
+    baseline = read_baseline(luck, rules, side_a.members + side_b.members) if luck else None
     options: dict[str, Any] = {"small": bool(test), "record": records is not None, "baseline": baseline}
     work = list(batches(rules, side_a, side_b, seed, deal_seeds(seed, deals), **options))
-    parts = _play(work, workers, progress, test, records)
+    parts = _play(work, workers, limit, progress, test, records)
     result = summarise(work[0], parts)
     if test:
         low, high = test.interval(game_scores(result._winners).mean(axis=1))
@@ -166,17 +182,23 @@ def match(
 
 
 def _play(
-    work: list[Batch], workers: int, progress: bool, test: SequentialTest | None, records: str | os.PathLike[str] | None
+    work: list[Batch],
+    workers: int,
+    limit: float,
+    progress: bool,
+    test: SequentialTest | None,
+    records: str | os.PathLike[str] | None,
 ) -> list[Played]:
     parts = []
     with saving_failures(), ExitStack() as stack:
         write = None if records is None else stack.enter_context(record_file(records))
-        bar = stack.enter_context(progress_bar(sum(batch.games for batch in work), progress))
-        for batch, played in stack.enter_context(closing(play_batches(work, workers))):
+        bar = stack.enter_context(games_bar(sum(batch.games for batch in work), progress))
+        for batch, played in stack.enter_context(closing(play_batches(work, workers, limit))):
             deals = test.add(game_scores(played.winners).mean(axis=1).tolist()) if test else len(played.winners)
             parts.append(Played(played.winners[:deals], played.turns[:deals], played.luck))
             if write:
-                write("".join(played.records[: deals * batch.rules.teams]))
+                for line in played.records[: deals * batch.rules.teams]:
+                    write(line)
             bar.update(deals * batch.rules.teams)
             if test and test.verdict != UNDECIDED:
                 break

@@ -18,9 +18,11 @@ from matplotlib.figure import Figure
 
 from marbles_envs.util.files import write_atomically
 
+from .ratings import OPEN_NOTE, interval_words
 from .tournaments import Row, TournamentResult
 
 _LONGEST_LABEL = 32
+_BLUE = "#2166ac"
 # Names are drawn as they are, never read as TeX, and the same result gives the same bytes.
 _STYLE = ["default", {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "marbles"}]
 # What a spreadsheet would run as a formula, or turn into a number, a date or a truth value.
@@ -54,7 +56,8 @@ def _csv(rows: list[Row]) -> bytes:
 
 
 def _page(result: TournamentResult) -> str:
-    names, par = [row["agent"] for row in result.ratings], 1 / result.rules.teams
+    names = [row["agent"] for row in result.ratings]
+    par = 1 / result.rules.teams
     wins = {(row["a"], row["b"]): row["win_rate"] for row in result.matches}
     wins = {(b, a): 1 - rate for (a, b), rate in wins.items()} | wins  # with more than two teams both were played
     together = {(row["agent"], row["partner"]): row["win_rate"] for row in result.cross_play}
@@ -67,12 +70,14 @@ def _page(result: TournamentResult) -> str:
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     environment.filters |= {"printable": printable, "percent": "{:.1%}".format, "count": "{:,}".format}
     environment.filters["elo"] = lambda value: f"{round(value):+,}"
+    environment.globals |= {"interval": interval_words, "open_note": OPEN_NOTE}
     template = environment.from_string(files(__package__).joinpath("report.html").read_text("utf-8"))
     return template.render(result=result, plots=plots, par=par, version=version("marbles-rl"))
 
 
 def _label(name: str) -> str:
-    text, half = printable(name), _LONGEST_LABEL // 2
+    text = printable(name)
+    half = _LONGEST_LABEL // 2
     return text if len(text) <= _LONGEST_LABEL else f"{text[: half - 1]}…{text[-half:]}"
 
 
@@ -86,7 +91,10 @@ def _ratings_plot(rows: list[Row]) -> str:
     figure = Figure(figsize=(6.5, 0.6 + 0.4 * len(rows)))
     axes = figure.subplots()
     elo, low, high = (np.array([row[key] for row in rows]) for key in ("elo", "low", "high"))
-    axes.errorbar(elo, range(len(rows)), xerr=[elo - low, high - elo], fmt="o", capsize=4, color="#2166ac")
+    axes.errorbar(elo, range(len(rows)), xerr=[elo - low, high - elo], fmt="o", color=_BLUE)
+    for place, row in enumerate(rows):
+        axes.plot(row["low"], place, marker="<" if row["open_low"] else "|", color=_BLUE)
+        axes.plot(row["high"], place, marker=">" if row["open_high"] else "|", color=_BLUE)
     axes.set_yticks(range(len(rows)), [_label(row["agent"]) for row in rows])
     axes.set(xlabel="Elo rating, with its 95% interval", ylim=(len(rows) - 0.5, -0.5))
     axes.grid(axis="x", color="0.9")
@@ -98,7 +106,8 @@ def _grid_plot(names: list[str], rates: dict[tuple[str, str], float], par: float
     grid = np.array([[rates.get((row, column), np.nan) for column in names] for row in names])
     shades = np.interp(grid, [0, par, 1], [-1, 0, 1])
     figure = Figure(figsize=(1 + 0.8 * len(names), 0.6 + 0.5 * len(names)))
-    axes, places = figure.subplots(), np.arange(len(names))
+    axes = figure.subplots()
+    places = np.arange(len(names))
     axes.pcolormesh(places, places, shades, cmap="RdBu", vmin=-1.2, vmax=1.2, edgecolors="white")
     for row, column in np.argwhere(~np.isnan(grid)).tolist():
         ink = "white" if abs(shades[row, column]) > 0.7 else "black"

@@ -25,7 +25,8 @@ class SequentialTest:
     def __init__(self, par: float, margin: float, alpha: float, beta: float) -> None:
         self.par = par
         self.margin = typed.number(margin, "margin", 0.001, 0.4)
-        self.alpha, self.beta = typed.number(alpha, "alpha", 1e-9, 0.4), typed.number(beta, "beta", 1e-9, 0.4)
+        self.alpha = typed.number(alpha, "alpha", 1e-9, 0.4)
+        self.beta = typed.number(beta, "beta", 1e-9, 0.4)
         self.verdict = UNDECIDED
         self.stakes: list[float] = []
         self._sum = self._squares = self._log_up = self._log_down = 0.0  # the sums are of score - par
@@ -44,9 +45,11 @@ class SequentialTest:
         for score in scores:
             if self.verdict != UNDECIDED:
                 break
-            stake, lead = self._stake(), score - self.par
+            stake = self._stake()
+            lead = score - self.par
             self.stakes.append(stake)
-            self._sum, self._squares = self._sum + lead, self._squares + lead**2
+            self._sum += lead
+            self._squares += lead**2
             self._log_up += math.log1p(stake * lead)
             self._log_down += math.log1p(stake * (self.margin - lead))
             if self._log_up >= -math.log(self.alpha):
@@ -57,7 +60,8 @@ class SequentialTest:
 
     def interval(self, scores: Array) -> tuple[float, float]:
         """95%, wherever the test stopped: the rates against which the same stakes would not have made 40 from 1."""
-        stakes, mean = np.array(self.stakes), float(scores.mean())
+        stakes = np.array(self.stakes)
+        mean = float(scores.mean())
         return min(_lowest_rate(scores, stakes), mean), max(1 - _lowest_rate(1 - scores, stakes), mean)
 
 

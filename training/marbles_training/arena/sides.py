@@ -1,7 +1,10 @@
 """The sides of a match: how they are spelled, and who sits where."""
 
+import copy
 import os
 import re
+import sys
+import threading
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -20,6 +23,7 @@ from marbles_envs.util.errors import blame, show
 MAX_SPELLING = 4_000
 _MOST_PLUSES = 40
 _SEARCH = re.compile(r"^(?:search:)+", re.IGNORECASE)
+_FILTERS_LOCK = threading.Lock()  # two threads that each put back the warnings' filters would leave ours in force
 
 Member: TypeAlias = str | Agent
 SideLike: TypeAlias = Any  # a spelling, a path, an Agent, an object with `act`, or a list of these as partners
@@ -55,11 +59,22 @@ def path_in(spelling: str) -> str:
     return re.sub(r"@\d+$", "", inner) if searching else inner
 
 
+def portable(member: Member) -> bool:
+    """Whether another process can load it: not an object, nor a factory in the main script or a notebook."""
+    if not isinstance(member, str):
+        return False
+    if stand_in(member):
+        return True
+    module = path_in(member).partition(":")[0]
+    return module != "__main__" and hasattr(sys.modules.get(module), "__file__")
+
+
 def split_partners(spelling: str) -> list[str]:
     """Split at each "+" that is not inside the name of a file or folder."""
     if len(spelling) > MAX_SPELLING or spelling.count("+") > _MOST_PLUSES:
         raise InputError(f"{show(spelling)} is too long to be an agent")
-    pieces, names = spelling.split("+"), []
+    pieces = spelling.split("+")
+    names = []
     while pieces:
         joined = (end for end in range(len(pieces), 1, -1) if os.path.exists(path_in("+".join(pieces[:end]))))
         end = next(joined, 1)
@@ -97,13 +112,22 @@ def read_side(given: SideLike, rules: Rules) -> Side:
     return side
 
 
-def read_baseline(given: SideLike, rules: Rules) -> Member:
+def read_baseline(given: SideLike, rules: Rules, players: Sequence[Member]) -> Member:
     """The agent that judges luck."""
     with blame("luck baseline (expert will do under any rules)"):
         member, *others = read_side("champion" if given is True else given, rules).members
         if others:
             raise InputError("it must be one agent")
-    return member
+        if stand_in(member) or not any(_same_object(member, player) for player in players):
+            return member
+        try:
+            return copy.deepcopy(member)  # or the replays would move a player's random stream, and change the games
+        except TypeError as error:
+            raise InputError(f"it also plays, and cannot be copied ({error}). Pass an object of its own") from None
+
+
+def _same_object(one: Member, other: Member) -> bool:
+    return getattr(one, "obj", one) is getattr(other, "obj", other)
 
 
 def stand_in(member: Member) -> Member | None:
@@ -117,7 +141,9 @@ def stand_in(member: Member) -> Member | None:
 def agent_for(member: Member, rules: Rules, seed: int) -> Agent:
     if isinstance(member, Agent):
         return member
-    with warnings.catch_warnings(action="ignore"):  # `read_side` has given any notice
+    if not stand_in(member):  # a user's factory may warn as it likes, or play a match of its own
+        return marbles_agents.load(member, rules, seed)
+    with _FILTERS_LOCK, warnings.catch_warnings(action="ignore"):  # `read_side` has given any notice
         return marbles_agents.load(member, rules, seed)
 
 
@@ -130,5 +156,6 @@ def seating(a: Side, b: Side, rules: Rules, deals: Sequence[int]) -> tuple[list[
     of_a, of_b = (np.array([members.index(member) for member in side.members]) for side in (a, b))
     deal, team_of_a, seat = np.ix_(deals, range(rules.teams), range(rules.players))
     place = seat // rules.teams
-    seats_a, seats_b = of_a[(place + deal) % len(of_a)], of_b[(place + deal // len(of_a)) % len(of_b)]
+    seats_a = of_a[(place + deal) % len(of_a)]
+    seats_b = of_b[(place + deal // len(of_a)) % len(of_b)]
     return members, np.where(seat % rules.teams == team_of_a, seats_a, seats_b).reshape(-1, rules.players)

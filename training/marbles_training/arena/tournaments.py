@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import sys
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -15,14 +14,16 @@ from marbles_envs import InputError, Rules, load_rules
 from marbles_envs.rules import RulesLike
 from marbles_envs.util import typed
 from marbles_envs.util.errors import show
+from marbles_envs.util.progress import say
 
 from .batches import Batch, Played, batches, deal_seeds, game_scores
+from .clock import read_limit
 from .failures import saving_failures
 from .journal import Journal, open_journal
-from .matches import GAMES, MAX_GAMES, MatchResult, deals_for, summarise
+from .matches import GAMES, MAX_GAMES, MatchResult, deals_for, games_bar, summarise
 from .ratings import fit_ratings
 from .sides import Side, SideLike, read_side
-from .workers import play_batches, progress_bar, worker_count
+from .workers import play_batches, worker_count
 
 FORMAT_VERSION = 1
 MAX_AGENTS = 32
@@ -36,7 +37,8 @@ class TournamentResult:
     """Three tables, each a list of rows that `pandas.DataFrame` takes as it is. Intervals are 95%.
 
     ratings: best first. `agent`, `elo`, `low`, `high`; `games`, `cut_off`; over the next, `lead`, `lead_low`,
-        `lead_high`.
+        `lead_high`. `open_low`, `open_high`, `lead_open_low` and `lead_open_high` mark an end on which the games set
+        no bound, and `one_sided` a rating that has such an end.
     matches: `a`, `b`, and how A did.
     cross_play: `agent`, `partner`, `against`, and how the two did.
     """
@@ -72,6 +74,7 @@ def tournament(
     resume: bool = True,
     threads: int | None = 1,
     progress: bool = False,
+    move_seconds: float | None = None,
 ) -> TournamentResult:
     """Play a `match` of `games` between every two agents, all on the same deals. A mapping gives them names.
 
@@ -81,8 +84,12 @@ def tournament(
     journal: a file that keeps finished games until the end; by default progress.jsonl in `report`, if that is given.
     resume: use the games that a stopped tournament left in the journal. Agents given as objects always play again.
     """
-    rules, seed, workers = load_rules(rules), typed.seed(seed), worker_count(threads)
-    deals, sides = deals_for(games, rules), _entrants(agents, rules)
+    rules = load_rules(rules)
+    seed = typed.seed(seed)
+    workers = worker_count(threads)
+    limit = read_limit(move_seconds)
+    deals = deals_for(games, rules)
+    sides = _entrants(agents, rules)
     choose = itertools.combinations if rules.teams == 2 else itertools.permutations
     pairs = [(first, second) for first, second in choose(range(len(sides)), 2)]
     rated = [(sides[first], sides[second]) for first, second in pairs]
@@ -99,10 +106,12 @@ def tournament(
     seeds = deal_seeds(seed, deals)
     work = {(a, b): list(batches(rules, a, b, seed, seeds)) for a, b in fixtures}
     with saving_failures(), open_journal(Path(journal) if journal else None, resume) as kept:
-        played = _play([batch for own in work.values() for batch in own], kept, workers, progress)
+        played = _play([batch for own in work.values() for batch in own], kept, workers, limit, progress)
         results = {key: summarise(own[0], [played[batch] for batch in own]) for key, own in work.items()}
         result = TournamentResult(
-            *(rules, seed, deals * rules.teams),
+            rules=rules,
+            seed=seed,
+            games=deals * rules.teams,
             ratings=_ratings(sides, pairs, [results[fixture] for fixture in rated]),
             matches=[{"a": a.name, "b": b.name} | _columns(results[a, b]) for a, b in rated],
             cross_play=[
@@ -145,13 +154,13 @@ def _check_folder(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
 
 
-def _play(work: list[Batch], journal: Journal, workers: int, progress: bool) -> dict[Batch, Played]:
+def _play(work: list[Batch], journal: Journal, workers: int, limit: float, progress: bool) -> dict[Batch, Played]:
     played = {batch: found for batch in work if (found := journal.find(batch))}
     done, total = (sum(batch.games for batch in some) for some in (played, work))
     if done and progress:
-        print(f"Resuming: {done:,} of {total:,} games were played before.", file=sys.stderr)
+        say(f"Resuming: {done:,} of {total:,} games were played before.")
     left = [batch for batch in work if batch not in played]
-    with progress_bar(total, progress, done) as bar, closing(play_batches(left, workers)) as outcomes:
+    with games_bar(total, progress, done) as bar, closing(play_batches(left, workers, limit)) as outcomes:
         for batch, outcome in outcomes:
             played[batch] = outcome
             journal.add(batch, outcome)
@@ -166,13 +175,28 @@ def _columns(result: MatchResult) -> Row:
 def _ratings(sides: list[Side], pairs: list[tuple[int, int]], results: list[MatchResult]) -> list[Row]:
     scores = np.array([game_scores(result._winners).mean(axis=1) for result in results])
     ratings = fit_ratings(pairs, scores, results[0].rules.teams)
-    order, rows = np.argsort(-ratings.elo, kind="stable").tolist(), []
-    for agent, following in itertools.zip_longest(order, order[1:]):
+    order = np.argsort(-ratings.elo, kind="stable").tolist()
+    elos = ratings.intervals([(agent, None) for agent in order])
+    leads = ratings.intervals(list(itertools.pairwise(order)))
+    rows = []
+    for agent, elo, lead in itertools.zip_longest(order, elos, leads):
         own = [result for pair, result in zip(pairs, results, strict=True) if agent in pair]
-        lead = (None, None, None) if following is None else ratings.interval(agent, following)
-        values = zip(
-            ("elo", "low", "high", "lead", "lead_low", "lead_high"), ratings.interval(agent) + lead, strict=True
+        rows.append(
+            {
+                "agent": sides[agent].name,
+                "elo": elo.value,
+                "low": elo.low,
+                "high": elo.high,
+                "lead": lead and lead.value,
+                "lead_low": lead and lead.low,
+                "lead_high": lead and lead.high,
+                "games": sum(result.games for result in own),
+                "cut_off": sum(result.cut_off for result in own),
+                "one_sided": elo.open_low or elo.open_high,
+                "open_low": elo.open_low,
+                "open_high": elo.open_high,
+                "lead_open_low": lead and lead.open_low,
+                "lead_open_high": lead and lead.open_high,
+            }
         )
-        counts = {"games": sum(result.games for result in own), "cut_off": sum(result.cut_off for result in own)}
-        rows.append({"agent": sides[agent].name} | dict(values) | counts)
     return rows

@@ -1,114 +1,193 @@
-"""Sharing batches among processes, which also lets an agent written in plain Python use every core."""
+"""Where batches are played: here, or in processes, which can use every core and can be stopped in mid-move.
 
+The processes are loky's, which never import the caller's script and take no notice of its start method.
+"""
+
+import ctypes
+import itertools
+import math
 import multiprocessing
 import os
+import re
 import signal
 import sys
+import tempfile
 import threading
 import time
 from collections import deque
-from collections.abc import Generator, Iterable
-from multiprocessing.connection import wait
-from typing import Any
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Future, wait
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any, TypeAlias
 
-from tqdm import tqdm
+import numpy as np
 
 from marbles_envs import InputError
+from marbles_envs.engine.structs import Array
 from marbles_envs.util import typed
 from marbles_envs.util.threads import MAX_THREADS, usable_cores
 
 from .batches import Batch, Played, play_batch
+from .clock import NOTE, Clock
 
 WORTH_PROCESSES = 8.0  # seconds of work left; starting a process that needs torch takes a few
 _USUAL_MOST = 8  # processes, unless more are asked for: each may hold its own torch
-_AHEAD = 4  # finished batches, per process, that may wait for an earlier one
+_AHEAD = 3  # batches, per process, that are being played or wait for an earlier one
+_POLL_SECONDS = 0.05
+_WORKER_ENVIRONMENT = {"PYTHONSAFEPATH": "1"}  # no file in the working folder hides a library as a worker starts
+
+Outcomes: TypeAlias = Generator[tuple[Batch, Played], None, None]
 
 
 def worker_count(threads: object) -> int:
     return min(usable_cores(), _USUAL_MOST) if threads is None else typed.whole(threads, "threads", 1, MAX_THREADS)
 
 
-def progress_bar(games: int, shown: bool, done: int = 0) -> Any:
-    """On stderr, once the games have taken a while. A log file gets a line now and then."""
-    interval = 0.2 if shown and sys.stderr.isatty() else 10
-    return tqdm(total=games, initial=done, unit=" games", disable=not shown, delay=2, mininterval=interval, smoothing=0)
+def play_batches(batches: Iterable[Batch], workers: int, limit: float = math.inf) -> Outcomes:
+    """Each batch with its outcome, in order. `limit` is the seconds for a move. Close the generator to stop early."""
+    waiting = deque(batches)
+    movable = _can_start_processes() and all(batch.portable for batch in waiting)
+    if not (movable and limit < math.inf):  # only in a process can every agent be stopped
+        yield from _here(waiting, limit, shareable=movable and workers > 1)
+    if waiting:
+        yield from _in_processes(waiting, min(workers, len(waiting)), limit)
 
 
-def play_batches(batches: Iterable[Batch], workers: int) -> Generator[tuple[Batch, Played], None, None]:
-    """Each batch with its outcome, in order. Close the generator to stop early."""
-    waiting, seconds, games = deque(batches), 0.0, 0
+def _can_start_processes() -> bool:
+    """A pool's worker may have no children, and a frozen program has no Python to start."""
+    return not (multiprocessing.current_process().daemon or getattr(sys, "frozen", False))
+
+
+def _here(waiting: deque[Batch], limit: float, shareable: bool) -> Outcomes:
+    """Play batches off `waiting`, until none is left or the rest are worth sharing."""
     games_left = sum(batch.games for batch in waiting)
-    shared = workers > 1 and all(batch.spelled for batch in waiting)
     slow = any(batch.slow for batch in waiting)
+    seconds = 0.0
+    games_timed = 0
     warm = False  # the first batch also loads the kernels, so only a long one says how long the rest will take
     while waiting:
-        if shared and len(waiting) > 1 and (slow or seconds * games_left > WORTH_PROCESSES * games):
-            yield from _in_processes(list(waiting), min(workers, len(waiting)))
+        worth_sharing = slow or seconds * games_left > WORTH_PROCESSES * games_timed
+        if shareable and worth_sharing and len(waiting) > 1:
             return
-        batch, began = waiting.popleft(), time.perf_counter()
-        played = play_batch(batch)
-        took, games_left = time.perf_counter() - began, games_left - batch.games
+        batch = waiting.popleft()
+        clock = Clock(limit)
+        began = time.perf_counter()
+        with _naming_the_interrupted([clock]):
+            played = _in_thread(batch, clock) if clock.limited else play_batch(batch, clock)
+        took = time.perf_counter() - began
+        games_left -= batch.games
         if warm or took > WORTH_PROCESSES / 4:
-            seconds, games = seconds + took, games + batch.games
+            seconds += took
+            games_timed += batch.games
         warm = True
         yield batch, played
 
 
-def _in_processes(batches: list[Batch], workers: int) -> Generator[tuple[Batch, Played], None, None]:
-    context = multiprocessing.get_context("spawn")
-    processes, idle = [], []
-    busy: dict[Any, int] = {}
-    finished: dict[int, Played | Exception] = {}
-    sent = 0
+def _in_thread(batch: Batch, clock: Clock) -> Played:
+    """So that this thread is free to give up on an agent that cannot be sent to a process."""
+    future: Future[Played] = Future()
+
+    def play() -> None:
+        try:
+            future.set_result(play_batch(batch, clock))
+        except BaseException as error:
+            future.set_exception(error)
+
+    thread = threading.Thread(target=play, name="marbles-match", daemon=True)
+    thread.start()
     try:
-        for _ in range(workers):
-            ours, theirs = context.Pipe()
-            process = context.Process(target=_serve, args=(theirs,))
-            process.start()
-            theirs.close()
-            processes.append(process)
-            idle.append(ours)
-        for index, batch in enumerate(batches):
-            while index not in finished:
-                while idle and sent < min(len(batches), index + _AHEAD * workers):
-                    connection = idle.pop()
-                    connection.send(batches[sent])
-                    busy[connection], sent = sent, sent + 1
-                ready: list[Any] = wait(list(busy))
-                for connection in ready:
-                    finished[busy.pop(connection)] = connection.recv()
-                    idle.append(connection)
-            outcome = finished.pop(index)
-            if isinstance(outcome, Exception):
-                raise outcome
-            yield batch, outcome
-    except (EOFError, ConnectionError):
-        raise InputError(
-            "a worker process died. An agent may have crashed it or used up the memory: try one thread. "
-            'In a script, call the arena under `if __name__ == "__main__":`'
-        ) from None
+        return _awaited(future, batch, [clock])
     finally:
-        for process in processes:
-            process.kill()
-            process.join()
+        if not future.done():  # it ends at its next line of Python
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident or 0), ctypes.py_object(_GivenUp))
+        thread.join(10 * _POLL_SECONDS)
 
 
-def _serve(connection: Any) -> None:
+class _GivenUp(BaseException):
+    """Raised in a thread whose batch nobody waits for."""
+
+
+def _in_processes(waiting: deque[Batch], workers: int, limit: float) -> Outcomes:
+    import loky
+
+    with ExitStack() as stack:
+        path = os.path.join(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)), "notes")
+        notes = np.memmap(path, NOTE, "w+", shape=_AHEAD * workers)
+        clocks = [Clock(limit, _note(notes, slot)) for slot in range(len(notes))]
+        pool = loky.ProcessPoolExecutor(workers, initializer=_begin, initargs=(os.getpid(),), env=_WORKER_ENVIRONMENT)
+        stack.callback(pool.shutdown, kill_workers=True)
+        stack.enter_context(_naming_the_interrupted(clocks))
+        slots = itertools.cycle(range(len(notes)))
+        sent: deque[tuple[Batch, Future[Played]]] = deque()
+        try:
+            while waiting or sent:
+                while waiting and len(sent) < len(notes):
+                    batch = waiting.popleft()
+                    sent.append((batch, pool.submit(_play_in_worker, batch, limit, path, next(slots))))
+                batch, future = sent.popleft()
+                yield batch, _awaited(future, batch, clocks)
+        except BrokenExecutor as error:
+            raise InputError(_why_broken(error, clocks)) from error
+
+
+def _note(notes: Array, slot: int) -> Array:
+    return np.asarray(notes[slot : slot + 1])
+
+
+def _awaited(future: Future[Played], batch: Batch, clocks: Sequence[Clock]) -> Played:
+    while not wait([future], _POLL_SECONDS).done:
+        for clock in clocks:
+            clock.check(batch.rules)
+    return future.result()
+
+
+def _asked(clocks: Sequence[Clock]) -> str:
+    names = sorted({name for clock in clocks if (name := clock.asked())})
+    return " and ".join(f"agent {name}" for name in names)
+
+
+@contextmanager
+def _naming_the_interrupted(clocks: Sequence[Clock]) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt as interrupt:
+        if asked := _asked(clocks):
+            interrupt.add_note(f"Stopped while waiting for {asked}. --move-seconds sets a limit on a move.")
+        raise
+
+
+def _why_broken(error: BrokenExecutor, clocks: Sequence[Clock]) -> str:
+    """loky gives the traceback of what a worker could not read as the cause, and else exit codes in its message."""
+    if error.__cause__:
+        cause = str(error.__cause__).strip("\"'\n").splitlines()[-1]
+        return f"a worker process could not start: {cause}. With one thread and no limit on moves, none is needed"
+    codes = re.search(r"\{(.+)\}", str(error))
+    how = f" with {codes[1]}" if codes else ""
+    during = f" while waiting for {asked}" if (asked := _asked(clocks)) else ""
+    memory = " That is how a system stops a process when memory runs out: try fewer threads." * ("SIGKILL" in how)
+    return f"a worker process died{how}{during}.{memory} Anything that it printed is above"
+
+
+def _begin(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    threading.Thread(target=_leave_with_parent, daemon=True).start()
+    threading.Thread(target=_leave_with, args=(parent,), daemon=True).start()
     sys.stdout = sys.stderr  # what an agent prints is no part of the result
-    while True:
-        try:
-            batch = connection.recv()
-        except EOFError:
-            return
-        try:
-            connection.send(play_batch(batch))
-        except InputError as error:
-            connection.send(error)
 
 
-def _leave_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+def _leave_with(parent: int) -> None:
+    """A parent that is killed cannot stop its workers."""
+    import psutil
+
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(parent)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(4 * _POLL_SECONDS)
+    os._exit(1)
+
+
+def _play_in_worker(batch: Batch, limit: float, path: str, slot: int) -> Any:
+    note = _note(np.memmap(path, NOTE, "r+"), slot)
+    try:
+        return play_batch(batch, Clock(limit, note))
+    finally:
+        note["moves"] = 0  # an agent that has raised is not also out of time

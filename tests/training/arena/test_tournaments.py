@@ -39,11 +39,11 @@ class Stopper:
         self.play, self.played, self.most = workers.play_batch, 0, None
         monkeypatch.setattr(workers, "play_batch", self)
 
-    def __call__(self, batch):
+    def __call__(self, batch, clock):
         if self.played == self.most:
             raise KeyboardInterrupt
         self.played += 1
-        return self.play(batch)
+        return self.play(batch, clock)
 
     def run(self, most, *arguments, **options):
         self.played, self.most = 0, most

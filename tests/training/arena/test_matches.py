@@ -1,8 +1,8 @@
 import json
-import multiprocessing
 import subprocess
 import sys
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,7 +13,7 @@ from marbles_envs.layout import layout_for
 from marbles_envs.position import read_position
 from marbles_envs.record import read_records
 from marbles_envs.rules.cards import KING
-from marbles_training.arena import AgentFailedError, match, workers
+from marbles_training.arena import AgentFailedError, match
 from marbles_training.arena.sides import split_partners
 
 SHORT = {"preset": "tock", "marbles": 1}
@@ -91,12 +91,35 @@ def test_an_agent_is_asked_once_a_step_and_only_where_it_has_a_choice():
     assert sizes == sorted(sizes, reverse=True)
 
 
-def test_processes_change_no_result_and_none_outlives_the_match(monkeypatch):
-    monkeypatch.setattr(workers, "WORTH_PROCESSES", 0)
-    alone, shared = (match("random", "random", SHORT, 1000, 3, sequential=True, margin=0.03, threads=n) for n in (1, 2))
-    assert shared.games > 400
-    assert np.array_equal(alone.by_game()["turns"], shared.by_game()["turns"])
-    assert not multiprocessing.active_children()
+@pytest.mark.parametrize("rules", [SHORT, {"preset": "jokers", "marbles": 1, "forget_draw": 0.05}])
+def test_recording_changes_no_game_of_a_match_of_large_batches(rules):
+    rules = rules | {"max_turns": 30}
+    plain, recorded = (match("random+expert", "greedy", rules, 1700, records=file) for file in (None, "games.jsonl"))
+    assert np.array_equal(plain.by_game()["turns"], recorded.by_game()["turns"])
+    assert plain == recorded
+
+
+@pytest.mark.parametrize(
+    "rules", [{"preset": "tock", "knock_own": True}, {"preset": "jokers", "players": 8, "teams": 2, "section": 12}]
+)
+def test_a_match_writes_the_lines_that_a_record_would(rules):
+    match("random", "greedy", rules | {"max_turns": 250}, 4, records="games.jsonl")
+    lines = Path("games.jsonl").read_text().splitlines(keepends=True)
+    assert lines == [record.line() for record in read_records("games.jsonl")]
+    assert all(words in "".join(lines) for words in ("; then ", ", sending "))
+
+
+def test_a_baseline_given_as_an_object_changes_no_game():
+    rules = SHORT | {"max_turns": 30}
+    assert match("random", "greedy", rules, 300, luck=load("greedy", rules)).mean_turns == (
+        match("random", "greedy", rules, 300).mean_turns
+    )
+    player = load("random", rules)  # which is also the baseline, over two batches
+    judged, plain = (
+        match(player, "greedy", rules, 1030, luck=player),
+        match(load("random", rules), "greedy", rules, 1030),
+    )
+    assert np.array_equal(judged.by_game()["turns"], plain.by_game()["turns"])
 
 
 def test_a_sequential_match_stops_at_its_verdict_or_its_cap():
@@ -166,6 +189,7 @@ def test_a_plus_in_a_path_does_not_split_it(tmp_path):
         ({"games": 0}, "games must be"),
         ({"games": 10**9}, "10,000,000"),
         ({"seed": -1}, "seed must be"),
+        ({"move_seconds": 0}, "move_seconds must be"),
         ({"threads": 0}, "threads must be"),
         ({"sequential": True, "alpha": 5}, "alpha must be"),
         ({"sequential": True, "luck": "expert"}, "Choose one"),
