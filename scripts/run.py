@@ -4,8 +4,10 @@
     python scripts/run.py test [pytest args]
     python scripts/run.py lint
 
-It needs only Python 3.11 or later. On Linux the usual torch is a CUDA build of several GB. For the small CPU build,
-first set PIP_EXTRA_INDEX_URL to the CPU index that PyTorch's installation page gives.
+It needs only Python 3.11 or later. Where the pinned versions have no wheels, it takes any that pyproject.toml allows.
+
+On Linux the usual torch is a CUDA build of several GB. For the small CPU build, first set PIP_EXTRA_INDEX_URL to
+the CPU index that PyTorch's installation page gives.
 """
 
 from __future__ import annotations
@@ -26,17 +28,9 @@ STAMP = "marbles-rl.stamp"  # marks an environment as ours, and says what is ins
 LOCK = ".venv.lock"
 WINDOWS = os.name == "nt"
 LINTERS = (["ruff", "check", "."], ["ruff", "format", "--check", "."], ["mypy"], ["lint-imports"])
-# Compile the kernels once, or each pytest worker would: first the engine's, then two kinds of agent's side by side.
-WARM_UP = """
-import subprocess, sys
-import marbles_envs
-
-batch = marbles_envs.BatchEnv(num_envs=2)
-batch.step(batch.random_actions())
-match = [sys.executable, "-m", "marbles_app", "match", "--games", "4"]
-with subprocess.Popen([*match, "champion", "random"]):
-    subprocess.call([*match, "expert", "greedy"])
-"""
+NO_INSTALL = """pip could not finish, for the reason above. If the network was at fault, run the same command again.
+marbles-rl needs wheels of torch and numba. Python 3.11 to 3.14 have them on Linux, Windows and Apple silicon, and an
+Intel Mac has none of torch 2.6 or later. To choose a Python, start this script with it: python3.12 scripts/run.py"""
 
 
 def say(text: str) -> None:
@@ -99,17 +93,34 @@ def create(venv: Path) -> None:
 
 
 def install(root: Path, venv: Path, tools: bool) -> None:
-    pip = [program(venv, "python"), "-m", "pip", "install", "--disable-pip-version-check", "--constraint", "pins.txt"]
-    if subprocess.call([*pip, "--editable", ".[dev]" if tools else "."], cwd=root, stdout=sys.stderr):
-        sys.exit("pip could not finish, for the reason above. Run the same command again to start afresh.")
+    """The pinned versions, or where they have no wheels, any that pyproject.toml allows."""
+    python = program(venv, "python")
+    # Building torch or LLVM from source would take an hour to fail. Python byte-compiles what it imports as it goes.
+    pip = [python, "-m", "pip", "install", "--disable-pip-version-check", "--only-binary=:all:", "--no-compile"]
+    project = ["--editable", ".[dev]" if tools else "."]
+    if subprocess.call([*pip, "--constraint", "pins.txt", *project], cwd=root, stdout=sys.stderr):
+        say("The versions in pins.txt could not be installed. Trying the ranges in pyproject.toml.")
+        if subprocess.call([*pip, *project], cwd=root, stdout=sys.stderr):
+            sys.exit(NO_INSTALL)
+    if sys.dont_write_bytecode:  # then every import of torch would compile it again
+        byte_compile(venv)
+
+
+def byte_compile(venv: Path) -> None:
+    """On every core, and without the libraries' own tests. A file that does not compile is one that nobody imports."""
+    command = [program(venv, "python"), "-m", "compileall", "-qq", "-j", "0", "-x", r"site-packages.*[/\\]tests[/\\]"]
+    subprocess.call([*command, str(venv)], stderr=subprocess.DEVNULL)
 
 
 def prepare(root: Path, tools: bool) -> Path:
     """An environment with the runtime and, if asked, the tools for testing."""
     with locked(root / LOCK):
-        venv, runtime = choose_folder(root), fingerprint(root)
-        stamp, everything = venv / STAMP, f"{runtime} dev"
-        has = stamp.read_text() if stamp.exists() and os.path.exists(program(venv, "python")) else ""
+        venv = choose_folder(root)
+        stamp = venv / STAMP
+        runtime = fingerprint(root)
+        everything = f"{runtime} dev"
+        intact = stamp.exists() and os.path.exists(program(venv, "python"))
+        has = stamp.read_text() if intact else ""
         wanted = everything if tools else runtime
         if has not in (wanted, everything):
             say(f"Installing into {venv}. This takes a few minutes, once.")
@@ -137,13 +148,14 @@ def main(words: list[str]) -> int:
         print(__doc__)
         return 0 if words else 2
     venv = prepare(ROOT, tools=words[0] in ("test", "lint"))
-    python, on_path = program(venv, "python"), shutil.which("marbles")
+    python = program(venv, "python")
+    on_path = shutil.which("marbles")
     os.environ["PATH"] = os.pathsep.join([str(Path(python).parent), os.environ.get("PATH", "")])
     if words[0] == "lint":
         return max(subprocess.call([program(venv, name), *flags], cwd=ROOT) != 0 for name, *flags in LINTERS)
     if words[0] == "test":
         os.chdir(ROOT)
-        subprocess.call([python, "-c", WARM_UP], stdout=subprocess.DEVNULL)  # the tests will report any fault
+        subprocess.call([python, "scripts/warm_up.py"])  # the tests will report any fault
         return hand_over([python, "-m", "pytest", "--numprocesses=2", "--dist=worksteal", *words[1:]])
     if not on_path:  # so that the commands which `marbles` suggests can be pasted
         os.environ["MARBLES_COMMAND"] = f"{'python' if WINDOWS else 'python3'} {sys.argv[0]}"

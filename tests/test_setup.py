@@ -20,16 +20,24 @@ class Checkout:
 
     def __init__(self, root, monkeypatch):
         spec = importlib.util.spec_from_file_location("run", ROOT / "scripts" / "run.py")
-        self.root, self.script, self.pip_status = root, importlib.util.module_from_spec(spec), 0
+        self.root = root
+        self.script = importlib.util.module_from_spec(spec)
+        self.pins_install = True
+        self.ranges_install = True
         spec.loader.exec_module(self.script)
         for name in ("pins.txt", "pyproject.toml"):
             shutil.copy(ROOT / name, root)
         monkeypatch.setattr(subprocess, "call", self._call)
+        monkeypatch.setattr(sys, "dont_write_bytecode", False)
 
     def _call(self, command, **_):
-        self.calls.append("venv" if command[2] == "venv" else command[-1])
+        if command[2] == "pip":
+            pinned = "pins.txt" in command
+            self.calls.append(command[-1] if pinned else f"{command[-1]} unpinned")
+            return int(not (self.pins_install if pinned else self.ranges_install))
+        self.calls.append(command[2])
         if command[2] != "venv":
-            return self.pip_status
+            return 0
         python = Path(self.script.program(Path(command[-1]), "python"))
         python.parent.mkdir()  # fails unless the old environment was cleared
         python.touch()
@@ -59,11 +67,22 @@ def test_other_pins_make_the_environment_anew(checkout):
 
 def test_an_unfinished_installation_is_never_trusted(checkout):
     checkout.prepare()
-    checkout.pip_status = 1
-    with pytest.raises(SystemExit, match="again"):
+    checkout.pins_install = checkout.ranges_install = False
+    with pytest.raises(SystemExit, match=r"again(.|\n)*Python 3\.11 to"):
         checkout.prepare(tools=True)
-    checkout.pip_status = 0
+    checkout.pins_install = True
     assert checkout.prepare() == ["venv", "."]
+
+
+def test_where_the_pins_have_no_wheels_the_declared_ranges_are_installed_once_and_aloud(checkout, capsys):
+    checkout.pins_install = False
+    assert [checkout.prepare(), checkout.prepare()] == [["venv", ".", ". unpinned"], []]
+    assert "Trying the ranges" in capsys.readouterr().err
+
+
+def test_a_python_that_keeps_no_bytecode_gets_it_with_the_installation(checkout, monkeypatch):
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    assert checkout.prepare() == ["venv", ".", "compileall"]
 
 
 def test_a_users_own_venv_is_left_alone(checkout):
