@@ -63,6 +63,7 @@ class MarblesEnv(Locked, AECEnv[str, Observation, Any]):
         "is_parallelizable": False,
         "render_fps": 2,
     }
+    # For an environment that release 0.1.0 pickled.
     max_cycles: int | None = None
     _forfeits = False
 
@@ -80,8 +81,7 @@ class MarblesEnv(Locked, AECEnv[str, Observation, Any]):
         self.rules = load_rules(rules, **options)
         self.layout = layout = layout_for(self.rules)
         self._forfeits = forfeits(illegal_action)
-        if max_cycles is not None:
-            self.max_cycles = typed.whole(max_cycles, "max_cycles", 1, MAX_TURNS)
+        self.max_cycles = None if max_cycles is None else typed.whole(max_cycles, "max_cycles", 1, MAX_TURNS)
         modes = self.metadata["render_modes"]
         self.render_mode = None if render_mode is None else typed.word(render_mode, "render_mode", modes)
         self.metadata = usable_metadata(self.metadata)
@@ -92,6 +92,7 @@ class MarblesEnv(Locked, AECEnv[str, Observation, Any]):
         self.state_space = spaces.Box(np.float32(0), layout.highest(layout.state_size), dtype=np.float32)
         self._games: Games | None = None
         self._next_seed: int | None = None
+        self._mover = ""  # whose observation and mask the last step left in `_view` and `_mask`
         # The kernels' arguments, kept so that a step allocates nothing.
         self._action = np.zeros(1, np.int64)
         self._found = np.zeros(1, np.int64)
@@ -135,9 +136,9 @@ class MarblesEnv(Locked, AECEnv[str, Observation, Any]):
 
     def observe(self, agent: str) -> Observation:
         with self.lock:
-            games = self._game
             if agent == self._mover:
                 return {"observation": self._view[0].copy(), "action_mask": self._mask[0].copy()}
+            games = self._game
             seat = self.possible_agents.index(typed.word(agent, "agent", self.possible_agents))
             observations, masks = games.observe(seats=seat)
             return {"observation": observations[0], "action_mask": masks[0]}
