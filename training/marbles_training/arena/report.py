@@ -19,7 +19,7 @@ from matplotlib.figure import Figure
 from marbles_envs.util.files import write_atomically
 
 from .ratings import OPEN_NOTE, interval_words
-from .tournaments import Row, TournamentResult
+from .standings import Row, Standings
 
 _LONGEST_LABEL = 32
 _BLUE = "#2166ac"
@@ -33,7 +33,7 @@ def printable(name: str) -> str:
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in name)
 
 
-def write_report(result: TournamentResult, folder: Path) -> Path:
+def write_report(result: Standings, folder: Path) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     write_atomically(folder / "tournament.json", json.dumps(result.as_json(), indent=1, allow_nan=False) + "\n")
     for name in ("ratings", "matches", "cross_play"):
@@ -55,7 +55,7 @@ def _csv(rows: list[Row]) -> bytes:
     return text.getvalue().encode("utf-8-sig")  # without the mark, Excel reads a legacy code page
 
 
-def _page(result: TournamentResult) -> str:
+def _page(result: Standings) -> str:
     names = [row["agent"] for row in result.ratings]
     par = 1 / result.rules.teams
     wins = {(row["a"], row["b"]): row["win_rate"] for row in result.matches}

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -23,37 +22,16 @@ from .journal import Journal, open_journal
 from .matches import GAMES, MAX_GAMES, MatchResult, deals_for, games_bar, summarise
 from .ratings import fit_ratings
 from .sides import Side, SideLike, read_side
+from .standings import Row, Standings
 from .workers import play_batches, worker_count
 
-FORMAT_VERSION = 1
 MAX_AGENTS = 32
 _COLUMNS = ("games", "wins", "losses", "cut_off", "win_rate", "low", "high")
 
-Row: TypeAlias = dict[str, Any]
-
 
 @dataclass(frozen=True)
-class TournamentResult:
-    """Three tables, each a list of rows that `pandas.DataFrame` takes as it is. Intervals are 95%.
-
-    ratings: best first. `agent`, `elo`, `low`, `high`; `games`, `cut_off`; over the next, `lead`, `lead_low`,
-        `lead_high`. `open_low`, `open_high`, `lead_open_low` and `lead_open_high` mark an end on which the games set
-        no bound, and `one_sided` a rating that has such an end.
-    matches: `a`, `b`, and how A did.
-    cross_play: `agent`, `partner`, `against`, and how the two did.
-    """
-
-    rules: Rules
-    seed: int
-    games: int  # of each match
-    ratings: list[Row]
-    matches: list[Row]
-    cross_play: list[Row]
-
-    def as_json(self) -> dict[str, Any]:
-        """Plain JSON types, with `ratings` by agent."""
-        ratings = {row["agent"]: {key: row[key] for key in row if key != "agent"} for row in self.ratings}
-        return {"format_version": FORMAT_VERSION} | vars(self) | {"rules": self.rules.spelling(), "ratings": ratings}
+class TournamentResult(Standings):
+    """The tables `ratings`, `matches` and `cross_play`, as `Standings` describes them."""
 
     def write_report(self, folder: str | os.PathLike[str]) -> Path:
         """Write report.html, tournament.json and a CSV file of each table. Returns the page's path."""
