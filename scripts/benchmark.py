@@ -10,17 +10,24 @@ from pathlib import Path
 # Before numpy and torch start their thread pools: whatever is not about threads runs on one.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
 
-from benchmarks import learning, play, report, startup
+from benchmarks import cold, learning, play, report, startup
 from benchmarks.timing import Findings, Sizes
 
 from marbles_envs import InputError
 from marbles_envs.util import typed
 from marbles_envs.util.files import write_atomically
 
-SECTIONS = {
-    section.__name__: section
-    for section in (play.peers, play.threads, play.expert, play.scaling, startup.startup, learning.ppo, learning.race)
-}
+_IN_ORDER = (
+    play.peers,
+    play.threads,
+    play.expert,
+    play.scaling,
+    startup.startup,
+    cold.cold,
+    learning.ppo,
+    learning.race,
+)
+SECTIONS = {section.__name__: section for section in _IN_ORDER}
 TINY = Sizes(repeats=1, seconds=0, games=256, warm_up=40, steps=2, peer_batch=64, race_minutes=0.01, judging_games=8)
 
 
@@ -50,7 +57,8 @@ def main(argv: list[str] | None = None) -> None:
         parser.error(str(error))
     found = Findings(notes=["Run with --tiny: these figures mean nothing."] * arguments.tiny)
     for name, section in SECTIONS.items():
-        if chosen & {name, "all"} if chosen else name != "race":
+        by_default = not chosen and name != "race"
+        if by_default or chosen & {name, "all"}:
             print(f"{name}: {section.__doc__}", file=sys.stderr)
             section(sizes, found)
     result = report.as_json(found, sizes)

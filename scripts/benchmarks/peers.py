@@ -9,7 +9,8 @@ import pettingzoo
 
 from .timing import Loop
 
-MAEDN, CONNECT_FOUR = "OpenSpiel maedn(players=4)", "PettingZoo connect four"
+MAEDN = "OpenSpiel maedn, observed in place"  # its quickest call, and so the one to compare with
+CONNECT_FOUR = "PettingZoo connect four"
 
 
 def aec_game(env: Any) -> Loop:
@@ -103,9 +104,9 @@ def _pgx(name: str, games: int = 1024) -> Loop:
 
 # Each raises ImportError if its library is absent.
 PEERS: dict[str, Callable[[], Loop]] = {
-    MAEDN: functools.partial(_open_spiel, "maedn(players=4)", fair_dice=True),
+    MAEDN: functools.partial(_open_spiel, "maedn(players=4)", fair_dice=True, in_place=True),
     CONNECT_FOUR: functools.partial(_pettingzoo, "connect_four"),
-    "OpenSpiel maedn, observed in place": functools.partial(_open_spiel, "maedn(players=4)", True, in_place=True),
+    "OpenSpiel maedn, observed as a list": functools.partial(_open_spiel, "maedn(players=4)", fair_dice=True),
     "OpenSpiel backgammon, observed in place": functools.partial(_open_spiel, "backgammon", False, in_place=True),
     "PettingZoo Hanabi": functools.partial(_pettingzoo, "hanabi"),
     "RLCard Uno": functools.partial(_rlcard, "uno"),

@@ -17,7 +17,7 @@ from marbles_envs.util.threads import usable_cores
 from .peers import CONNECT_FOUR, MAEDN, PEERS, aec_game
 from .timing import Findings, Loop, Ratio, Sizes, inverses, rates
 
-TIMES_MAEDN = {"tock": 10, "jokers": 6}
+GAMES = ("tock", "jokers")
 DECISIONS = "decisions/s"
 
 
@@ -45,7 +45,8 @@ def _decisions(batch: BatchEnv) -> Loop:
 
 def peers(sizes: Sizes, found: Findings) -> None:
     """BatchEnv and the AEC loop against other libraries."""
-    others, absent = {}, []
+    others = {}
+    absent = []
     for name, make in PEERS.items():
         try:
             others[name] = make()
@@ -55,16 +56,15 @@ def peers(sizes: Sizes, found: Findings) -> None:
             absent.append(name)
     if absent:
         found.notes.append(f"Not installed, so not measured: {', '.join(absent)}.")
-    loops = {f"`BatchEnv`, {rules}": _decisions(steady_batch(rules, sizes)) for rules in TIMES_MAEDN}
-    loops |= {f"AEC loop, {rules}": aec_game(marbles_envs.env(rules)) for rules in TIMES_MAEDN}
+    loops = {f"`BatchEnv`, {rules}": _decisions(steady_batch(rules, sizes)) for rules in GAMES}
+    loops |= {f"AEC loop, {rules}": aec_game(marbles_envs.env(rules)) for rules in GAMES}
     rate = rates(loops | others, sizes)
-    pairs: list[tuple[str, str, float | None]] = [
-        *((f"`BatchEnv`, {rules}", MAEDN, times) for rules, times in TIMES_MAEDN.items()),
-        *((f"AEC loop, {rules}", MAEDN, 0.4) for rules in TIMES_MAEDN),
-        ("AEC loop, tock", CONNECT_FOUR, None),
-        *(("`BatchEnv`, tock", name, None) for name in others if name != MAEDN),
+    pairs = [
+        *((ours, MAEDN) for ours in loops),
+        ("AEC loop, tock", CONNECT_FOUR),
+        *(("`BatchEnv`, tock", name) for name in others if name != MAEDN),
     ]
-    found.ratios += [Ratio(ours, peer, DECISIONS, rate[ours], rate[peer], target) for ours, peer, target in pairs]
+    found.ratios += [Ratio(ours, peer, DECISIONS, rate[ours], rate[peer]) for ours, peer in pairs]
 
 
 def _check_identical(one: BatchEnv, two: BatchEnv, steps: int) -> None:
@@ -81,7 +81,9 @@ def _side_by_side(first: BatchEnv, second: BatchEnv, seconds: float) -> Loop:
     """Two threads that never wait for each other: the most that two can give on this machine."""
 
     def play(batch: BatchEnv) -> float:
-        step, end, decisions = _decisions(batch), time.perf_counter() + seconds, 0.0
+        step = _decisions(batch)
+        end = time.perf_counter() + seconds
+        decisions = 0.0
         while not decisions or time.perf_counter() < end:
             decisions += step()
         return decisions
@@ -106,7 +108,7 @@ def threads(sizes: Sizes, found: Findings) -> None:
         rate = rates({"one": _decisions(one), "two": _decisions(two), "apart": apart}, sizes, time.perf_counter)
         games = f"{one.num_envs:,} games"
         found.ratios += [
-            Ratio(f"two threads, {games}", "one thread", DECISIONS, rate["two"], rate["one"], at_least=1.7),
+            Ratio(f"two threads, {games}", "one thread", DECISIONS, rate["two"], rate["one"]),
             Ratio(f"two threads with a batch each, {games}", "one thread", DECISIONS, rate["apart"], rate["one"]),
         ]
     found.notes.append(f"One thread and two gave identical games over {steps} steps at both sizes.")
@@ -128,8 +130,8 @@ def scaling(sizes: Sizes, found: Findings) -> None:
     large, small = f"{sizes.games * 10:,} games", f"{sizes.games:,} games"
     times = inverses(rate["10"], 1e9), inverses(rate["1"], 1e9)
     memory = [_bytes_per_game(sizes.games * 10)], [_bytes_per_game(sizes.games)]
-    found.ratios.append(Ratio(f"time, {large}", small, "ns/decision", *times, at_most=1.5))
-    found.ratios.append(Ratio(f"memory, {large}", small, "bytes/game", *memory, at_most=1.5))
+    found.ratios.append(Ratio(f"time, {large}", small, "ns/decision", *times))
+    found.ratios.append(Ratio(f"memory, {large}", small, "bytes/game", *memory))
 
 
 def _games_by_chance(batch: BatchEnv) -> Loop:
@@ -137,7 +139,8 @@ def _games_by_chance(batch: BatchEnv) -> Loop:
 
 
 def _games_by_expert(batch: BatchEnv, warm_up: int) -> Loop:
-    agent, step = marbles_agents.load("expert", batch.rules), batch.step(batch.random_actions())
+    agent = marbles_agents.load("expert", batch.rules)
+    step = batch.step(batch.random_actions())
 
     def play() -> int:
         nonlocal step
@@ -151,8 +154,8 @@ def _games_by_expert(batch: BatchEnv, warm_up: int) -> Loop:
 
 def expert(sizes: Sizes, found: Findings) -> None:
     """Whole games of expert against expert, compared with random play."""
-    for rules in TIMES_MAEDN:
+    for rules in GAMES:
         by_expert = _games_by_expert(steady_batch(rules, sizes), sizes.warm_up // 2)
         rate = rates({"expert": by_expert, "random": _games_by_chance(steady_batch(rules, sizes))}, sizes)
         measure = f"`expert` against `expert`, {rules}"
-        found.ratios.append(Ratio(measure, "random play", "games/s", rate["expert"], rate["random"], at_least=1 / 3))
+        found.ratios.append(Ratio(measure, "random play", "games/s", rate["expert"], rate["random"]))

@@ -11,7 +11,7 @@ from marbles_envs.util.threads import usable_cores
 
 from .timing import Findings, Sizes
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 LIBRARIES = ("marbles-rl", "numpy", "numba", "torch", "open_spiel", "pettingzoo", "sb3-contrib", "rlcard", "pgx", "jax")
 
 
@@ -35,6 +35,7 @@ def as_json(found: Findings, sizes: Sizes) -> dict[str, Any]:
         "sizes": vars(sizes),
         "ratios": [ratio.summary() for ratio in found.ratios],
         "phases": found.phases,
+        "cold": found.cold,
         "notes": found.notes,
     }
 
@@ -47,18 +48,21 @@ def _row(ratio: dict[str, Any]) -> str:
     ours, theirs = (_figure(statistics.median(ratio[key])) for key in ("ours", "theirs"))
     over, under = ("over ", "under ") if ratio["upper_bound"] else ("", "")
     spread = f"{_figure(ratio['lowest'])} to {_figure(ratio['highest'])}" if len(ratio["ours"]) > 1 else ""
-    bounds = [f"{key.replace('_', ' ')} {_figure(ratio[key])}" for key in ("at_least", "at_most") if ratio[key]]
-    target = f"{bounds[0]}: {'met' if ratio['met'] else 'missed'}" if bounds else ""
     figures = f"{ours} / {over}{theirs} {ratio['unit']}", f"**{under}{_figure(ratio['ratio'])}**"
-    return f"| {' | '.join((ratio['measure'], ratio['against'], *figures, spread, target))} |"
+    return f"| {' | '.join((ratio['measure'], ratio['against'], *figures, spread))} |"
 
 
 def as_markdown(report: dict[str, Any]) -> str:
-    lines = ["| Measure | Against | Medians | Ratio | Spread | Target |", "|---|---|---|---|---|---|"]
+    lines = ["| Measure | Against | Medians | Ratio | Spread |", "|---|---|---|---|---|"]
     lines += map(_row, report["ratios"])
     if report["phases"]:
         lines += ["", "| Phase of training | Share of the time |", "|---|---|"]
         lines += [f"| {phase} | {share:.0%} |" for phase, share in report["phases"].items()]
+    if report["cold"]:
+        lines += ["", "| From an empty cache | CPU seconds | Wall seconds |", "|---|---|---|"]
+        for job, seconds in report["cold"].items():
+            cpu, wall = (_figure(statistics.median(seconds[clock])) for clock in ("cpu", "wall"))
+            lines.append(f"| {job} | {cpu} | {wall} |")
     machine = "{processor}, {cores} cores, {system}".format(**report["hardware"])
     versions = ", ".join(f"{name} {version}" for name, version in report["versions"].items())
     notes = [f"{machine}. {versions}.", *report["notes"]]

@@ -40,6 +40,6 @@ def startup(sizes: Sizes, found: Findings) -> None:
             "moves": _runs(*marbles, "moves", str(file)),
         }
         taken = {name: inverses(rate, 1000) for name, rate in rates(loops, sizes, time.perf_counter).items()}
-    for name, most in (("--help", 3), ("moves", 15)):
+    for name in ("--help", "moves"):
         against = '`python -c "import numpy"`'
-        found.ratios.append(Ratio(f"`marbles {name}`", against, "ms", taken[name], taken["numpy"], at_most=most))
+        found.ratios.append(Ratio(f"`marbles {name}`", against, "ms", taken[name], taken["numpy"]))

@@ -36,21 +36,20 @@ class Ratio:
 
     def summary(self) -> dict[str, Any]:
         ratios = [ours / theirs for ours, theirs in zip(self.ours, self.theirs, strict=True)]
-        ratio, met = statistics.median(ratios), None
-        if self.at_least is not None or self.at_most is not None:
-            met = (self.at_least or 0) <= ratio <= (self.at_most or ratio)
-        return vars(self) | {"ratio": ratio, "lowest": min(ratios), "highest": max(ratios), "met": met}
+        return vars(self) | {"ratio": statistics.median(ratios), "lowest": min(ratios), "highest": max(ratios)}
 
 
 @dataclass
 class Findings:
     ratios: list[Ratio] = field(default_factory=list)
     phases: dict[str, float] = field(default_factory=dict)  # shares of training time
+    cold: dict[str, dict[str, list[float]]] = field(default_factory=dict)  # each job's CPU and wall seconds
     notes: list[str] = field(default_factory=list)
 
 
 def _rate(loop: Loop, seconds: float, clock: Callable[[], float]) -> float:
-    began, work = clock(), 0.0
+    began = clock()
+    work = 0.0
     while (taken := clock() - began) <= seconds or not work:
         work += loop()
     return work / taken

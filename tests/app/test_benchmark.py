@@ -2,8 +2,6 @@
 
 import importlib
 import json
-import subprocess
-import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -36,17 +34,28 @@ def test_rivals_take_turns_and_their_first_call_is_not_timed(part):
     assert "".join(calls) == "ababba"
 
 
-def test_a_row_gives_the_median_and_range_of_paired_ratios_and_judges_the_target(part):
+def test_a_row_gives_the_median_and_range_of_paired_ratios(part):
     timing, report = part("timing"), part("report")
     ratios = [
-        timing.Ratio("speed", "peer", "moves/s", [1000, 4000, 9000], [100, 1000, 1000], at_least=10),
-        timing.Ratio("time", "peer", "s", [30], [600], at_most=0.1, upper_bound=True),
+        timing.Ratio("speed", "peer", "moves/s", [1000, 4000, 9000], [100, 1000, 1000]),
+        timing.Ratio("time", "peer", "s", [30], [600], upper_bound=True),
     ]
     rows = report.as_markdown(report.as_json(timing.Findings(ratios), timing.Sizes())).splitlines()[2:4]
     assert rows == [
-        "| speed | peer | 4,000 / 1,000 moves/s | **9** | 4 to 10 | at least 10: missed |",
-        "| time | peer | 30 / over 600 s | **under 0.05** |  | at most 0.1: met |",
+        "| speed | peer | 4,000 / 1,000 moves/s | **9** | 4 to 10 |",
+        "| time | peer | 30 / over 600 s | **under 0.05** |  |",
     ]
+
+
+def test_each_cold_job_meets_an_empty_cache_and_gets_a_row(part, monkeypatch):
+    timing, cold, report = part("timing"), part("cold"), part("report")
+    job = "import os; cache = os.environ['MARBLES_CACHE']; assert not os.listdir(cache); os.mkdir(cache + '/kernels')"
+    monkeypatch.setattr(cold, "JOBS", {"a job": ["-c", job]})
+    found = timing.Findings()
+    cold.cold(timing.Sizes(repeats=2), found)
+    assert {clock: len(seconds) for clock, seconds in found.cold["a job"].items()} == {"cpu": 2, "wall": 2}
+    found.cold["a job"] = {"cpu": [9, 12, 30], "wall": [5, 7, 8]}
+    assert "| a job | 12 | 7 |" in report.as_markdown(report.as_json(found, timing.Sizes()))
 
 
 def test_games_that_differ_between_thread_counts_stop_the_benchmark(part):
@@ -70,10 +79,11 @@ def test_the_race_is_won_only_by_two_matches_in_a_row_on_other_deals(part, monke
     assert len(set(seeds)) == 5
 
 
-def test_the_sections_that_need_no_open_spiel_run(tmp_path):
-    sections = ["threads", "expert", "scaling", "ppo"]
-    command = [sys.executable, SCRIPTS / "benchmark.py", *sections, "--tiny", "--out", tmp_path]
-    printed = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+def test_the_sections_that_need_no_open_spiel_run(part, tmp_path, capsys, monkeypatch):
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+        monkeypatch.setenv(name, "1")  # the script sets them, and this puts them back
+    importlib.import_module("benchmark").main(["threads", "expert", "scaling", "ppo", "--tiny", "--out", str(tmp_path)])
+    printed = capsys.readouterr().out
     assert printed == (tmp_path / "benchmark.md").read_text()
     report = json.loads((tmp_path / "benchmark.json").read_text())
     assert {ratio["unit"] for ratio in report["ratios"]} >= {"games/s", "bytes/game", "samples/s", "GFLOP/s"}
