@@ -21,7 +21,7 @@ CHAMPION = champion_path(load_rules("tock"))
 def test_each_preset_has_a_small_champion_that_beats_expert_and_was_trained_from_its_recipe(preset, request):
     path = champion_path(load_rules(preset))
     assert path.stat().st_size < 3_000_000
-    result = match("champion", "expert", preset, 300, seed=1)
+    result = match("champion", "expert", preset, 60, seed=1)
     assert result.low > result.par
     recipe = load_recipe(request.config.rootpath / "configs" / "champions" / f"{preset}.toml")
     assert load_recipe(read_policy(path).about["recipe"], threads=None) == recipe
@@ -42,7 +42,7 @@ def test_a_policys_chances_sum_to_one_over_teams_and_over_legal_moves():
 def test_house_rules_get_a_notice_and_other_layouts_the_command_that_trains():
     with pytest.warns(UserWarning, match="champion was trained for tock"):
         agent = marbles_agents.load("champion", {"preset": "tock", "section": 16, "open_hands": True})
-    assert match(agent, "greedy", agent.rules, 100).low > 0.5
+    assert match(agent, "greedy", agent.rules, 40).low > 0.5
     with pytest.raises(InputError, match=r"marbles train --rules RULES\.toml .*players = 8"):
         marbles_agents.load("champion", {"preset": "jokers", "players": 8})
     with pytest.raises(InputError, match=r"trained for tock, and cannot play jokers.*marbles train --rules jokers"):

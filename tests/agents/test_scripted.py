@@ -1,6 +1,8 @@
 import hashlib
+import pickle
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -101,6 +103,19 @@ def test_agents_refuse_what_they_cannot_act_on_and_honour_a_narrowed_mask(name):
     view = env.observe("player_0")
     for action in np.flatnonzero(view["action_mask"]):
         assert agent.act(view | {"action_mask": np.arange(len(view["action_mask"])) == action}) == action
+
+
+@pytest.mark.parametrize("name", ["random", "greedy", "expert"])
+def test_a_scripted_agent_pickles_and_plays_legally_for_many_threads_at_once(name):
+    batch = BatchEnv("jokers", 256)
+    for _ in range(30):
+        step = batch.step(batch.random_actions())
+    seen = step.observation, step.action_mask
+    agent = marbles_agents.load(name, "jokers")
+    assert np.array_equal(pickle.loads(pickle.dumps(agent)).act_batch(*seen), agent.act_batch(*seen))
+    with ThreadPoolExecutor(4) as pool:
+        for actions in pool.map(lambda _: agent.act_batch(*seen), range(40)):
+            assert step.action_mask[np.arange(256), actions].all()
 
 
 def test_scripted_matches_never_import_torch():

@@ -47,17 +47,27 @@ def address(folder):
         yield address
 
 
-@pytest.fixture
-def page(browser):
-    """Every test also holds that the page throws nothing, breaks no policy, and asks nothing of another host."""
-    page, faults = browser.new_page(viewport={"width": 1000, "height": 700}, has_touch=True), []
+@pytest.fixture(scope="module")
+def tab(browser):
+    """One for all tests, since opening a tab costs more than most of them. Each loads the page anew."""
+    page = browser.new_page(has_touch=True)
     page.set_default_timeout(PATIENCE)
-    page.add_init_script("localStorage.speed ??= 'instant'")
+    page.add_init_script("if (location.host) localStorage.speed = 'instant'")
+    faults = []
     page.on("pageerror", lambda error: faults.append(str(error)))
     page.on("console", lambda message: "Failed to load" in message.text or faults.append(message.text))
     page.on("request", lambda request: request.url.startswith("http://127.0.0.1:") or faults.append(request.url))
+    return page, faults
+
+
+@pytest.fixture
+def page(tab):
+    """Every test also holds that the page throws nothing, breaks no policy, and asks nothing of another host."""
+    page, faults = tab
+    faults.clear()
+    page.set_viewport_size({"width": 1000, "height": 700})
     yield page
-    page.close()
+    page.goto("about:blank")
     assert faults == []
 
 
@@ -73,7 +83,7 @@ def sit(page, folder, address):
 
 
 def settle(page):
-    page.wait_for_selector(".table:not([aria-busy]) .prompt:not(:empty)")
+    page.locator(".table:not([aria-busy]) .prompt:not(:empty)").wait_for()
 
 
 def press(page, name):
@@ -104,8 +114,13 @@ def hand(page):
 def click_a_turn(page):
     """Whatever is lit comes first: a hole to go to, a marble, a card, and last the fold or a discard."""
     order = [".spot.target", ".spot.movable", ".choices .move", "button.card:not(.dull)", ".pass"]
-    first = "order => order.find(selector => document.querySelector(selector))"
-    page.locator(page.evaluate(first, order)).last.click(force=True)
+    middle_of_the_first = """order => {
+        const element = order.map(selector => [...document.querySelectorAll(selector)].pop()).find(Boolean);
+        element.scrollIntoView({block: "nearest"});
+        const {x, y, width, height} = element.getBoundingClientRect();
+        return [x + width / 2, y + height / 2];
+    }"""
+    page.mouse.click(*page.evaluate(middle_of_the_first, order))
     settle(page)
 
 
@@ -127,7 +142,7 @@ def test_a_whole_game_is_set_up_clicked_through_and_reviewed(page, tmp_path, gam
         page.get_by_label("Marbles each").fill("1")
         page.keyboard.press("Enter")
         settle(page)
-        while not page.get_by_role("link", name="Review the game").count():
+        while not page.locator("a", has_text="Review the game").count():
             click_a_turn(page)
         record, _ = Saves(tmp_path).read(Saves(tmp_path).names()[0])
         assert (record.rules.game, record.rules.marbles, record.winner is not None) == (game, 1, True)
