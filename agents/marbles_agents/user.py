@@ -139,10 +139,14 @@ def load_user(spelling: str, rules: Rules, seed: int = 0) -> Agent:
             "such as mine:make for the function make in the file mine.py in this folder"
         )
     folder = os.getcwd()
-    with _importing_from(folder):
-        factory = _find_factory(spelling, _import(spelling, module_name), path)
-        make = functools.partial(_call_factory, spelling, factory, rules)
-        obj = make(seed)
+    try:
+        with _importing_from(folder):
+            factory = _find_factory(spelling, _import(spelling, module_name), path)
+            make = functools.partial(_call_factory, spelling, factory, rules)
+            obj = make(seed)
+    except KeyboardInterrupt as interrupt:
+        interrupt.add_note(f"Stopped while loading agent {spelling}.")
+        raise
     agent = (_ValuedUserAgent if isinstance(obj, ValuedAgent) else UserAgent)(obj, spelling, rules)
     agent._folder = folder
     agent._make = make if _takes_seed(factory) else None

@@ -18,7 +18,7 @@ from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, wait
 from contextlib import ExitStack, contextmanager, suppress
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -54,8 +54,9 @@ def play_batches(batches: Iterable[Batch], workers: int, limit: float = math.inf
 
 
 def _can_start_processes() -> bool:
-    """A pool's worker may have no children, and a frozen program has no Python to start."""
-    return not (multiprocessing.current_process().daemon or getattr(sys, "frozen", False))
+    """A pool's worker may have no children, a frozen program has no Python to start, and loky needs a console."""
+    has_console = sys.stdout is not None and sys.stderr is not None
+    return has_console and not multiprocessing.current_process().daemon and not getattr(sys, "frozen", False)
 
 
 def _here(waiting: deque[Batch], limit: float, shareable: bool) -> Outcomes:
@@ -185,7 +186,7 @@ def _leave_with(parent: int) -> None:
     os._exit(1)
 
 
-def _play_in_worker(batch: Batch, limit: float, path: str, slot: int) -> Any:
+def _play_in_worker(batch: Batch, limit: float, path: str, slot: int) -> Played:
     note = _note(np.memmap(path, NOTE, "r+"), slot)
     try:
         return play_batch(batch, Clock(limit, note))
