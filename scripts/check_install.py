@@ -1,7 +1,7 @@
 """Install marbles-rl as a user would, from a wheel and from git, then train and play outside the checkout.
 
 Each install goes into a scratch environment that borrows this one's libraries, so nothing is downloaded. Each compiles
-the kernels afresh, which takes minutes. The git install takes the last commit, and the wheel the working tree.
+the kernels afresh. The git install takes the last commit, and the wheel the working tree.
 """
 
 import argparse
@@ -78,8 +78,8 @@ def train_and_play(commands: Path, folder: Path) -> None:
     expect(COMPILING in trained.stderr, "the first compilation gave no notice")
     expect((folder / json.loads(trained.stdout)["policy"]).is_file(), "training left no policy")
     expect(json.loads(marbles("match run random --games 20").stdout)["games"] == 20, "the new policy did not play")
+    expect(COMPILING not in marbles("match run random --games 20").stderr, "the kernels were compiled again")
     played = marbles("match champion random --games 100")
-    expect(COMPILING not in played.stderr, "the kernels were compiled again")
     expect(json.loads(played.stdout)["low"] > 0.5, "the champion did not beat random")
 
 
@@ -89,7 +89,8 @@ def check(kind: str, folder: Path) -> None:
     missing = sorted(name for name in package_files() if not (packages / name).is_file())
     expect(not missing, f"the install lacks {', '.join(missing)}")
     train_and_play(commands, folder)
-    expect(not list(packages.rglob("*.nbi")), "kernels were cached in the install folder, which may be read-only")
+    cached = list(packages.rglob("__pycache__/kernels"))
+    expect(not cached, "kernels were cached in the install folder, which may be read-only")
 
 
 if __name__ == "__main__":

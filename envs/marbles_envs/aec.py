@@ -137,7 +137,7 @@ class MarblesEnv(Locked, AECEnv[str, Observation, Any]):
     def observe(self, agent: str) -> Observation:
         with self.lock:
             if agent == self._mover:
-                return {"observation": self._view[0].copy(), "action_mask": self._mask[0].copy()}
+                return {"observation": self._view.flatten(), "action_mask": self._mask.flatten()}
             games = self._game
             seat = self.possible_agents.index(typed.word(agent, "agent", self.possible_agents))
             observations, masks = games.observe(seats=seat)
@@ -164,7 +164,7 @@ class MarblesEnv(Locked, AECEnv[str, Observation, Any]):
                 return
             arrays = games.tables, games.state, games.legal, games.everyone, self._found, NO_GAMES
             kernels.advance(*arrays, False, self._view, self._mask, self._outcome)
-            mover, terminated, truncated, *rewards = self._outcome[0].tolist()
+            mover, terminated, truncated, *rewards = self._outcome.tolist()[0]
             self.agent_selection = self._mover = self.possible_agents[int(mover)]
             if terminated or truncated or (self.max_cycles and self._cycles() >= self.max_cycles):
                 # Single precision would keep thirds from summing to 0.

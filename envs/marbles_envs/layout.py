@@ -10,7 +10,7 @@ import numpy as np
 from .engine.structs import CORNERS, MAX_HAND, Array
 from .engine.tables import field_shapes, tables_for
 from .rules import Rules, RulesLike, load_rules
-from .rules.cards import CARDS, RANKS, read_card
+from .rules.cards import CARDS, read_card
 from .util import typed
 from .util.errors import InputError
 
@@ -43,14 +43,14 @@ class Layout:
 
     def __init__(self, rules: RulesLike) -> None:
         self.rules = load_rules(rules)
-        self._table = table = tables_for(self.rules)[0]
-        self._fields = {
-            name: (slice(int(table["at"][name]), int(table["at"][name]) + math.prod(shape)), shape)
-            for name, shape in field_shapes(self.rules).items()
-        }
-        self.observation_size = int(table["at"]["hands"])
-        self.state_size = int(table["at"]["seat"]) + self.rules.players
-        self.actions = int(table["actions"])
+        self._tables = tables = tables_for(self.rules)[0]
+        self._fields = {}
+        for name, shape in field_shapes(self.rules).items():
+            start = int(tables["at"][name])
+            self._fields[name] = slice(start, start + math.prod(shape)), shape
+        self.observation_size = int(tables["at"]["hands"])
+        self.state_size = int(tables["at"]["seat"]) + self.rules.players
+        self.actions = int(tables["actions"])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return layout_for, (self.rules,)
@@ -74,17 +74,20 @@ class Layout:
 
     @functools.cached_property
     def _meanings(self) -> list[Action]:
-        rules, slots = self.rules, int(self._table["slots"])
+        rules = self.rules
+        slots = int(self._tables["slots"])
         tock = rules.game == "tock"
         blocks = [(card, 7 if card == "7" else None) for card in CARDS] + [("7", steps) for steps in range(1, 7)]
         meanings = []
         for card, steps in blocks:
             meanings += [Action("move", card, slot, steps, aside) for slot in range(slots) for aside in (False, True)]
             meanings += [Action("move", card, None, steps, corner=corner) for corner in range(CORNERS * tock)]
-        kind, card = "swap" if tock else "leap", CARDS[self._table["target_card"]]
+        kind = "swap" if tock else "leap"
+        card = CARDS[self._tables["target_card"]]
         for slot, places, other in np.ndindex(slots, rules.players, rules.marbles):
             meanings.append(Action(kind, card, slot, target=(places, other)))
-        return meanings + ([Action("fold")] if tock else [Action("discard", CARDS[card]) for card in range(RANKS)])
+        passes = [Action("fold")] if tock else [Action("discard", card) for card in CARDS]
+        return meanings + passes
 
     def action(self, number: int) -> Action:
         """What an action number means."""

@@ -154,27 +154,30 @@ def _lay_out(rules: Rules, stretch: float) -> Geometry:
     spread = 0.0 if rules.marbles == 1 else pitch * 0.52 / math.sin(math.pi / rules.marbles)
     base_radius = spread + radius + 0.25
     share = _SHAPES[rules.game](rules, stretch, base_radius, label_height)
-    table = tables_for(rules)[0]
+    tables = tables_for(rules)[0]
     holes = dict(enumerate(share.track)) | ({CENTRE: 0j} if rules.centre else {})
     cluster = _around(rules.marbles, spread, cmath.rect(1, math.pi / 4) if rules.marbles == 4 else -1j)
     places = []
     for seat in range(rules.players):
-        turn, way = _turn(rules, seat), table["hole_of"][seat].tolist()
-        entrance, home = way[rules.track], way[rules.track + 1 : table["last_spot"] + 1]
+        turn = _turn(rules, seat)
+        way = tables["hole_of"][seat].tolist()
+        entrance = way[rules.track]
+        home = way[rules.track + 1 : tables["last_spot"] + 1]
         holes |= {hole: holes[entrance] - 1j * turn * pitch * (n + 1) for n, hole in enumerate(home)}
-        middle, label = share.base_middle * turn, share.label * turn
+        middle = share.base_middle * turn
+        label = share.label * turn
         degrees = 90 - (90 - 360 * seat / rules.players) % 180
         if rules.game == "tock":  # a corner of the board has room for level writing
             label = complex(math.copysign(share.label.real, middle.real), math.copysign(share.label.imag, middle.imag))
             degrees = 0
         base = tuple(middle + point for point in cluster)
         places.append(
-            Place(COLOURS[seat], way[table["start_spot"]], entrance, tuple(home), base, middle, label, degrees)
+            Place(COLOURS[seat], way[tables["start_spot"]], entrance, tuple(home), base, middle, label, degrees)
         )
     return Geometry(
         holes=holes,
         places=tuple(places),
-        corners=tuple(table["corners"].tolist()) if rules.centre else (),
+        corners=tuple(tables["corners"].tolist()) if rules.centre else (),
         outline=tuple(point * _turn(rules, seat) for seat in range(rules.players) for point in share.outline),
         pile=None if rules.game == "tock" else 0j,
         marble_radius=radius,

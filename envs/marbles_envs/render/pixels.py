@@ -11,14 +11,20 @@ from .scene import Scene
 
 SIZE = 640  # video encoders want a multiple of 16
 FINE = 2  # drawn this much larger and then reduced, since Pillow does not smooth edges
-FELT, WOOD, GROOVE, HOLE, INK, PAPER = "#1d4436", "#e3bf88", "#c99d5f", "#7a5630", "#2a2015", "#fffdf7"
+FELT = "#1d4436"
+WOOD = "#e3bf88"
+GROOVE = "#c99d5f"
+HOLE = "#7a5630"
+INK = "#2a2015"
+PAPER = "#fffdf7"
 
 
 class _Canvas:
     """Drawing in the board's own lengths."""
 
     def __init__(self, image: Image.Image, board: Geometry) -> None:
-        self.image, self.draw = image, ImageDraw.Draw(image)
+        self.image = image
+        self.draw = ImageDraw.Draw(image)
         self.scale = image.width / (2.04 * board.reach)
 
     def xy(self, point: Point) -> tuple[float, float]:

@@ -21,7 +21,7 @@ def _count(number: int, thing: str) -> str:
     return f"{number:,} {thing}{'s' * (number != 1)}"
 
 
-def _table(rules: Rules) -> str:
+def _players(rules: Rules) -> str:
     if rules.team_size == 1:
         return f"{rules.players} players, each for themselves. The first with every marble home wins."
     teams = "; ".join(f"seats {_and(range(team, rules.players, rules.teams))}" for team in range(rules.teams))
@@ -32,25 +32,26 @@ def _table(rules: Rules) -> str:
 
 
 def _board(rules: Rules) -> str:
-    table = tables_for(rules)[0]
-    holes = table["hole_of"][: rules.players]
+    tables = tables_for(rules)[0]
+    holes = tables["hole_of"][: rules.players]
     text = (
         f"The track has {rules.track} holes, numbered from 0. Each player has {_count(rules.marbles, 'marble')}, a "
         f"base and a home of {_count(rules.marbles, 'hole')}. Seat by seat, marbles come out on the starts "
-        f"{_and(holes[:, table['start_spot']])}, and turn home from the entrances {_and(holes[:, rules.track])}. "
+        f"{_and(holes[:, tables['start_spot']])}, and turn home from the entrances {_and(holes[:, rules.track])}. "
         "A marble at home is safe, and moves only forward, by an exact count."
     )
-    return text + f" The corners are {_and(table['corners'])}, and the centre lies between them." * rules.centre
+    return text + f" The corners are {_and(tables['corners'])}, and the centre lies between them." * rules.centre
 
 
 def _cards(rules: Rules, seven: str, targeted: str) -> list[str]:
-    table, lines = tables_for(rules)[0], []
+    tables = tables_for(rules)[0]
+    lines = []
     for card, name in enumerate(CARDS):
         uses = {
-            "bring a marble out": table["brings_out"][card],
-            targeted: card == table["target_card"],
-            f"forward {table['forward'][card]}": table["forward"][card],
-            f"backward {table['back_steps']}": card == table["back_card"],
+            "bring a marble out": tables["brings_out"][card],
+            targeted: card == tables["target_card"],
+            f"forward {tables['forward'][card]}": tables["forward"][card],
+            f"backward {tables['back_steps']}": card == tables["back_card"],
             seven: card == SEVEN,
         }
         lines.append(f"{name:<6} {', or '.join(use for use, applies in uses.items() if applies)}")
@@ -129,7 +130,7 @@ _OWN_SECTIONS = {"tock": _tock, "jokers": _jokers}
 
 def rulebook(rules: Rules) -> str:
     """The rules as plain text, under headings."""
-    sections: Sections = {"Players": _table(rules), "Board": _board(rules), **_OWN_SECTIONS[rules.game](rules)}
+    sections: Sections = {"Players": _players(rules), "Board": _board(rules), **_OWN_SECTIONS[rules.game](rules)}
     sections["Length"] = f"A game is cut off with no winner after {_count(rules.max_turns, 'turn')} in all."
     blocks = [f"The rules of {rules}"]
     for heading, body in sections.items():

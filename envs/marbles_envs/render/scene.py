@@ -32,7 +32,8 @@ def marble_holes(rules: Rules, board: Array) -> list[list[int]]:
 
 
 def scene_of(games: Games, index: int = 0) -> Scene:
-    rules, game = games.rules, games.state[index]
+    rules = games.rules
+    game = games.state[index]
     return Scene(
         rules=rules,
         marbles=marble_holes(rules, game["board"]),

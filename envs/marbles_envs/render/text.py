@@ -52,7 +52,8 @@ def _grid(board: Geometry, cells: dict[int, str]) -> list[str]:
 
 def _sections(scene: Scene, board: Geometry, cells: dict[int, str]) -> list[str]:
     """A ring is too wide for a terminal, so it is cut at each entrance, and the home is written below."""
-    rules, rows = scene.rules, []
+    rules = scene.rules
+    rows = []
     for place in board.places:
         rows.append("".join(cells[(place.entrance + step) % rules.track] for step in range(rules.section)))
         rows.append("  \\_" + "".join(cells[hole] for hole in place.home))
@@ -60,7 +61,8 @@ def _sections(scene: Scene, board: Geometry, cells: dict[int, str]) -> list[str]
 
 
 def _seats(scene: Scene, board: Geometry, names: Sequence[str]) -> list[str]:
-    rules, lines = scene.rules, []
+    rules = scene.rules
+    lines = []
     for seat, place in enumerate(board.places):
         size = scene.hand_sizes[seat]
         facts = [

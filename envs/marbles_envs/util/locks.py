@@ -26,7 +26,7 @@ class Lock(_thread.RLock):  # type: ignore[misc]
         return Lock, ()
 
 
-class _Abandoned(Lock):
+class _Abandoned(Lock):  # type: ignore[misc]
     """In a forked child, a lock whose holder was left behind in the parent."""
 
     def __enter__(self, *_: Any, **__: Any) -> bool:
