@@ -22,7 +22,7 @@ def compile_engine() -> None:
     rules = marbles_envs.load_rules("jokers")
     games = Games.new(rules, [0], draws_by_hand=range(rules.players))
     games.draw(0)
-    whole_turns(Games.guessed(rules, games.observe()[0], [0]))
+    whole_turns(Games.guessed(rules, games.observe()[0], [0]))[0].words()
 
 
 def compile_baselines() -> None:

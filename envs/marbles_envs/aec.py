@@ -137,7 +137,7 @@ class MarblesEnv(Locked, AECEnv[str, Observation, Any]):
     def observe(self, agent: str) -> Observation:
         with self.lock:
             if agent == self._mover:
-                return {"observation": self._view.flatten(), "action_mask": self._mask.flatten()}
+                return {"observation": self._view[0].copy(), "action_mask": self._mask[0].copy()}
             games = self._game
             seat = self.possible_agents.index(typed.word(agent, "agent", self.possible_agents))
             observations, masks = games.observe(seats=seat)

@@ -74,7 +74,7 @@ def meanwhile(*jobs):
 
     def repeat(job):
         while not stop.is_set():
-            with contextlib.suppress(InputError):
+            with contextlib.suppress(ValueError):
                 job()
 
     interval = sys.getswitchinterval()

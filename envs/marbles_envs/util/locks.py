@@ -1,6 +1,7 @@
 """One thread at a time in each object that owns games. Kernels release the GIL and check no bounds."""
 
 import _thread
+import concurrent.futures.thread  # noqa: F401 (see the last lines)
 import copy
 import os
 import threading
@@ -76,5 +77,7 @@ def _settle_in_child() -> None:
     _release_all()
 
 
+# The hook registered last runs first. Ours must run before that of the thread pools, which stops all new work: a
+# threaded step that we waited for could then never end.
 if hasattr(os, "register_at_fork"):  # Windows has no fork
     os.register_at_fork(before=_hold_all, after_in_parent=_release_all, after_in_child=_settle_in_child)
