@@ -1,0 +1,124 @@
+"""Runs as real processes: killed without warning, left unread, and shared between two ranks on this machine."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+
+import pytest
+from tiny_runs import TINY, recipe_file, same_weights
+
+from marbles_agents.policy.files import read_policy
+from marbles_training import train
+from marbles_training.job import ranks
+
+LOOPBACK = {"GLOO_SOCKET_IFNAME": "lo"} if sys.platform == "linux" else {}
+# A study, and then its first run once more, in which the second rank dies on torchrun's first attempt.
+UNDER_TORCHRUN = """
+import os
+from marbles_app.cli import main
+from marbles_training.ppo.learner import PPOLearner
+
+def iterate(learner, iteration, progress, iterate=PPOLearner.iterate):
+    if (iteration, os.environ["RANK"]) == (5, "1"):
+        os._exit(9)
+    return iterate(learner, iteration, progress)
+
+if os.environ["TORCHELASTIC_RESTART_COUNT"] == "0":
+    assert main(["train", "recipe.toml", "--seeds", "0,1", "--out", "study", "--json"]) == 0
+    PPOLearner.iterate = iterate
+assert main(["train", "recipe.toml", "--json"]) == 0
+"""
+WITHOUT_TORCH = """
+import contextlib, sys
+import numpy as np
+from marbles_agents import load
+from marbles_training import training
+from marbles_training.job.algorithm import Algorithm, Learner
+
+class Counter(Learner):
+    architecture = {"name": "counter"}
+    def begin(self): self.count = np.zeros(1)
+    def iterate(self, iteration, progress):
+        self.count += 1
+        return {"samples": 10, "count": self.count[0]}
+    def weights(self): return {"count": self.count.copy()}
+    tensors = weights
+    def restore(self, tensors): self.count = tensors["count"]
+    def agent(self, name, weights): return load("greedy", self.job.recipe.rules)
+    def write_policy(self, path, weights, about): path.write_text(str(weights["count"][0]))
+
+class Counting(Algorithm):
+    columns = ("count",)
+    def inherited(self, start_from, rules): return {}
+    def kernels(self, recipe): return []
+    def learner(self, job): return contextlib.nullcontext(Counter(job))
+
+training.ALGORITHMS["ppo"] = Counting()
+result = training.train("recipe.toml", "run", samples=30, progress=True)
+import multiprocessing
+print(result.policy.read_text(), "torch" in sys.modules, multiprocessing.get_start_method(allow_none=True))
+"""
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def start(folder, **options):
+    command = [sys.executable, "-m", "marbles_app", "train", recipe_file(folder, TINY), "--out", "run"]
+    return subprocess.Popen(command, cwd=folder, **options)
+
+
+def test_a_killed_run_resumes_to_the_very_weights_of_one_never_stopped(tmp_path, whole):
+    with start(tmp_path) as process:
+        while not any(int(path.stem) >= 4 for path in tmp_path.glob("run/checkpoints/0*.safetensors")):
+            assert process.poll() is None
+            time.sleep(0.005)
+        process.kill()
+    assert read_policy(tmp_path / "run" / "last.safetensors").about["samples"] < whole.samples
+    resumed = train(out=tmp_path / "run", resume=True)
+    assert resumed.samples == whole.samples
+    assert same_weights(resumed.policy, whole.policy)
+    assert same_weights(resumed.best, whole.best)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="there a run goes on unheard")
+def test_a_reader_that_leaves_stops_the_run_as_ctrl_c_does(tmp_path, whole):
+    with start(tmp_path, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
+        process.stdout.readline()
+        process.stdout.close()
+    assert process.returncode == 130
+    assert 0 < read_policy(tmp_path / "run" / "last.safetensors").about["samples"] < whole.samples
+
+
+def test_torchrun_takes_a_study_through_and_a_restarted_worker_resumes_exactly(tmp_path):
+    recipe_file(tmp_path, TINY)
+    (tmp_path / "script.py").write_text(UNDER_TORCHRUN)
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--max-restarts=1"]
+    meeting = ["--master-addr=127.0.0.1", f"--master-port={free_port()}"]
+    options = {"cwd": tmp_path, "env": os.environ | LOOPBACK, "timeout": 400, "check": True}
+    output = subprocess.run([*torchrun, *meeting, "script.py"], stdout=subprocess.PIPE, **options).stdout
+    first, second, restarted = map(json.loads, output.splitlines())
+    assert [first["seed"], second["seed"]] == [0, 1]
+    assert len(list((tmp_path / "runs").iterdir())) == 1
+    assert restarted["samples"] == first["samples"]
+    for name in ("policy", "best"):
+        assert same_weights(tmp_path / restarted[name], tmp_path / first[name])
+
+
+def test_only_the_ranks_of_one_machine_share_its_cores(monkeypatch):
+    monkeypatch.setattr(ranks, "usable_cores", lambda: 16)
+    monkeypatch.setenv("WORLD_SIZE", "8")
+    monkeypatch.setenv("LOCAL_WORLD_SIZE", "2")
+    assert ranks.cores_per_rank() == 8
+
+
+def test_another_algorithm_runs_without_torch_and_leaves_the_start_method_open(tmp_path):
+    recipe_file(tmp_path, TINY)
+    output = subprocess.check_output([sys.executable, "-c", WITHOUT_TORCH], cwd=tmp_path, text=True)
+    assert output.split() == ["3.0", "False", "None"]

@@ -1,0 +1,47 @@
+"""Who sits where."""
+
+import numpy as np
+import pytest
+import torch
+from tiny_runs import TINY
+
+from marbles_training import load_recipe
+from marbles_training.job.algorithm import Job
+from marbles_training.job.ranks import Ranks
+from marbles_training.ppo.learner import PPOLearner
+from marbles_training.selfplay.league import EXPERT, GREEDY, LEARNER, PAST, draw_roles
+
+
+def test_the_league_seats_others_in_the_recipes_shares():
+    shares = {"past_opponents": 0.1, "past_partners": 0.2, "scripted_opponents": 0.3, "scripted_partners": 0.15}
+    roles = draw_roles(load_recipe(rules="jokers-3v3", **shares), 40_000, np.random.default_rng(0))
+    past, scripted = (roles == PAST).sum(axis=1), np.isin(roles, (EXPERT, GREEDY)).sum(axis=1)
+    assert [(past == 3).mean(), (past == 2).mean(), (scripted == 3).mean(), (scripted == 2).mean()] == pytest.approx(
+        list(shares.values()), abs=0.01
+    )
+    assert set((roles == LEARNER).sum(axis=1)) == {3, 4, 6}
+
+
+def test_a_past_policy_plays_a_game_from_its_deal_to_its_end():
+    recipe = load_recipe(TINY, past_opponents=0.8, steps=8)
+    learner = PPOLearner(Job(recipe, Ranks(), pool=[]), torch.device("cpu"))
+    (shard,) = learner.shards
+    players = {}
+
+    class Watched:
+        def __init__(self, member):
+            self.member = member
+
+    def act(agent, theirs, step, features):
+        for seed in shard._games.state["seed"][theirs].tolist():
+            if isinstance(agent, Watched):
+                players.setdefault(seed, set()).add(agent.member)
+        return step.action_mask[theirs].argmax(axis=1)
+
+    learner.member = Watched
+    shard._actions_of = act
+    for iteration in range(1, 25):
+        learner.job.pool.append({})
+        learner.collect(iteration)
+    assert {len(members) for members in players.values()} == {1}
+    assert len(set.union(*players.values())) > 3
