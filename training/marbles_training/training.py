@@ -3,6 +3,7 @@
 import os
 from collections.abc import Generator
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -74,7 +75,7 @@ def _claim(
 ) -> tuple[Path, Recipe]:
     """Hold the run's folder, with its settings in it. This comes before anything slow, so that a kill finds a run."""
     earlier = out or latest_folder(SETTINGS)
-    if earlier and holds_run(earlier) and (resume or _begun_before_restart(given, earlier / SETTINGS)):
+    if earlier and holds_run(earlier) and (resume or _begun_before_restart(given, earlier)):
         stack.enter_context(claimed(earlier, resume=True))
         stored = read_settings(earlier / SETTINGS)
         return earlier, resumed_settings(stored, given, own_network, earlier, bool(checkpoints_in(earlier))).recipe
@@ -89,13 +90,12 @@ def _claim(
     return folder, settings.recipe
 
 
-def _begun_before_restart(given: dict[str, Any], path: Path) -> bool:
+def _begun_before_restart(given: dict[str, Any], folder: Path) -> bool:
     """`torchrun` restarts a worker with the same command, which then finds the run that it would have begun."""
-    if not restarts():
+    if not (restarts() and holds_run(folder)):
         return False
-    stored = read_settings(path)
-    own_network = stored.network.get("name") == "own"
-    wanted = new_settings(_algorithm_of(given), given, own_network).recipe
+    stored = read_settings(folder / SETTINGS)
+    wanted = new_settings(_algorithm_of(given), given, own_network=False).recipe
     return wanted.as_run_with(stored.network) == stored.recipe.as_run_with(stored.network)
 
 
@@ -111,34 +111,43 @@ def train_all(
     given = given_settings(recipe, settings)
     folder = None if out is None else Path(out)
     with joined_ranks() as ranks:
-        planned = ranks.decided(lambda: _plan_study(given, folder, resume, seeds))
-        if planned is None:
-            if result := _train(given, folder, resume, None, True, ranks):
+        plan = ranks.decided(partial(_plan_study, given, folder, resume, seeds))
+        if plan is None:
+            if result := _train(given, folder, resume, network=None, progress=True, ranks=ranks):
                 yield result, result.folder
             return
-        folder = Path(planned["folder"])
-        for seed in planned["seeds"]:
+        folder = Path(plan["folder"])
+        if "seed" in settings:
+            raise InputError(f"{folder} holds a study. Name some of its runs with --seeds, or leave out --seed")
+        for seed in plan["seeds"]:
             run = study.run_folder(folder, seed)
-            ranks.decided(lambda: study.begin_planned(run))  # noqa: B023
-            if result := _train(given | {"seed": seed}, run, True, None, True, ranks):
+            ranks.decided(partial(study.begin_planned, run))
+            result = _train(given | {"seed": seed}, run, resume=True, network=None, progress=True, ranks=ranks)
+            stopped = ranks.decided(partial(_was_stopped, result))
+            if result:
                 yield result, folder
-            if ranks.decided(lambda: result is not None and not result.finished):
+            if stopped:
                 return
+
+
+def _was_stopped(result: TrainResult | None) -> bool:
+    return result is not None and not result.finished
 
 
 def _plan_study(
     given: dict[str, Any], out: Path | None, resume: bool, seeds: list[int] | None
 ) -> dict[str, Any] | None:
     """The study's folder and seeds, or None if this is a single run."""
-    candidates = study.STUDY_FILES if seeds else (SETTINGS, *study.STUDY_FILES)
-    earlier = out or latest_folder(*candidates)
-    if earlier and study.holds_study(earlier):
-        first = study.run_folder(earlier, seeds[0]) / SETTINGS if seeds else None
-        restarted = seeds and first and first.exists() and _begun_before_restart(given | {"seed": seeds[0]}, first)
-        if resume or restarted:
-            return {"folder": str(earlier), "seeds": study.resumed_study(given, earlier, seeds)}
     if not seeds:
-        return None
+        earlier = out or latest_folder(SETTINGS, *study.STUDY_FILES)
+        if not (resume and earlier and study.holds_study(earlier)) or holds_run(earlier):
+            return None
+        return {"folder": str(earlier), "seeds": study.resumed_study(given, earlier, None)}
+    earlier = out or latest_folder(*study.STUDY_FILES)
+    if earlier and study.holds_study(earlier):
+        first_run = study.run_folder(earlier, seeds[0])
+        if resume or _begun_before_restart(given | {"seed": seeds[0]}, first_run):
+            return {"folder": str(earlier), "seeds": study.resumed_study(given, earlier, seeds)}
     if resume and not (out and given):
         raise no_run_in(out)
     return {"folder": str(study.new_study(_algorithm_of(given), given, out, seeds)), "seeds": seeds}

@@ -68,7 +68,7 @@ def _report(result: TrainResult, as_json: bool) -> bool:
             print_json(result.as_json())
         else:
             _describe(result)
-        sys.stdout.flush()
+        print(end="", flush=True)
     except OSError as error:
         if error.errno not in (errno.EPIPE, errno.EIO):  # a closed pipe, and a closed terminal
             raise

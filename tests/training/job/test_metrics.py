@@ -49,6 +49,18 @@ def test_rows_after_the_checkpoint_are_dropped_however_the_file_was_saved(tmp_pa
     assert list(tmp_path.glob("*.csv")) == [path]
 
 
+def test_a_file_that_is_saved_anew_while_the_run_goes_on_is_put_right(tmp_path, clean):
+    path = tmp_path / "metrics.csv"
+    metrics = Metrics(tmp_path, ("loss",))
+    for count in (10, 20, 30, 40):
+        metrics.add({"samples": count, "loss": count / 8})
+        metrics.flush()
+        if count == 20:
+            path.write_bytes(SAVED_AS["utf-16 with tabs"](path.read_text()))
+    metrics.close()
+    assert path.read_bytes() == clean
+
+
 def test_a_column_that_the_user_added_is_kept_in_a_copy(tmp_path, clean, capsys):
     path = tmp_path / "metrics.csv"
     checkpoint = log(tmp_path, [10, 20], {})[1]

@@ -75,7 +75,7 @@ def test_under_nohup_a_run_outlives_its_terminal(stopped, monkeypatch):
 
 def test_ctrl_c_in_the_final_match_is_not_lost(stopped, monkeypatch):
     report = Rater.report
-    monkeypatch.setattr(Rater, "report", lambda rater: signal.raise_signal(signal.SIGINT) or report(rater))
+    monkeypatch.setattr(Rater, "report", lambda *given: signal.raise_signal(signal.SIGINT) or report(*given))
     assert not train(out=stopped, resume=True).finished
 
 

@@ -109,6 +109,8 @@ def test_a_users_own_network_is_recorded_and_needed_again(tmp_path, monkeypatch)
         train(out=tmp_path, resume=True)
     with pytest.raises(InputError, match="network of your own"):
         marbles_agents.load(tmp_path, SHORT)
+    with pytest.raises(InputError, match=r"Linear.* and is now .*Another"):
+        train(out=tmp_path, resume=True, network=type("Another", (Linear,), {}))
     result = train(BRIEF, tmp_path, resume=True, network=Linear)
     loaded = load_policy(tmp_path, SHORT, network=Linear)
     assert torch.equal(loaded.network.score.weight, result.agent.network.score.weight)

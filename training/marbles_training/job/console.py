@@ -6,7 +6,7 @@ import signal
 import stat
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 from tqdm import tqdm
 
@@ -20,14 +20,14 @@ class Console:
     """A run that is asked to stop finishes its iteration and saves."""
 
     def __init__(self, progress: bool) -> None:
-        self._shows_progress = progress
+        self.shows_progress = progress
         self._signalled = False
         self._bar: tqdm | None = None
 
     @property
     def stop_asked(self) -> bool:
         """By a signal, or by the reader of a run that shows progress having left."""
-        return self._signalled or (self._shows_progress and _reader_has_left())
+        return self._signalled or (self.shows_progress and _reader_has_left())
 
     @contextmanager
     def listening(self, alone: bool) -> Iterator[None]:
@@ -37,6 +37,9 @@ class Console:
             if self._signalled and number == signal.SIGINT and alone:
                 raise KeyboardInterrupt
             self._signalled = True
+            if number == signal.SIGINT and alone and self.shows_progress:
+                with suppress(OSError):  # not through `sys.stderr`, which the signal may have found busy
+                    os.write(2, b"\nStopping as soon as the run is saved. Ctrl-C again stops at once.\n")
 
         with ExitStack() as stack:
             stack.callback(self.end_bar)
@@ -45,11 +48,11 @@ class Console:
             yield
 
     def say(self, words: str) -> None:
-        if self._shows_progress:
+        if self.shows_progress:
             say(words)
 
     def show(self, progress: float, words: str) -> None:
-        if not self._shows_progress:
+        if not self.shows_progress:
             return
         if self._bar is None:
             layout = "{percentage:3.0f}%|{bar:20}| {elapsed}<{remaining} {desc}"

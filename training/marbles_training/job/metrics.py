@@ -36,7 +36,7 @@ class Metrics:
         self._columns = (*_SPEED, *columns, *_RATING, "format_version")
         self._written = written
         self._waiting = list(waiting)
-        self._trimmed = False
+        self._size: int | None = None  # as this process left the file
         self._warned = False
         logged = self._waiting[-1]["samples"] if self._waiting else written
         self._board = _Board(folder / "tensorboard", logged + 1)
@@ -52,9 +52,10 @@ class Metrics:
         """Write the rows so far, unless another program holds the file, as Excel does on Windows."""
         self._board.flush()
         try:
-            if not (self._trimmed and self._path.exists()):
+            if not self._path.exists() or self._path.stat().st_size != self._size:
                 self._trim()
             self._append()
+            self._size = self._path.stat().st_size
         except PermissionError:
             if not self._warned:
                 say(f"{self._path} is locked. Its rows are kept until it is closed, or for --resume to write.")
@@ -78,7 +79,6 @@ class Metrics:
         """Keep the rows up to the checkpoint. They are found by content, since a spreadsheet may have saved them."""
         rows = [row for row in self._stored_rows() if row["samples"] <= self._written]
         write_atomically(self._path, ",".join(self._columns) + "\n" + self._lines(rows))
-        self._trimmed = True
 
     def _stored_rows(self) -> list[dict[str, Any]]:
         if not self._path.exists():

@@ -50,10 +50,10 @@ class Rater:
             columns["win_rate_against_pool"] = matches[1].win_rate
         return columns | {"elo": elo[-1]}
 
-    def report(self) -> MatchResult:
+    def report(self, progress: bool) -> MatchResult:
         """The best against the yardstick, on deals that had no say in choosing it."""
         games = min(MAX_REPORT_GAMES, 20 * self._games)
-        return self._match(self._state.best, YARDSTICK, games, _REPORT_STREAM, 0)
+        return self._match(self._state.best, YARDSTICK, games, _REPORT_STREAM, 0, progress=progress)
 
     def _elo(self) -> list[float]:
         """Above the yardstick, of members 1 and up."""
@@ -75,8 +75,8 @@ class Rater:
         result = play(member, self._state.best)
         return result.high < result.par
 
-    def _match(self, member: int, rival: int, games: int, *stream: int) -> MatchResult:
+    def _match(self, member: int, rival: int, games: int, *stream: int, progress: bool = False) -> MatchResult:
         seed = int(game_seeds(self._recipe.seed, 1, *stream)[0])
         self.yardstick.reseed(seed)
         other = self.yardstick if rival == YARDSTICK else self._learner.member(rival)
-        return match(self._learner.member(member), other, self._recipe.rules, games, seed)
+        return match(self._learner.member(member), other, self._recipe.rules, games, seed, progress=progress)

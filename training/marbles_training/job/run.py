@@ -1,5 +1,6 @@
 """One run from start to finish: learn, rate, save, and stop cleanly when asked."""
 
+import json
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from marbles_agents.policy.files import BEST, LAST
+from marbles_envs import InputError
 
 from .algorithm import Algorithm, Job
 from .checkpoints import newest_checkpoint, unpack, write_checkpoint
@@ -62,6 +64,9 @@ class Run:
         elsewhere = algorithm.kernels(recipe) if cores > 1 and local_rank() == 0 else []
         with compiling_elsewhere(elsewhere, recipe.rules, progress):
             self.learner = stack.enter_context(algorithm.learner(job))
+        if checkpoint and self.learner.architecture != state.architecture:
+            change = f"was {json.dumps(state.architecture)} and is now {json.dumps(self.learner.architecture)}"
+            raise InputError(f"--resume needs the run's own network, but it {change}")
         state.architecture = self.learner.architecture
         if checkpoint:
             self.pool += [within(f"pool{member}", tensors) for member in range(len(state.members) + 1)]
@@ -192,7 +197,7 @@ class Run:
         report = None
         if not (stopped or self.console.stop_asked):
             self.console.say(f"Playing the best policy against {self.rater.yardstick.name} on fresh deals.")
-            report = self.rater.report()
+            report = self.rater.report(self.console.shows_progress)
         finished = report is not None and not self.console.stop_asked
         best = self.pool[state.best] if state.best else self.learner.weights()
         return TrainResult(

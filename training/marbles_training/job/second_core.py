@@ -44,7 +44,8 @@ def _start(calls: list[Callable[[], object]]) -> "subprocess.Popen[bytes] | None
         return None
     try:
         command = [sys.executable, "-P", "-c", _PROGRAM]
-        child = subprocess.Popen(command, bufsize=0, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL)
+        # In a session of its own, since a run outlasts the terminal's first Ctrl-C.
+        child = subprocess.Popen(command, bufsize=0, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True)
     except OSError:
         return None
     assert child.stdin

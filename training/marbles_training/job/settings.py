@@ -98,7 +98,7 @@ def resumed_settings(stored: Settings, given: dict[str, Any], own_network: bool,
 
 
 def _differences(old: Settings, new: Settings, begun: bool) -> list[str]:
-    before = given_settings(old.recipe, {}) | {"processes": old.processes}
+    before: dict[str, Any] = given_settings(old.recipe, {}) | {"processes": old.processes}
     now = given_settings(new.recipe, {}) | {"processes": new.processes}
     changed = [name for name in before if before[name] != now[name] and name not in FREE_ON_RESUME]
     differences = [f"{name} was {before[name]} and is now {now[name]}" for name in changed]

@@ -27,7 +27,7 @@ def read_seeds(text: str) -> list[int]:
 
 
 def holds_study(folder: Path) -> bool:
-    return not holds_run(folder) and any(any(folder.glob(pattern)) for pattern in STUDY_FILES)
+    return any(any(folder.glob(pattern)) for pattern in STUDY_FILES)
 
 
 def run_folder(study: Path, seed: int) -> Path:

@@ -54,7 +54,7 @@ class PPOLearner(Learner):
         self.device = device
 
         seed_cpu(recipe.seed)
-        self.actor = _new_actor(job).to(device)
+        self.actor = _new_actor(job).to(device, torch.float32)
         self.critic = Critic(recipe).to(device)
         self.architecture = architecture(self.actor)
         self.bfloat16 = wants_bfloat16(recipe.precision, device, self.actor)
