@@ -91,7 +91,7 @@ class Network(nn.Module):
         return self.score(self.mix(move).relu_()).squeeze(1), self.win(position)
 
 
-def log_chances(scores: Tensor, owners: Tensor, rows: int) -> Tensor:
+def log_probs(scores: Tensor, owners: Tensor, rows: int) -> Tensor:
     """A log-softmax over the moves of each row. Only legal moves are there, so nothing needs masking."""
     highest = scores.new_zeros(rows).scatter_reduce(0, owners, scores.detach(), "amax", include_self=False)
     shifted = scores - highest.index_select(0, owners)

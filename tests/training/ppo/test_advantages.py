@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from marbles_agents.policy.network import log_chances
+from marbles_agents.policy.network import log_probs
 from marbles_training import load_recipe
 from marbles_training.job.stopwatch import Stopwatch
 from marbles_training.ppo.advantages import lambda_returns
@@ -55,7 +55,7 @@ def test_a_cut_off_game_is_worth_its_last_state_to_the_seat_that_moved():
 
 
 def test_chances_are_normalised_within_each_position():
-    found = log_chances(torch.tensor([1000.0, 1000.0, -5.0, 0.0, np.log(3)]), torch.tensor([0, 0, 1, 2, 2]), 3).exp()
+    found = log_probs(torch.tensor([1000.0, 1000.0, -5.0, 0.0, np.log(3)]), torch.tensor([0, 0, 1, 2, 2]), 3).exp()
     assert found.tolist() == pytest.approx([0.5, 0.5, 1, 0.25, 0.75])
 
 

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from marbles_agents.policy.network import log_chances
+from marbles_agents.policy.network import log_probs
 
 from .rollout import Minibatch
 
@@ -19,15 +19,15 @@ def ppo_loss(
 ) -> tuple[Tensor, Tensor]:
     """The loss, and LOSS_STATISTICS. `advantage_scale` brings advantages to unit size."""
     logits, win_logits = actor(batch.positions, batch.moves, batch.owners)
-    log_probs = log_chances(logits, batch.owners, len(batch.positions))
+    move_log_probs = log_probs(logits, batch.owners, len(batch.positions))
     row_weights = batch.learner / batch.learner.sum().clamp(min=1)  # a mean over the learner's own decisions
 
-    log_ratio = log_probs.index_select(0, batch.chosen) - batch.log_prob
+    log_ratio = move_log_probs.index_select(0, batch.chosen) - batch.log_prob
     ratio = log_ratio.exp()
     advantages = batch.advantages * advantage_scale
     surrogate = torch.minimum(ratio * advantages, ratio.clamp(1 - clip, 1 + clip) * advantages)
     policy_loss = -row_weights @ surrogate
-    entropy = -row_weights.index_select(0, batch.owners) @ (log_probs.exp() * log_probs)
+    entropy = -row_weights.index_select(0, batch.owners) @ (move_log_probs.exp() * move_log_probs)
 
     value_loss = (critic(batch.critic_inputs) - batch.returns).square().mean()
     win_loss = _win_loss(win_logits, batch)

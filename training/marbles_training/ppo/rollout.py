@@ -11,7 +11,7 @@ from torch import Tensor, nn
 import marbles_agents
 from marbles_agents import Agent
 from marbles_agents.features import Features
-from marbles_agents.policy.network import log_chances
+from marbles_agents.policy.network import log_probs
 from marbles_agents.policy.scoring import ScoringAgent, best_moves
 from marbles_envs import BatchEnv, Step
 from marbles_envs.engine.structs import GAME, Array
@@ -109,9 +109,9 @@ class Shard(BatchEnv):
 
             positions, moves, owners = map(self._tensor, features[:3])
             logits, _ = actor(positions, moves, owners)
-            log_probs = log_chances(logits, owners, self.num_envs)
+            move_log_probs = log_probs(logits, owners, self.num_envs)
             noise = random.gumbel(size=len(moves))  # the highest, with this added, is a sample from the policy
-            chosen = best_moves(log_probs.cpu().numpy() + noise, features.owners)
+            chosen = best_moves(move_log_probs.cpu().numpy() + noise, features.owners)
             inputs, value = self._judge(critic, features.positions, states, league.roles, step.to_move)
             watch.lap("forward")
 
@@ -122,7 +122,7 @@ class Shard(BatchEnv):
 
             decision = {"positions": positions, "moves": moves, "owners": owners, "critic_inputs": inputs}
             decision["chosen"] = self._tensor(chosen)
-            decision["log_prob"] = log_probs[decision["chosen"]]
+            decision["log_prob"] = move_log_probs[decision["chosen"]]
             decision["learner"] = self._flags(mover_roles == LEARNER)
             decision["self_play"] = self._flags((league.roles == LEARNER).all(axis=1))
             decisions.append(decision)
