@@ -162,6 +162,20 @@ print(all(getattr(numba.config, name) == value for name, value in settings.items
 
 
 @pytest.mark.usefixtures("start")
-def test_the_engine_plays_with_numbas_compiler_switched_off(tmp_path):
-    code = "import marbles_envs; print(marbles_envs.BatchEnv(num_envs=3).reset().action_mask.any(axis=1).sum())"
-    assert run(tmp_path, code, NUMBA_DISABLE_JIT="1").stdout == "3\n"
+def test_with_numbas_compiler_switched_off_the_last_line_names_the_switch_until_the_kernel_is_kept(tmp_path):
+    (tmp_path / "installed" / "tiny_helpers.py").write_text(
+        SOURCES["tiny_helpers.py"].replace("* x", "* abs(max(x, 3))")
+    )
+    code = "import tiny; print(tiny.double(2))"
+    assert "NUMBA_DISABLE_JIT is set" in run(tmp_path, code, NUMBA_DISABLE_JIT="1").stderr.splitlines()[-1]
+    assert run(tmp_path, code).stdout == run(tmp_path, code, NUMBA_DISABLE_JIT="1").stdout == "6\n"
+
+
+@pytest.mark.usefixtures("start")
+def test_numbas_switch_checks_bounds_even_if_the_kernel_is_kept_and_a_negative_index_is_out_of_them(tmp_path):
+    (tmp_path / "installed" / "tiny_helpers.py").write_text(
+        "from marbles_envs.util.compiling import inner\n@inner\ndef scale(x):\n    return x[x[0]]"
+    )
+    code = "import numpy, tiny; print(tiny.double(numpy.array([7, -1, 5])[1:]))"
+    assert run(tmp_path, code).stdout == "7\n"
+    assert "IndexError" in run(tmp_path, code, NUMBA_BOUNDSCHECK="1").stderr

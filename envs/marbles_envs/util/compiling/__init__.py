@@ -1,7 +1,8 @@
 """Compiling with numba: `kernel` for what Python calls, `inner` and `inline` for the rest.
 
 State lives in numpy structured arrays. A struct reaches a compiled function as a bare pointer, so calls cost no
-reference counting and nothing is ever allocated on the heap. No setting of numba's is changed: it is the user's too.
+reference counting and nothing is ever allocated on the heap. An index is never negative, and is checked only under
+NUMBA_BOUNDSCHECK=1. No setting of numba's is changed: it is the user's too.
 """
 
 import os

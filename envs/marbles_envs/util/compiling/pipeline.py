@@ -7,12 +7,38 @@ stops at LLVM's IR, and a kernel is optimised once, together with all that it re
 from typing import Any
 
 from llvmlite import binding as llvm
-from numba.core import typed_passes, untyped_passes
+from numba.core import ir, typed_passes, types, untyped_passes
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import CompilerBase
-from numba.core.compiler_machinery import PassManager
+from numba.core.compiler_machinery import LoweringPass, PassManager, register_pass
 
 from .progress import PROGRESS
+
+
+@register_pass(mutates_CFG=False, analysis_only=False)
+class _NoWrapAround(LoweringPass):
+    """Take every computed index as unsigned, which spares each a test for counting from the end. Slices still may."""
+
+    _name = "marbles_no_wrap_around"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        for node, signature in list(state.calltypes.items()):
+            indexes = isinstance(node, ir.SetItem) or (isinstance(node, ir.Expr) and node.op == "getitem")
+            if indexes and isinstance(signature.args[0], types.Array):
+                array, index, *value = signature.args
+                del state.calltypes[node]
+                state.calltypes[node] = signature.replace(args=(array, _unsigned(index), *value))
+        return True
+
+
+def _unsigned(index: Any) -> Any:
+    if isinstance(index, types.BaseTuple):
+        return types.Tuple(tuple(map(_unsigned, index)))
+    return types.uintp if isinstance(index, types.Integer) else index
+
 
 # What numba's own pipeline has beyond these serves closures, `with`, exceptions, array expressions and `parallel`.
 _PASSES = (
@@ -25,6 +51,7 @@ _PASSES = (
     typed_passes.PreLowerStripPhis,
     typed_passes.NopythonRewrites,
     typed_passes.IRLegalization,
+    _NoWrapAround,
     typed_passes.NativeLowering,
     typed_passes.NoPythonBackend,
 )
