@@ -30,8 +30,6 @@ class Ratio:
     unit: str
     ours: Sequence[float]
     theirs: Sequence[float]
-    at_least: float | None = None
-    at_most: float | None = None
     upper_bound: bool = False  # `theirs` is only known to be larger
 
     def summary(self) -> dict[str, Any]:

@@ -40,6 +40,13 @@ def test_a_value_that_is_out_of_range_or_off_the_grid_is_refused_in_every_place(
                 ask(spoilt, masks)
 
 
+def test_search_refuses_a_bad_observation_even_where_it_has_no_choice():
+    views, masks = in_mid_game("tock")
+    forced = masks.sum(axis=1) == 1
+    with pytest.raises(InputError, match="does not come from"):
+        marbles_agents.load("search:greedy").act_batch(views[forced] * np.nan, masks[forced])
+
+
 @pytest.mark.parametrize("field", ["in_base", "at_home", "to_move", "dealer", "hand"])
 def test_a_field_that_contradicts_the_rest_is_refused(field):
     step = BatchEnv("tock", 1).reset()

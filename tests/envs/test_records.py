@@ -1,4 +1,6 @@
+import contextlib
 import json
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -129,3 +131,18 @@ def test_a_file_of_many_games_appears_whole_or_not_at_all(tmp_path):
     assert read_record(path, 2).seed == 1
     with pytest.raises(InputError, match="no game 4, as the file holds 3"):
         read_record(path, 4)
+
+
+def test_two_threads_that_play_on_one_record_leave_a_game_that_replays():
+    record = Record("tock", 1, ["a"] * 4)
+
+    def play():
+        for _ in range(300):
+            with contextlib.suppress(InputError, IndexError):
+                record.step(record.games.moves(0)["action"][0])
+
+    with ThreadPoolExecutor(2) as threads:
+        for future in [threads.submit(play) for _ in range(2)]:
+            future.result()
+    assert len(record.turns) > 100
+    assert Record.from_json(record.as_json()).as_json() == record.as_json()

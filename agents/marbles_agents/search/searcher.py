@@ -11,6 +11,7 @@ from marbles_envs.games import game_seeds, take_structs
 from marbles_envs.util import typed
 
 from ..agent import Agent, ValuedAgent
+from ..baselines.scripted import refuse_mismatch
 from ..measures.race import race_chances
 from ..user import AgentError
 from .lines import BATCH, LAPS, open_lines, play_lines
@@ -49,6 +50,7 @@ class SearchAgent(Agent):
         self.agent.reseed(seed)
 
     def choose(self, observations: Array, masks: Array) -> Array:
+        refuse_mismatch(self.rules, observations, masks)
         actions = np.where(masks.any(axis=1), masks.argmax(axis=1), NONE)
         open_rows = np.flatnonzero(np.count_nonzero(masks, axis=1) > 1)
         size = min(512, 2 * MAX_BUDGET // self.budget)  # bounds the worlds that are held at once

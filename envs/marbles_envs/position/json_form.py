@@ -8,7 +8,7 @@ import numpy as np
 from ..engine import kernels
 from ..engine.structs import BASE, CENTRE, GAME, NONE
 from ..engine.tables import tables_for
-from ..games import Games
+from ..games import Games, take_structs
 from ..rules import MAX_TURNS, Rules, load_rules
 from ..rules.cards import CARDS
 from ..util import typed
@@ -25,7 +25,9 @@ KEYS = (
 
 def write_position(games: Games, index: int = 0) -> dict[str, Any]:
     """Everything about one game but its random streams."""
-    rules, game = games.rules, games.state[index]
+    rules = games.rules
+    with games.lock:
+        game = take_structs(games.state, [index])[0]
     board = game["board"]
     position = {
         "format_version": FORMAT_VERSION,

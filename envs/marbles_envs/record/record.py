@@ -82,11 +82,16 @@ class Record:
 
     def draw(self) -> None:
         """Draw the card of a mover who draws by hand."""
-        self.games.draw(0)
-        self.drew = True
+        with self.games.lock:
+            self.games.draw(0)
+            self.drew = True
 
     def step(self, action: int) -> PlayedTurn | None:
         """Take an action, and return the turn if that ended it. An illegal one raises and changes nothing."""
+        with self.games.lock:
+            return self._step(action)
+
+    def _step(self, action: int) -> PlayedTurn | None:
         games = self.games
         actions = np.array([typed.whole(action, "action", 0, games.layout.actions - 1)])
         move = _copied(games.legal["items"][0, games.find(actions, games.everyone)[0]], MOVE)

@@ -168,7 +168,7 @@ def given_settings(recipe: RecipeLike, changes: Mapping[str, Any]) -> dict[str, 
                 settings["rules"] = rules_named_in(recipe, settings["rules"])
             load_recipe(settings)
     typed.format_version(settings.pop("format_version", FORMAT_VERSION), FORMAT_VERSION)
-    return laid_over(_respelt(settings), _respelt(typed.keyed(changes, "setting", _KEYS[1:])))
+    return laid_over(_respelt(settings), _respelt(typed.keywords(changes, "setting", _KEYS[1:])))
 
 
 def _agree(features: str, foresight: bool) -> bool:
