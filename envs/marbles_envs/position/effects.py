@@ -116,7 +116,8 @@ def _place(rules: Rules, hole: int) -> str:
 def effects_of(tables: Array, seats: Array, moves: Array, before: Array, after: Array) -> Array:
     """Each EFFECT as one opaque item, from int8[rows] seats, MOVE[rows] and the BOARD spots around each move."""
     effects = np.zeros(len(moves), EFFECT)
-    _describe(tables, *(np.require(array, requirements="CAW") for array in (seats, moves, before, after)), effects)
+    seats, moves, before, after = (np.require(array, None, ("C", "A", "W")) for array in (seats, moves, before, after))
+    _describe(tables, seats, moves, before, after, effects)
     return effects.view(f"V{EFFECT.itemsize}")
 
 

@@ -161,7 +161,7 @@ class _ListedTurn(Turn):
     _row: int
 
     @functools.cached_property
-    def parts(self) -> tuple[Part, ...]:  # type: ignore[override]
+    def parts(self) -> tuple[Part, ...]:
         return self._turns.parts(self._row)
 
     @property

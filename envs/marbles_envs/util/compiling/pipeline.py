@@ -36,7 +36,7 @@ class _NoWrapAround(LoweringPass):
 
 def _unsigned(index: Any) -> Any:
     if isinstance(index, types.BaseTuple):
-        return types.Tuple(tuple(map(_unsigned, index)))
+        return types.Tuple(tuple(map(_unsigned, index)))  # type: ignore[call-overload]
     return types.uintp if isinstance(index, types.Integer) else index
 
 
