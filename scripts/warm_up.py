@@ -7,8 +7,14 @@ import numpy as np
 import marbles_agents
 import marbles_envs
 from marbles_agents.features import move_features
+from marbles_agents.value.move_inputs import move_inputs
+from marbles_envs.engine.structs import GAME
 from marbles_envs.games import Games
 from marbles_envs.position.turns import whole_turns
+from marbles_training import load_recipe
+from marbles_training.job.algorithm import Job
+from marbles_training.job.ranks import Ranks
+from marbles_training.td.learner import TDLearner
 
 LAYOUT = marbles_envs.Layout("tock")
 # An empty batch compiles an agent's kernels without waiting for the engine's.
@@ -30,6 +36,14 @@ def compile_baselines() -> None:
         marbles_agents.load(name).act_batch(NO_OBSERVATIONS, NO_MASKS)
 
 
+def compile_master() -> None:
+    master = marbles_agents.load("master")
+    master.act_batch(NO_OBSERVATIONS, NO_MASKS)
+    master.play_lines(np.zeros(0, GAME), np.zeros(0, np.int64), np.zeros((0, 1), np.int64), 1)
+    move_inputs(NO_OBSERVATIONS, "tock")
+    TDLearner(Job(load_recipe(algorithm="td"), Ranks(), []))
+
+
 def first_half() -> None:
     compile_engine()
     move_features(NO_OBSERVATIONS, "tock", features="foresight")  # last: it needs a kernel of the other half
@@ -38,6 +52,7 @@ def first_half() -> None:
 def second_half() -> None:
     compile_baselines()
     move_features(NO_OBSERVATIONS, "tock", features="basic")
+    compile_master()
 
 
 if __name__ == "__main__":

@@ -60,7 +60,7 @@ class Ranking:
 
 def advise(
     position: Mapping[str, Any] | Games,
-    agent: Agent | str = "champion",
+    agent: Agent | str = "master",
     seed: int = 0,
     budget: int | None = None,
     index: int = 0,

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from marbles_envs import InputError, Rules
-from marbles_envs.engine.structs import Array
+from marbles_envs.engine.structs import NONE, Array
 from marbles_envs.games import checked_observations
 from marbles_envs.layout import layout_for
 
@@ -16,6 +16,20 @@ def mismatch(rules: Rules, row: int) -> InputError:
     """The error for a row whose observation or mask no game under these rules can give."""
     problem = f"observation {row} does not come from a game of {rules}, or its mask offers an action that is illegal"
     return InputError(f"{problem}. Load the agent for the environment's rules, and pass its observations unscaled")
+
+
+def best_moves(scores: Array, owners: Array) -> Array:
+    """The index of the highest score among the moves of each row that has any."""
+    if not len(scores):
+        return np.zeros(0, np.int64)
+    begins = np.flatnonzero(np.diff(owners, prepend=NONE))
+    highest = np.repeat(np.maximum.reduceat(scores, begins), np.diff(begins, append=len(scores)))
+    return np.maximum.reduceat(np.where(scores < highest, NONE, np.arange(len(scores))), begins)
+
+
+def softmax(logits: Array) -> Array:
+    weights = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return weights / weights.sum(axis=1, keepdims=True)
 
 
 def _checked_masks(rules: Rules, masks: Any, rows: int) -> Array:

@@ -4,22 +4,29 @@ import os
 import re
 from pathlib import Path
 
-from marbles_envs import InputError, load_rules
+from marbles_envs import InputError, Rules, load_rules
 from marbles_envs.rules import RulesLike
 from marbles_envs.util import typed
-from marbles_envs.util.errors import show
+from marbles_envs.util.errors import blame, show
 
 from .agent import Agent
 from .baselines.scripted import SCRIPTED
+from .onnx_files import open_model
+from .policy.onnx_agent import load_onnx_policy
+from .shipped.masters import NAMES, is_master_name, load_shipped_master
+from .value.agent import load_master
+from .value.files import KIND, check_fit
+from .value.onnx import OnnxMaster
+from .weights import kind_of, read_bytes
 
-BUILT_IN = (*SCRIPTED, "champion")
+BUILT_IN = (*SCRIPTED, "champion", *NAMES)
 _FACTORY = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 
 
 def load(spelling: str | os.PathLike[str], rules: RulesLike = "tock", seed: int = 0) -> Agent:
     """The agent that `spelling` names.
 
-    That is `random`, `greedy`, `expert`, `champion`, a run's folder, a policy file, `search:AGENT`, or
+    That is `random`, `greedy`, `expert`, `champion`, `master`, a run's folder, a policy file, `search:AGENT`, or
     `package.module:factory`.
     """
     rules = load_rules(rules)
@@ -34,6 +41,8 @@ def load(spelling: str | os.PathLike[str], rules: RulesLike = "tock", seed: int 
             from .shipped.champions import load_champion
 
             return load_champion(rules)
+        if is_master_name(text) and not os.path.exists(text):  # a run that was called so before keeps its name
+            return load_shipped_master(text.lower(), rules)
         if text.lower().startswith("search:"):
             from .search.searcher import SearchAgent, read_search
 
@@ -50,9 +59,26 @@ def load(spelling: str | os.PathLike[str], rules: RulesLike = "tock", seed: int 
                 except InputError as error:
                     raise InputError(f"{error} A path, search:AGENT or module:factory will also do") from None
     if text.lower().endswith(".onnx"):
-        from .policy.onnx_agent import load_onnx
-
-        return load_onnx(text, rules, seed)
+        return _load_onnx(text, rules)
+    if kind_of(text) == KIND:
+        return load_master(text, rules)
     from .policy import load_policy
 
     return load_policy(text, rules)
+
+
+def _load_onnx(path: str, rules: Rules) -> Agent:
+    with blame(path):
+        if not os.path.isfile(path):
+            raise InputError("there is no such file. Write one with: marbles export AGENT FILE.onnx")
+        model = read_bytes(path)
+        if open_model(model)[1].get("kind") != KIND:
+            return load_onnx_policy(path, rules, model)
+        agent = OnnxMaster(path, rules, model)
+        check_fit(path, agent.mixture, rules)
+        return agent
+
+
+def names_a_master(spelling: str) -> bool:
+    """Whether it is a shipped master's name, or the path of a master's file or run."""
+    return kind_of(spelling) == KIND if os.path.exists(spelling) else is_master_name(spelling)

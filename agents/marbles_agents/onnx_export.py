@@ -15,14 +15,18 @@ from marbles_envs.util.files import write_atomically
 
 from .agent import Agent
 from .features import Features
-from .loading import load
+from .loading import load, names_a_master
+from .onnx_files import OPSET, from_extra
 from .policy.files import check_fit, read_policy, stamp
-from .policy.onnx_agent import INPUTS, OUTPUTS, OnnxAgent, from_extra
+from .policy.onnx_agent import INPUTS, OUTPUTS, OnnxAgent
 from .policy.scoring import ScoringAgent
 from .shipped.champions import needed_champion_path
+from .value.agent import Master
+from .value.files import check_fit as check_masters_fit
+from .value.files import read_master
+from .value.onnx import OnnxMaster, master_as_onnx
 from .weights import metadata_of, with_checksum
 
-OPSET = 17
 _AXES = dict(zip(INPUTS + OUTPUTS, ("rows", "legal_moves", "legal_moves", "legal_moves", "rows"), strict=True))
 
 
@@ -31,7 +35,7 @@ def export_onnx(
 ) -> Rules:
     """Write a trained policy to `path`, and return the rules that it was trained for.
 
-    `rules` picks the champion. A policy file knows its own, and is refused if it does not fit these.
+    `rules` picks the master or the champion. A policy file knows its own, and is refused if it does not fit these.
     """
     if Path(path).suffix.lower() != ".onnx":
         raise InputError(f"{path}: the name must end in .onnx, which is how an agent's spelling tells the kind of file")
@@ -39,9 +43,16 @@ def export_onnx(
     from_extra("onnxruntime")
     wanted = None if rules is None else load_rules(rules)
     policy = agent if isinstance(agent, Agent) else _as_trained(agent, wanted)
+    if isinstance(policy, Master):
+        with blame(policy.name):
+            check_masters_fit(policy.name, policy.mixture, wanted or policy.rules)
+        write_atomically(path, master_as_onnx(policy.mixture, policy.weights))
+        return policy.mixture.rules
     if not (isinstance(policy, ScoringAgent) and hasattr(policy, "network")):
-        problem = "is an ONNX file already" if isinstance(policy, OnnxAgent) else "is not a trained policy"
-        raise InputError(f"{show(policy.name)} {problem}. Export champion, a run's folder or a .safetensors file")
+        problem = "is an ONNX file already" if isinstance(policy, OnnxAgent | OnnxMaster) else "is not a trained policy"
+        raise InputError(
+            f"{show(policy.name)} {problem}. Export master, champion, a run's folder or a .safetensors file"
+        )
     with blame(policy.name):
         check_fit(policy.name, policy.rules, wanted or policy.rules)
     sample = _sample(policy, 5)
@@ -61,7 +72,7 @@ def _as_trained(spelling: str | os.PathLike[str], rules: Rules | None) -> Agent:
     if isinstance(spelling, str) and text.lower() == "champion":
         rules = read_policy(needed_champion_path(rules)).rules
     elif os.path.exists(text) and not text.lower().endswith(".onnx"):
-        rules = read_policy(text).rules
+        rules = read_master(text).mixture.rules if names_a_master(text) else read_policy(text).rules
     return load(spelling, rules)
 
 

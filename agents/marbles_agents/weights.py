@@ -14,12 +14,14 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from marbles_envs import InputError
+from marbles_envs import InputError, Rules
 from marbles_envs.engine.structs import Array
 from marbles_envs.util import typed
 from marbles_envs.util.files import parse_json, write_atomically
 
 MAX_BYTES = 500_000_000
+BEST = "best.safetensors"
+LAST = "last.safetensors"
 METADATA_KEY = "marbles"
 _PREFIX = "marbles-sha256:"
 _ZEROS = "0" * 64
@@ -85,3 +87,34 @@ def read_weights(path: str | os.PathLike[str], kind: str, newest: int) -> tuple[
         raise InputError("it is damaged: some of its weights are not numbers. Copy it again")
     about.pop("checksum", None)
     return about, weights
+
+
+def weights_file(where: str | os.PathLike[str]) -> Path:
+    """The file itself, or the best in a run's folder."""
+    path = Path(where)
+    if os.path.isdir(path):
+        path /= BEST
+        if not os.path.isfile(path):
+            raise InputError(f"this folder has no {BEST}. Give the folder of a training run, or a policy file")
+    if not os.path.isfile(path):
+        raise InputError("there is no such policy file or run folder")
+    return path
+
+
+def kind_of(where: str | os.PathLike[str]) -> object:
+    """The `kind` in a file's metadata. None for a policy, and for what is unreadable: its loader will say why."""
+    try:
+        with safetensors.safe_open(weights_file(where), "numpy") as file:
+            return parse_json(file.metadata()[METADATA_KEY])["kind"]
+    except (ValueError, OSError, KeyError, TypeError, safetensors.SafetensorError):
+        return None
+
+
+def train_command(rules: Rules, *flags: str) -> str:
+    """How to train an agent for these rules."""
+    command = " ".join(["marbles train", *flags, "--rules"])
+    spelling = rules.spelling()
+    if isinstance(spelling, str):
+        return f"{command} {spelling}"
+    lines = ", ".join(f"{key} = {json.dumps(value)}" for key, value in spelling.items())
+    return f"{command} RULES.toml (a file with the lines {lines})"

@@ -11,7 +11,7 @@ from typing import Any
 
 # Only the chosen command's module is imported, so that `marbles --help` starts at once.
 COMMANDS = {
-    "train": "train a policy by self-play PPO",
+    "train": "train a policy by self-play PPO, or a master",
     "match": "play one team against another",
     "tournament": "play all pairs of agents, and rate them",
     "exploit": "train a best response to a frozen agent",

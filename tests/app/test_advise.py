@@ -38,12 +38,11 @@ def test_the_text_stays_short_and_shows_every_card(run):
     assert "more not shown" in lines[-1]
 
 
-def test_expert_stands_in_with_a_notice_where_no_champion_fits(run):
+def test_the_master_advises_even_where_no_champion_fits(run):
     position = {"rules": {"preset": "jokers", "players": 2}, "to_move": 0, "marbles": [[3, *BASE], [20, *BASE]]}
     position["hands"] = [["2", "3"], None]
-    status, out, err = run("advise", "--json", "--budget", "16", positions=[position, position])
-    assert (status, [json.loads(line)["agent"] for line in out.splitlines()]) == (0, ["expert", "expert"])
-    assert err.count("expert advises") == 1
+    status, out, _ = run("advise", "--json", "--budget", "16", positions=[position, position])
+    assert (status, [json.loads(line)["agent"] for line in out.splitlines()]) == (0, ["master", "master"])
     assert run("advise", "--agent", "champion", positions=[position])[0] == 2
 
 

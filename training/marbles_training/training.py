@@ -7,7 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from marbles_agents.loading import names_a_master
 from marbles_envs import InputError
+from marbles_envs.util import typed
 
 from .job import study
 from .job.algorithm import Algorithm
@@ -19,15 +21,20 @@ from .job.result import TrainResult
 from .job.run import Run
 from .job.settings import new_settings, read_settings, resumed_settings, write_rules, write_settings
 from .ppo import PPO
+from .td import TD
 
 if TYPE_CHECKING:
     from marbles_agents.policy.torch_agent import NetworkFactory
 
-ALGORITHMS: dict[str, Algorithm] = {"ppo": PPO()}
+ALGORITHMS: dict[str, Algorithm] = {"ppo": PPO(), "td": TD()}
 
 
 def _algorithm_of(given: dict[str, Any]) -> Algorithm:
-    return ALGORITHMS["ppo"]
+    """The one that is named, or else the one that made `start_from`, or else PPO."""
+    if "algorithm" in given:
+        return ALGORITHMS[typed.word(given["algorithm"], "algorithm", ALGORITHMS)]
+    start_from = load_recipe(start_from=given.get("start_from")).start_from
+    return ALGORITHMS["td" if start_from and names_a_master(start_from) else "ppo"]
 
 
 def train(
@@ -39,7 +46,7 @@ def train(
     progress: bool = False,
     **settings: Any,
 ) -> TrainResult | None:
-    """Train by self-play PPO. Under `torchrun`, every process but the first returns None.
+    """Train by self-play, with PPO unless `algorithm` is "td". Under `torchrun`, only the first process gets a result.
 
     recipe: a TOML file, a mapping or a `Recipe`; `settings` are laid over it.
     out: a new or empty folder; by default the next free one in runs/.

@@ -20,6 +20,7 @@ from ..agent import Agent
 from ..loading import load
 from ..policy.scoring import ScoringAgent
 from ..user import UserAgent
+from ..value.agent import Master
 
 _AGENT_STREAM = 1
 
@@ -66,7 +67,7 @@ class OneSeat(Locked):
             if hasattr(given, "reseed"):
                 given.reseed(own)
             # A user's factory takes a seed only as it is called. A policy needs none, and its file may have changed.
-            elif isinstance(given, str | os.PathLike) and not isinstance(self._agents[role], ScoringAgent):
+            elif isinstance(given, str | os.PathLike) and not isinstance(self._agents[role], ScoringAgent | Master):
                 self._agents[role] = load(given, self.rules, own)
 
     def reset(self, rows: Array, seeds: Sequence[int | None], position: object) -> None:

@@ -1,6 +1,5 @@
 """Policy files: what their metadata says, and which games they fit. Nothing here needs torch."""
 
-import json
 import os
 import warnings
 from dataclasses import dataclass
@@ -9,16 +8,13 @@ from typing import Any
 
 from marbles_envs import ENCODING_VERSION, InputError, Rules, load_rules
 from marbles_envs.engine.structs import Array
-from marbles_envs.rules import PRESETS
 from marbles_envs.util import typed
-from marbles_envs.util.errors import blame
+from marbles_envs.util.errors import blame, show
 
 from ..features import FEATURES_VERSION, FeatureSet, feature_set_named
-from ..weights import read_weights, write_weights
+from ..weights import read_weights, train_command, weights_file, write_weights
 
 FORMAT_VERSION = 1
-BEST = "best.safetensors"
-LAST = "last.safetensors"
 _LAYOUT = ("game", "players", "teams", "marbles")
 
 
@@ -44,6 +40,8 @@ def read_stamp(about: object) -> tuple[Rules, FeatureSet]:
     """The rules and the feature set in a `stamp` that this release can honour."""
     if not (isinstance(about, dict) and isinstance(about.get("rules"), dict)):
         raise InputError("this is not a marbles policy. Give a run's folder, or the best.safetensors in it")
+    if "kind" in about:
+        raise InputError(f"it is a {show(about['kind'])}, and a PPO policy is needed here")
     typed.format_version(about.get("format_version"), FORMAT_VERSION)
     typed.version(about.get("encoding_version"), "encoding_version", ENCODING_VERSION)
     typed.version(about.get("features_version"), "features_version", FEATURES_VERSION)
@@ -53,16 +51,6 @@ def read_stamp(about: object) -> tuple[Rules, FeatureSet]:
 def fits(trained: Rules, rules: Rules) -> bool:
     """Whether observations, actions and features are laid out alike under both."""
     return all(getattr(trained, name) == getattr(rules, name) for name in _LAYOUT)
-
-
-def train_command(rules: Rules) -> str:
-    """How to train a policy for these rules."""
-    spelling = rules.spelling()
-    if isinstance(spelling, str) and spelling in PRESETS:
-        return f"marbles train --rules {spelling}"
-    assert isinstance(spelling, dict)
-    lines = ", ".join(f"{key} = {json.dumps(value)}" for key, value in spelling.items())
-    return f"marbles train --rules RULES.toml (a file with the lines {lines})"
 
 
 def check_fit(name: str, trained: Rules, rules: Rules) -> None:
@@ -87,14 +75,8 @@ def write_policy(
 
 def read_policy(where: str | os.PathLike[str]) -> PolicyFile:
     """A policy file, or the best policy in a run's folder."""
-    path = Path(where)
     with blame(where):
-        if os.path.isdir(path):
-            path /= BEST
-            if not os.path.isfile(path):
-                raise InputError(f"this folder has no {BEST}. Give the folder of a training run, or a policy file")
-        if not os.path.isfile(path):
-            raise InputError("there is no such policy file or run folder")
+        path = weights_file(where)
         about, weights = read_weights(path, "policy", FORMAT_VERSION)
         rules, feature_set = read_stamp(about)
         return PolicyFile(path, rules, feature_set, about, weights)

@@ -1,46 +1,19 @@
 """Exported policies as agents, on onnxruntime. Nothing here imports torch."""
 
-import importlib
-import os
 from typing import Any
 
 import numpy as np
 
-from marbles_envs import InputError, Rules, load_rules
+from marbles_envs import InputError, Rules
 from marbles_envs.engine.structs import Array
-from marbles_envs.rules import RulesLike
-from marbles_envs.util.errors import blame
-from marbles_envs.util.files import parse_json
 
 from ..features import Features
-from ..weights import METADATA_KEY, read_bytes, verify_checksum
+from ..onnx_files import WAY_OUT, open_model
 from .files import check_fit, read_stamp
 from .scoring import ScoringAgent
 
 INPUTS = ("positions", "moves", "owners")
 OUTPUTS = ("scores", "win_logits")
-_WAY_OUT = "Copy it again, or write it anew with marbles export"
-
-
-def from_extra(module: str) -> Any:
-    """A library of the `onnx` extra."""
-    try:
-        return importlib.import_module(module)
-    except ImportError:
-        raise InputError(f'this needs {module}, from the "onnx" extra. Run: pip install onnx onnxruntime') from None
-
-
-def _open(model: bytes) -> tuple[Any, str]:
-    """A session of onnxruntime, and our metadata."""
-    runtime = from_extra("onnxruntime")
-    options = runtime.SessionOptions()
-    options.intra_op_num_threads = 1  # callers spread games over cores themselves
-    options.log_severity_level = 4  # whatever it would log, it raises too
-    try:
-        session = runtime.InferenceSession(model, options, ["CPUExecutionProvider"], enable_fallback=False)
-        return session, session.get_modelmeta().custom_metadata_map.get(METADATA_KEY, "null")
-    except Exception:  # its errors share no narrower base
-        raise InputError(f"it is truncated, damaged or not an ONNX file. {_WAY_OUT}") from None
 
 
 class OnnxAgent(ScoringAgent):
@@ -48,13 +21,8 @@ class OnnxAgent(ScoringAgent):
 
     def __init__(self, name: str, rules: Rules, model: bytes) -> None:
         self._model = model
-        verify_checksum(model)  # before onnxruntime meets a damaged graph
-        self._session, metadata = _open(model)
-        about = parse_json(metadata)
-        if not (isinstance(about, dict) and "rules" in about):
-            raise InputError(f"it is truncated, or an ONNX file that is not a marbles policy. {_WAY_OUT}")
+        self._session, about = open_model(model)
         self.trained, feature_set = read_stamp(about)
-        verify_checksum(model, about)
         super().__init__(name, rules, feature_set)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -77,16 +45,11 @@ def _try_out(agent: OnnxAgent) -> None:
     except Exception:
         sound = False
     if not sound:
-        raise InputError(f"it is damaged: its graph does not score the moves of {agent.rules}. {_WAY_OUT}")
+        raise InputError(f"it is damaged: its graph does not score the moves of {agent.rules}. {WAY_OUT}")
 
 
-def load_onnx(path: str | os.PathLike[str], rules: RulesLike, seed: int = 0) -> OnnxAgent:
-    """The agent in a file that `marbles export` wrote. It leaves nothing to chance, so `seed` has no effect."""
-    rules = load_rules(rules)
-    with blame(path):
-        if not os.path.isfile(path):
-            raise InputError("there is no such file. Write one with: marbles export AGENT FILE.onnx")
-        agent = OnnxAgent(os.fspath(path), rules, read_bytes(path))
-        check_fit(agent.name, agent.trained, rules)
-        _try_out(agent)
+def load_onnx_policy(name: str, rules: Rules, model: bytes) -> OnnxAgent:
+    agent = OnnxAgent(name, rules, model)
+    check_fit(name, agent.trained, rules)
+    _try_out(agent)
     return agent

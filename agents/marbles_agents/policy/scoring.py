@@ -10,24 +10,10 @@ from marbles_envs.engine.structs import NONE, Array
 from marbles_envs.games import checked_observations
 from marbles_envs.layout import layout_for
 
-from ..agent import ValuedAgent, mismatch
+from ..agent import ValuedAgent, best_moves, mismatch, softmax
 from ..features import Features, FeatureSet
 
 _CHUNK = 512  # rows at a time, so that a network's activations stay in the cache
-
-
-def best_moves(scores: Array, owners: Array) -> Array:
-    """The index of the highest score among the moves of each row that has any."""
-    if not len(scores):
-        return np.zeros(0, np.int64)
-    begins = np.flatnonzero(np.diff(owners, prepend=NONE))
-    highest = np.repeat(np.maximum.reduceat(scores, begins), np.diff(begins, append=len(scores)))
-    return np.maximum.reduceat(np.where(scores < highest, NONE, np.arange(len(scores))), begins)
-
-
-def _softmax(logits: Array) -> Array:
-    weights = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return weights / weights.sum(axis=1, keepdims=True)
 
 
 class ScoringAgent(ValuedAgent):
@@ -75,7 +61,7 @@ class ScoringAgent(ValuedAgent):
     def win_chances(self, observations: Array) -> Array:
         chances = np.empty((len(observations), self.rules.teams), np.float32)
         for rows, _, _, logits in self._chunks(observations, with_moves=False):
-            chances[rows] = _softmax(logits)
+            chances[rows] = softmax(logits)
         return chances
 
     def action_chances(self, observations: Array) -> Array:

@@ -8,6 +8,7 @@ from marbles_envs.games import Games, take_structs
 
 from ..agent import Agent, ValuedAgent
 from ..measures.race import race_chances
+from ..value.agent import Master
 
 BATCH = 2048  # games simulated at once, at about 6 KB each
 LAPS = 2  # before a policy's value is asked. After one lap, its errors hide much of what a move is worth
@@ -29,6 +30,8 @@ def play_lines(agent: Agent, worlds: Array, world_of: Array, actions: Array, lap
     A lap ends when seat 0 is to move again, so that lines are compared at like moments, and by the one seat that knows
     which cards it kept. A game that is cut off counts as an equal share.
     """
+    if isinstance(agent, Master):
+        return agent.play_lines(worlds, world_of, actions, laps)
     chances = np.empty(len(actions))
     for start in range(0, len(actions), BATCH):
         lines = slice(start, start + BATCH)

@@ -14,10 +14,13 @@ from ..agent import Agent, ValuedAgent
 from ..baselines.scripted import refuse_mismatch
 from ..measures.race import race_chances
 from ..user import AgentError
+from ..value.agent import Master
 from .lines import BATCH, LAPS, open_lines, play_lines
 from .worlds import sample_worlds
 
 BUDGET, MAX_BUDGET = 32, 16_384  # the most worlds for one decision
+# A master's, so as to take no longer than a champion's search. Where hands are kept full, each line has more moves.
+MASTERS_BUDGET, MASTERS_BUDGET_WITHOUT_ROUNDS = 128, 16
 
 
 @dataclass(frozen=True)
@@ -35,13 +38,20 @@ _WITH_PLAYOUTS = _Style(laps=3, candidates=6, unlikely=0.0, trust=0.004, doubt=0
 _FIRST_WORLDS = 8
 
 
+def _usual_budget(agent: Agent) -> int:
+    if not isinstance(agent, Master):
+        return BUDGET
+    return MASTERS_BUDGET if agent.rules.deals else MASTERS_BUDGET_WITHOUT_ROUNDS
+
+
 class SearchAgent(Agent):
     """Look-ahead on top of `agent`, in at most `budget` worlds for each decision."""
 
-    def __init__(self, agent: Agent, budget: int = BUDGET, seed: int = 0) -> None:
+    def __init__(self, agent: Agent, budget: int | None = None, seed: int = 0) -> None:
         self.agent = agent
-        self.budget = typed.whole(budget, "a search's budget", 1, MAX_BUDGET)
-        super().__init__(f"search:{agent.name}" + (f"@{self.budget}" if self.budget != BUDGET else ""), agent.rules)
+        usual = _usual_budget(agent)
+        self.budget = usual if budget is None else typed.whole(budget, "a search's budget", 1, MAX_BUDGET)
+        super().__init__(f"search:{agent.name}" + (f"@{self.budget}" if self.budget != usual else ""), agent.rules)
         self._seed = typed.seed(seed)
         self._style = _WITH_VALUE if isinstance(agent, ValuedAgent) else _WITH_PLAYOUTS
 
@@ -130,9 +140,10 @@ class SearchAgent(Agent):
         return outcomes
 
 
-def read_search(rest: str) -> tuple[str, int]:
+def read_search(rest: str) -> tuple[str, int | None]:
     """The agent's spelling and the budget in what follows `search:`, which is `AGENT` or `AGENT@BUDGET`."""
-    spelling, budget = rest.strip(), BUDGET
+    spelling = rest.strip()
+    budget = None
     if "@" in os.path.basename(spelling) and not os.path.exists(spelling):
         spelling, _, typed_budget = spelling.rpartition("@")
         budget = typed.whole(typed_budget, "the budget after @", 1, MAX_BUDGET)

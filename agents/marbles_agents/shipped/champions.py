@@ -5,8 +5,9 @@ from pathlib import Path
 from marbles_envs import InputError, Rules, load_rules
 from marbles_envs.rules import PRESETS
 
-from ..policy.files import fits, train_command
+from ..policy.files import fits
 from ..policy.scoring import ScoringAgent
+from ..weights import train_command
 
 
 def champion_path(rules: Rules) -> Path | None:

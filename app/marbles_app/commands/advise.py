@@ -7,9 +7,8 @@ from contextlib import redirect_stdout
 
 import numpy as np
 
-from marbles_agents import Agent, load
+from marbles_agents import load
 from marbles_agents.advice import BUDGET, MAX_BUDGET, Advice, Ranking, rank_turns
-from marbles_envs import InputError, Rules
 from marbles_envs.position import read_position
 from marbles_envs.util import typed
 from marbles_envs.util.errors import blame
@@ -19,7 +18,7 @@ from .common import add_json, add_seed, print_json, typed_positions_in
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="a position (.json), or one a line (.jsonl)")
-    parser.add_argument("--agent", metavar="A", help="who judges; default: champion, or expert where none fits")
+    parser.add_argument("--agent", metavar="A", default="master", help="who judges; default: master")
     parser.add_argument("--top", metavar="N", default=8, help="how many turns the text shows; default: 8")
     parser.add_argument("--budget", metavar="N", help=f"lines of play to try in each position; default: {BUDGET}")
     add_seed(parser)
@@ -30,7 +29,7 @@ def run(arguments: argparse.Namespace) -> None:
     seed = typed.seed(arguments.seed)
     top = typed.whole(arguments.top, "--top", 1, 1_000_000)
     budget = None if arguments.budget is None else typed.whole(arguments.budget, "--budget", 1, MAX_BUDGET)
-    adviser = functools.lru_cache(maxsize=16)(lambda rules: _adviser(arguments.agent, rules, seed))
+    adviser = functools.lru_cache(maxsize=16)(lambda rules: load(arguments.agent, rules, seed))
     for where, position in typed_positions_in(arguments.file):
         with blame(where), redirect_stdout(sys.stderr):  # what a user's agent prints is no part of the result
             games = read_position(position, seed=seed)
@@ -44,16 +43,6 @@ def run(arguments: argparse.Namespace) -> None:
             print(where)
         heading = f"Seat {games.to_move[0]}'s chance of winning after each turn, by {agent.name}:"
         print("\n".join([heading, *_lines(ranking, top)]) if ranking.turns else "The game is over.", flush=True)
-
-
-def _adviser(spelling: str | None, rules: Rules, seed: int) -> Agent:
-    if spelling is not None:
-        return load(spelling, rules, seed)
-    try:
-        return load("champion", rules, seed)
-    except InputError:
-        print(f"No champion fits {rules}, so expert advises, from playouts.", file=sys.stderr)
-        return load("expert", rules, seed)
 
 
 def _lines(ranking: Ranking, top: int) -> list[str]:

@@ -8,9 +8,11 @@ from .common import RULES_HELP, add_json, print_json
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("agent", metavar="AGENT", help="champion, a run's folder or a policy file")
+    parser.add_argument("agent", metavar="AGENT", help="master, champion, a run's folder or a policy file")
     parser.add_argument("file", metavar="FILE.onnx", help="the file to write")
-    parser.add_argument("--rules", metavar="R", help=f"{RULES_HELP}; default: the policy's own, or tock for champion")
+    parser.add_argument(
+        "--rules", metavar="R", help=f"{RULES_HELP}; default: the policy's own, or tock for a shipped one"
+    )
     add_json(parser)
 
 

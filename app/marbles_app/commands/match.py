@@ -13,7 +13,7 @@ from marbles_training.arena.matches import GAMES, MAX_GAMES, SEQUENTIAL_GAMES
 
 from .common import add_json, add_rules, add_seed, print_json
 
-AGENT_HELP = "random, greedy, expert, champion, a run's folder, a policy file, search:AGENT or package.module:factory"
+AGENT_HELP = "random, greedy, expert, champion, master, a run's folder, a policy file, search:AGENT or module:factory"
 _OF_THE_TEST = {
     "margin": "the lead over par that the test must not miss; default: 0.02",
     "alpha": 'the most chance of a wrong "better"; default: 0.05',

@@ -11,7 +11,7 @@ from marbles_envs.util import typed
 from marbles_envs.util.errors import blame
 
 from ..table.saves import Saves
-from ..table.seating import BUILT_IN, CHAMPION, PERSON, Bench, read_seats
+from ..table.seating import BUILT_IN, MASTER, PERSON, Bench, read_seats
 from ..table.session import Session
 from ..table.terminal.dialogue import Terminal
 from ..table.wishes import Wishes
@@ -24,7 +24,7 @@ def add_table_flags(parser: argparse.ArgumentParser) -> None:
     """The flags that `replay` shares."""
     parser.add_argument("--port", metavar="P", default=PORT, help=f"on 127.0.0.1; 0 for any free one; default: {PORT}")
     parser.add_argument("--no-browser", action="store_true", help="print the address, and open no browser")
-    parser.add_argument("--adviser", metavar="AGENT", default=CHAMPION, help="for hints and reviews; default: champion")
+    parser.add_argument("--adviser", metavar="AGENT", default=MASTER, help="for hints and reviews; default: master")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--seats",
         metavar="WHO",
         nargs="+",
-        help="for each seat person, person:NAME or an agent; default: you and champions",
+        help="for each seat person, person:NAME or an agent; default: you and masters",
     )
     parser.add_argument(
         "--agent", metavar="AGENT", action="append", default=[], help="offer this agent too; may be repeated"

@@ -12,9 +12,10 @@ from marbles_envs.util import typed
 from marbles_envs.util.errors import blame, show, unknown
 
 PERSON = "person"
+MASTER = "master"
 CHAMPION = "champion"
 STAND_IN = "expert"
-BUILT_IN = (CHAMPION, STAND_IN, "greedy", "random")
+BUILT_IN = (MASTER, CHAMPION, STAND_IN, "greedy", "random")
 MAX_NAME = 20
 _JOINERS = str.maketrans("", "", "\u200c\u200d")  # invisible, but part of ordinary words and emoji
 
@@ -62,7 +63,7 @@ class Bench:
     Loading an agent can run code, so nothing that a page or a saved game says is loaded unless it is listed here.
     """
 
-    def __init__(self, extra: Iterable[str] = (), adviser: str = CHAMPION) -> None:
+    def __init__(self, extra: Iterable[str] = (), adviser: str = MASTER) -> None:
         self.adviser = adviser
         self.names = list(dict.fromkeys([*BUILT_IN, *extra]))
 

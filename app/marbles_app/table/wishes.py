@@ -7,7 +7,7 @@ from marbles_envs import InputError, Rules, load_rules
 from marbles_envs.record import Record
 
 from .saves import Saves, Sitting
-from .seating import CHAMPION, PERSON, Seat, read_seats
+from .seating import MASTER, PERSON, Seat, read_seats
 
 
 @dataclass(frozen=True)
@@ -22,9 +22,9 @@ class Wishes:
     new: bool = False
 
     def table(self) -> tuple[Rules, list[Seat]]:
-        """By default tock, with one person among champions."""
+        """By default tock, with one person among masters."""
         rules = self.rules or load_rules()
-        usual = [{"player": CHAMPION if seat else PERSON} for seat in range(rules.players)]
+        usual = [{"player": MASTER if seat else PERSON} for seat in range(rules.players)]
         return rules, self.seats or read_seats(rules, usual)
 
     def _fit(self, record: Record, sitting: Sitting) -> bool:

@@ -119,7 +119,7 @@ def read_json_lines(path: str | os.PathLike[str], limit: int = MAX_CHARACTERS) -
             raise InputError("it is empty")
 
 
-def _parse_toml(text: str) -> dict[str, Any]:
+def parse_toml(text: str) -> dict[str, Any]:
     _check_nesting(text)
     if _DEEP_TOML_KEY.search(text):
         raise _too_deep()
@@ -128,7 +128,7 @@ def _parse_toml(text: str) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         # Only now, so that no string in a valid file is ever altered.
         if (mended := slips.with_small_booleans(slips.with_plain_spaces(text))) != text:
-            return _parse_toml(mended)
+            return parse_toml(mended)
         place = re.search(r"at line (\d+), column (\d+)\)$", str(error))
         line = text.split("\n")[int(place[1]) - 1 if place else -1]
         column = int(place[2]) - 1 if place else len(line)
@@ -146,7 +146,7 @@ def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
         # Another person's position or record may name this path, and a pipe or a terminal would wait for ever.
         if os.path.exists(path) and not os.path.isfile(path):
             raise InputError("it is a folder, a pipe or a device. Name an ordinary file")
-        return _parse_toml(read_text(path))
+        return parse_toml(read_text(path))
 
 
 @contextmanager

@@ -22,7 +22,8 @@ def test_a_misspelt_setting_names_the_file_and_the_right_one(tmp_path):
 
 
 def test_the_manual_has_every_setting_with_its_default():
-    manual = (Path(__file__).parents[3] / "docs" / "training.md").read_text(encoding="utf-8")
+    docs = Path(__file__).parents[3] / "docs"
+    manual = "".join((docs / name).read_text(encoding="utf-8") for name in ("training.md", "master.md"))
     for setting in dataclasses.fields(Recipe):
         default = "" if setting.default is None else f" {str(setting.default).lower()} |"
         assert f"| `{setting.name}` |{default}" in manual

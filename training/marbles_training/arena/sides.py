@@ -16,6 +16,7 @@ import marbles_agents
 from marbles_agents.agent import Agent
 from marbles_agents.policy.scoring import ScoringAgent
 from marbles_agents.user import UserAgent
+from marbles_agents.value.agent import Master
 from marbles_envs import InputError, Rules
 from marbles_envs.engine.structs import Array
 from marbles_envs.util.errors import blame, show
@@ -133,7 +134,7 @@ def _same_object(one: Member, other: Member) -> bool:
 def stand_in(member: Member) -> Member | None:
     """A quick agent that plays like `member`, and whose play leaves it as it was. None for a user's own."""
     if isinstance(member, Agent):
-        return member if isinstance(member, ScoringAgent) else None
+        return member if isinstance(member, ScoringAgent | Master) else None
     inner = path_in(member)
     return inner if ":" not in inner or os.path.exists(inner) else None
 

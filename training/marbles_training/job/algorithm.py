@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,10 +30,21 @@ class Job:
     threads: ThreadPoolExecutor | None = None
     network: Callable[..., Any] | None = None  # the user's own factory
     architecture: dict[str, Any] | None = None  # as the checkpoint has it, if the run is resumed
+    cores: int = 1
 
     def each(self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
         """`work` on every item, side by side if the run has threads."""
         return list((self.threads.map if self.threads else map)(work, items))
+
+    def together(self, work: Callable[[int], None], shares: int) -> None:
+        """`work` on each share from 0 up to at most `cores`. This thread takes one, which spares waking another."""
+        others = [self.threads.submit(work, share) for share in range(1, shares)] if self.threads else []
+        try:
+            work(0)
+        finally:
+            wait(others)
+        for other in others:
+            other.result()
 
 
 class Learner(ABC):

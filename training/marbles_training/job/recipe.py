@@ -6,11 +6,12 @@ from dataclasses import dataclass, field, fields
 from typing import Any, TypeAlias
 
 from marbles_agents.features import FEATURE_SETS, FeatureSet, feature_set_named
+from marbles_agents.value.mixture import Vary, read_vary
 from marbles_envs import InputError, Rules, load_rules
 from marbles_envs.rules import rules_named_in
 from marbles_envs.util import typed
 from marbles_envs.util.errors import blame, show
-from marbles_envs.util.files import read_toml
+from marbles_envs.util.files import parse_toml, read_toml
 from marbles_envs.util.threads import MAX_THREADS
 
 FORMAT_VERSION = 1
@@ -20,6 +21,14 @@ FREE_ON_RESUME = ("threads", "device", "checkpoint_seconds")  # these have no sa
 WIDTHS = ("width", "move_width")  # of the built-in policy network
 _BUDGET = ("minutes", "samples")
 SHARES = ("past_opponents", "past_partners", "scripted_opponents", "scripted_partners")
+# The settings that only one algorithm reads. The other refuses them, so that none is silently without effect.
+OWN_SETTINGS = {
+    "ppo": (
+        *("device", "precision", "shard_games", "entropy", "clip", "gae_lambda", "reward", "features"),
+        *("move_width", "critic_width", "critic_sees_hands", *SHARES),
+    ),
+    "td": ("td_lambda", "minibatch", "vary", "varied_games"),
+}
 
 Reader: TypeAlias = Callable[[Any, str], Any]
 
@@ -50,6 +59,12 @@ def _rules(value: Any, name: str) -> Rules:
     return load_rules(value)
 
 
+def _options(value: object, name: str) -> object:
+    """On the command line, the inside of a TOML table."""
+    with blame(name):
+        return parse_toml(f"vary = {{{value.strip().strip('{}')}}}")["vary"] if isinstance(value, str) else value
+
+
 class _Unchanged(str):
     """A feature set's name that the caller did not type, as in `dataclasses.replace(recipe, foresight=True)`."""
 
@@ -59,6 +74,7 @@ class Recipe:
     """Get one from `load_recipe`. A setting of None is one that is not in use, or is chosen for you."""
 
     rules: Rules = _setting(load_rules("tock"), _rules, "a preset or a TOML file")  # noqa: RUF009
+    algorithm: str = _setting("ppo", _word(*OWN_SETTINGS), "ppo trains a policy; td trains a master, with no torch")
     minutes: float | None = _setting(None, _number(0.001, 100_000), "train for this long; 3 if there is no budget")
     samples: int | None = _setting(None, _whole(1, 10**13), "train on this many decisions, which repeats exactly")
     seed: int = _setting(0, _whole(0, typed.MAX_SEED), "decides the first weights and every game")
@@ -96,6 +112,11 @@ class Recipe:
     scripted_opponents: float = _setting(0.1, _number(0, 1), "share of games against a scripted player")
     scripted_partners: float = _setting(0.06, _number(0, 1), "share of games with a scripted partner")
 
+    td_lambda: float = _setting(0.3, _number(0, 1), "td: how far a target trusts later choices over the next estimate")
+    minibatch: int = _setting(1024, _whole(16, 32_768), "td: samples in each step of learning")
+    vary: Vary | None = _setting(None, _options, "td: options to draw for some games: marbles = [3, 5]")  # noqa: RUF009
+    varied_games: float = _setting(0.5, _number(0, 1), "td: the share of games in which they are drawn")
+
     ratings: int | None = _setting(None, _whole(1, 100), "how often the policy is rated and joins the pool; up to 10")
     rating_games: int | None = _setting(None, _whole(2, 100_000), "games in each rating match; by default, to suit")
     checkpoint_seconds: float = _setting(15, _number(0, 20), "time between checkpoints")
@@ -112,11 +133,21 @@ class Recipe:
         object.__setattr__(self, "foresight", self.features == "foresight")
         if self.minutes is None and self.samples is None:
             object.__setattr__(self, "minutes", DEFAULT_MINUTES)
+        self._refuse_other_algorithms_settings()
+        if self.vary is not None:
+            with blame("vary"):
+                object.__setattr__(self, "vary", read_vary(self.rules, self.vary) or None)
         self.feature_set.sizes(self.rules)  # refuses rules that it cannot describe
         if self.games * self.steps > MAX_ROLLOUT:
             raise InputError(f"games * steps is {self.games * self.steps:,}, and the limit is {MAX_ROLLOUT:,}")
         if sum(getattr(self, name) for name in SHARES) > 1 + 1e-9:
             raise InputError(f"{', '.join(SHARES)} are shares of the games, and together they exceed 1")
+
+    def _refuse_other_algorithms_settings(self) -> None:
+        for algorithm, names in OWN_SETTINGS.items():
+            changed = [name for name in names if getattr(self, name) != getattr(Recipe, name)]
+            if changed and algorithm != self.algorithm:
+                raise InputError(f"{changed[0]} is a setting of {algorithm}, and the algorithm is {self.algorithm}")
 
     @property
     def feature_set(self) -> FeatureSet:
@@ -132,6 +163,8 @@ class Recipe:
 
     def architecture(self) -> dict[str, Any]:
         """The built-in network, as a policy file describes it."""
+        if self.algorithm == "td":
+            return {"name": "master", "width": self.width}
         return {"name": "scorer", "width": self.width, "move_width": self.move_width}
 
     def progress(self, samples: int, seconds: float) -> float:

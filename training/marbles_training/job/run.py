@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from marbles_agents.policy.files import BEST, LAST
+from marbles_agents.weights import BEST, LAST
 from marbles_envs import InputError
 
 from .algorithm import Algorithm, Job
@@ -60,7 +60,7 @@ class Run:
 
         cores = recipe.threads or cores_per_rank()
         threads = stack.enter_context(ThreadPoolExecutor(cores)) if cores > 1 else None
-        job = Job(recipe, ranks, self.pool, threads, network, state.architecture or None)
+        job = Job(recipe, ranks, self.pool, threads, network, state.architecture or None, cores)
         elsewhere = algorithm.kernels(recipe) if cores > 1 and local_rank() == 0 else []
         with compiling_elsewhere(elsewhere, recipe.rules, progress):
             self.learner = stack.enter_context(algorithm.learner(job))

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from marbles_agents import load
-from marbles_agents.policy.files import BEST
+from marbles_agents.weights import BEST
 from marbles_envs import InputError, load_rules
 from marbles_envs.util import typed
 from marbles_envs.util.errors import blame
@@ -42,6 +42,8 @@ def new_settings(algorithm: Algorithm, given: dict[str, Any], own_network: bool)
             load(recipe.opponent, recipe.rules)
     if recipe.games % world_size():
         raise InputError(f"games = {recipe.games} cannot be split evenly among {world_size()} processes")
+    if own_network and recipe.algorithm != "ppo":
+        raise InputError("a network of your own is trained by ppo. Leave out the algorithm, or the network")
     algorithm.check(recipe)
     digests = {name: _digest(getattr(recipe, name)) for name in ("opponent", "start_from")}
     network = _OWN if own_network else recipe.architecture()
@@ -61,7 +63,7 @@ def _with_inherited(algorithm: Algorithm, given: dict[str, Any]) -> dict[str, An
 
 def _following(given: dict[str, Any], inherited: dict[str, Any], start_from: str) -> dict[str, Any]:
     wanted = given.get("features", Recipe.features)
-    if wanted not in (Recipe.features, inherited["features"]):  # a `Recipe` names the default, wanted or not
+    if wanted not in (Recipe.features, inherited.get("features")):  # a `Recipe` names the default, wanted or not
         raise InputError(f"{start_from} was trained without {wanted}. Leave out start_from, or the features")
     return given | inherited
 

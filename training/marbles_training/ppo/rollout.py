@@ -10,9 +10,10 @@ from torch import Tensor, nn
 
 import marbles_agents
 from marbles_agents import Agent
+from marbles_agents.agent import best_moves
 from marbles_agents.features import Features
 from marbles_agents.policy.network import log_probs
-from marbles_agents.policy.scoring import ScoringAgent, best_moves
+from marbles_agents.policy.scoring import ScoringAgent
 from marbles_envs import BatchEnv, Step
 from marbles_envs.engine.structs import GAME, Array
 from marbles_envs.games import Games, game_seeds, take_structs

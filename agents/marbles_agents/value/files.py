@@ -1,0 +1,62 @@
+"""A master's file: its weights, and the rules that it was trained under."""
+
+import os
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+from marbles_envs import InputError, Rules, load_rules
+from marbles_envs.util import typed
+from marbles_envs.util.errors import blame
+
+from ..weights import read_weights, train_command, weights_file, write_weights
+from .mixture import Mixture, read_vary
+from .weights import Weights
+
+FORMAT_VERSION = INPUTS_VERSION = 1
+KIND = "master"
+
+
+@dataclass(frozen=True)
+class MasterFile:
+    """`about` also has a trained master's recipe, samples and time."""
+
+    mixture: Mixture
+    weights: Weights
+    about: dict[str, Any]
+
+
+def stamp(mixture: Mixture) -> dict[str, Any]:
+    versions = {"format_version": FORMAT_VERSION, "inputs_version": INPUTS_VERSION}
+    return {"kind": KIND, **versions, "rules": mixture.rules.options(), "vary": dict(mixture.vary)}
+
+
+def read_stamp(about: dict[str, Any]) -> Mixture:
+    if about.get("kind") != KIND or not isinstance(about.get("rules"), dict):
+        raise InputError('this is not a master. One comes from a run with algorithm = "td"')
+    typed.format_version(about.get("format_version"), FORMAT_VERSION)
+    typed.version(about.get("inputs_version"), "inputs_version", INPUTS_VERSION)
+    rules = load_rules(about["rules"])
+    with blame("vary"):
+        return Mixture(rules, read_vary(rules, about.get("vary", {})))
+
+
+def write_master(path: str | os.PathLike[str], mixture: Mixture, weights: Weights, about: dict[str, Any]) -> None:
+    write_weights(path, stamp(mixture) | about, weights.tensors())
+
+
+def read_master(where: str | os.PathLike[str]) -> MasterFile:
+    """A master's file, or the best master in a run's folder."""
+    with blame(where):
+        about, tensors = read_weights(weights_file(where), KIND, FORMAT_VERSION)
+        return MasterFile(read_stamp(about), Weights.from_tensors(tensors), about)
+
+
+def check_fit(name: str, mixture: Mixture, rules: Rules) -> None:
+    """Refuse another game or table, and give notice of house rules that it has never met."""
+    if not mixture.fits(rules):
+        command = train_command(rules, "--algorithm td")
+        raise InputError(f"it was trained for {mixture.rules}, and cannot play {rules}. Train one with: {command}")
+    if strange := mixture.strange_options(rules):
+        notice = f"{name} has never played with this {' or '.join(strange)}. It plays {rules}, but maybe less well"
+        warnings.warn(notice, stacklevel=2)

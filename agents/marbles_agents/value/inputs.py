@@ -1,0 +1,150 @@
+"""The master's inputs: thousands of yes-or-no facts about a position, of which a few dozen hold at a time.
+
+They come from the board, the cards and the rules' tables, and are named so that tables can share them:
+
+- A seat's *role* is how far it sits to the mover's left, and whether it is a partner. Its *kin* is coarser: the mover,
+  a partner, the opponent who moves next, or another opponent.
+- A marble's *way* is how far it is from home, exact when near and coarser beyond. Its *stage* is its share of the lap.
+
+A group's meaning never changes. Append new facts as a new group: a file names the groups that it reads.
+"""
+
+import functools
+import math
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from marbles_envs import Rules
+from marbles_envs.engine.structs import MAX_HAND, MAX_MARBLES, MAX_PLAYERS, SPOTS, Array, struct
+from marbles_envs.engine.tables import tables_for
+from marbles_envs.rules.cards import RANKS, SEVEN
+
+ROLES, KINS = 2 * MAX_PLAYERS - 1, 4
+MOVER, PARTNER, NEXT, OTHER = range(KINS)
+PAIRS = KINS * KINS + 2  # of two marbles' kins; two partners or two other opponents may be one colour or two
+GAPS = 16  # neighbours are at most 15 holes apart
+STAGES, ODDS = 8, 8
+HELD_CARDS = RANKS + 6  # what is left of a 7 counts as a card
+COUNTS = MAX_MARBLES + 1
+HAND_SIZES = MAX_HAND + 1
+_EXACT_WAY, _COARSE_WAY, _LONGEST_TRACK, _LONGEST_SECTION = 32, 4, 192, 24
+_TRACK_WAYS = _EXACT_WAY + (_LONGEST_TRACK - _EXACT_WAY) // _COARSE_WAY
+WAYS = _TRACK_WAYS + MAX_MARBLES + 2  # then the home from its far end, the centre and the base
+_FIRST_SPOTS = 12
+TARGETS = _FIRST_SPOTS + WAYS  # like a way, but exact at both ends of the lap
+LAPS = 8
+
+# An option turns an input on where it differs from this value, so that the commonest rules cost the fewest.
+_PLAIN_OPTIONS = {
+    "players": 4, "teams": 2, "marbles": 4, "section": 14, "entrance": 2, "corner": 5, "centre": 1, "help_partner": 0,
+    "knock_own": 0, "back_past_entrance": 1, "forced_entry": 1, "joker_optional": 0, "open_hands": 0,
+}  # fmt: skip
+
+GROUPS: dict[str, tuple[int, ...]] = {
+    "bias": (1,),
+    "option": (len(_PLAIN_OPTIONS), _LONGEST_SECTION + 1),
+    "seat": (ROLES, HAND_SIZES, 2),  # its cards, and whether it passed
+    "round": (4, MAX_PLAYERS),  # the rounds before the next shuffle, and who deals
+    "unseen": (RANKS, 5),  # in quarters of a card's copies
+    "open": (RANKS,),  # a card that the next partner is seen to hold
+    "way": (ROLES, WAYS),
+    "place": (KINS, KINS, _LONGEST_SECTION),  # a marble, whose section it is in, and where in it
+    "tally": (ROLES, COUNTS, COUNTS),  # marbles in base, and marbles not yet home
+    "lap": (KINS, LAPS, COUNTS),  # marbles in base, by the length of the track
+    "chased": (PAIRS, GAPS, STAGES // 2),  # two neighbours, their gap, and the stage of the one in front
+    "chasing": (PAIRS, GAPS, STAGES // 2),  # likewise, with the stage of the one behind
+    "threat": (2, KINS, ODDS, STAGES),  # how likely a foe or a friend is to hold a card that lands on this marble
+    "held": (HELD_CARDS, 4),
+    "hand": (HAND_SIZES, HAND_SIZES),  # the cards kept, and how many of them have no plain move
+    "reach": (2, TARGETS),  # where a card in hand could take a marble
+    "hit": (2, KINS, STAGES),  # whom it would land on
+    "stuck": (RANKS,),  # a card with no plain move
+}
+FIRST_ROWS = dict(zip(GROUPS, np.cumsum([0, *map(math.prod, GROUPS.values())]).tolist(), strict=False))
+ROWS = sum(map(math.prod, GROUPS.values()))
+
+INPUTS = struct(
+    uses=struct(**dict.fromkeys(GROUPS, "?")),
+    nothing_passes="?",
+    lap="i8",
+    in_sight="i8",  # the gaps that count, one bit for each from 1 up
+    flexible="i8",  # the cards whose moves are not plain, one bit for each
+    constant_count="i8",
+    constant=("u2", (len(_PLAIN_OPTIONS) + 1,)),  # the rows that are always on
+    role=("i1", (MAX_PLAYERS,)),  # like the next two, by the places to the mover's left
+    kin=("i1", (MAX_PLAYERS,)),
+    pair=("i1", (MAX_PLAYERS, MAX_PLAYERS)),
+    cards_going=("i2", (GAPS,)),  # the cards that can go this far forward, one bit for each
+    stage=("i1", (SPOTS,)),
+    way=("i1", (SPOTS,)),
+    target=("i1", (SPOTS,)),
+    place_row=("u2", (MAX_PLAYERS, SPOTS)),
+)
+Inputs: TypeAlias = Any
+
+
+def rows_of(group: str) -> slice:
+    return slice(FIRST_ROWS[group], FIRST_ROWS[group] + math.prod(GROUPS[group]))
+
+
+def _row(group: str, *index: Any) -> Any:
+    return FIRST_ROWS[group] + np.ravel_multi_index(index, GROUPS[group])
+
+
+def _name_seats(rules: Rules, inputs: Inputs) -> None:
+    places = np.arange(rules.players)
+    partner = (places % rules.teams == 0) & (places > 0)
+    kin = np.select([places == 0, partner, places == 1], [MOVER, PARTNER, NEXT], OTHER)
+    two_colours = (kin[:, None] == kin) & (places[:, None] != places)
+    inputs["role"][places] = places + partner * (MAX_PLAYERS - 1)
+    inputs["kin"][places] = kin
+    pairs = np.where(two_colours, KINS * KINS + (kin == OTHER), kin[:, None] * KINS + kin)
+    inputs["pair"][: rules.players, : rules.players] = pairs
+
+
+def _name_spots(rules: Rules, inputs: Inputs) -> None:
+    track = np.arange(1, rules.track + 1)
+    to_go = rules.track - track
+    last = rules.track + rules.marbles
+    inputs["way"][0] = WAYS - 1
+    inputs["way"][track] = np.minimum(to_go, _EXACT_WAY + (to_go - _EXACT_WAY) // _COARSE_WAY * (to_go >= _EXACT_WAY))
+    inputs["way"][rules.track + 1 : last + 1] = _TRACK_WAYS + np.arange(rules.marbles)[::-1]
+    inputs["way"][last + 1] = WAYS - 2
+    inputs["target"] = inputs["way"]
+    first = track[: min(_FIRST_SPOTS, rules.section)]
+    inputs["target"][first] = WAYS + first - 1
+    inputs["stage"][track] = (track - 1) * STAGES // rules.track
+    inputs["stage"][last + 1] = STAGES * 3 // 4
+    sections, offsets = np.divmod(track - 1, rules.section)
+    for place in range(rules.players):
+        owners = inputs["kin"][(place + sections) % rules.players]
+        inputs["place_row"][place, track] = _row("place", inputs["kin"][place], owners, offsets)
+
+
+@functools.lru_cache(maxsize=256)
+def inputs_for(rules: Rules, groups: tuple[str, ...]) -> Array:
+    """One read-only INPUTS struct, in an array: what kernels need to list these groups under these rules."""
+    tables = tables_for(rules)[0]
+    array = np.zeros(1, INPUTS)
+    inputs = array[0]
+    for group in groups:
+        inputs["uses"][group] = True
+    _name_seats(rules, inputs)
+    _name_spots(rules, inputs)
+    inputs["nothing_passes"] = rules.game == "tock"
+    inputs["lap"] = min(rules.track // 18, LAPS) - 1
+    inputs["in_sight"] = (1 << min(int(tables["forward"].max()), GAPS - 1)) - 1
+    inputs["flexible"] = 1 << SEVEN | (not tables["forward"][tables["target_card"]]) << int(tables["target_card"])
+    for card in np.flatnonzero((tables["forward"] > 0) & (tables["forward"] < GAPS)):
+        inputs["cards_going"][tables["forward"][card]] |= 1 << card
+    inputs["cards_going"][1:8] |= 1 << SEVEN
+    constant = [FIRST_ROWS["bias"]]
+    for index, (name, plain) in enumerate(_PLAIN_OPTIONS.items()):
+        value = int(tables[name] if name in tables.dtype.names else getattr(rules, name))
+        if value != plain and "option" in groups:
+            constant.append(_row("option", index, value))
+    inputs["constant"][: len(constant)] = constant
+    inputs["constant_count"] = len(constant)
+    array.flags.writeable = False
+    return array

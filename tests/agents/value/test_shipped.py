@@ -1,0 +1,56 @@
+"""The masters that ship: their files, their tables, and that they work wherever a champion does."""
+
+import json
+import warnings
+from pathlib import Path
+
+import gymnasium
+import pytest
+from generated import TABLES
+
+import marbles_agents
+from marbles_agents.shipped.masters import master_path
+from marbles_agents.value.files import read_master
+from marbles_app.cli import main
+from marbles_envs import load_rules
+from marbles_training import load_recipe, match
+
+ROOT = Path(__file__).parents[3]
+
+
+@pytest.mark.parametrize("game", ["tock", "jokers"])
+def test_a_master_is_small_and_comes_from_its_recipe(game):
+    path = master_path(load_rules(game))
+    assert path.stat().st_size <= 3_000_000
+    assert load_recipe(read_master(path).about["recipe"], threads=None) == load_recipe(
+        ROOT / "configs" / "masters" / f"{game}.toml"
+    )
+
+
+def test_all_shipped_weights_stay_under_20_mb():
+    assert sum(path.stat().st_size for path in master_path(load_rules()).parent.glob("*.safetensors")) < 20_000_000
+
+
+@pytest.mark.parametrize(("players", "teams"), TABLES)
+def test_one_master_knows_every_table_of_jokers(players, teams):
+    with warnings.catch_warnings(action="error"):
+        result = match("master", "random", load_rules("jokers", players=players, teams=teams, marbles=3), 24)
+    assert result.low > result.par
+
+
+def test_the_tock_master_meets_house_rules_in_silence():
+    with warnings.catch_warnings(action="error"):
+        marbles_agents.load("master-1", load_rules("tock", centre=False, marbles=3, jack_moves=True, open_hands=True))
+
+
+def test_it_plays_in_gymnasium_judges_luck_searches_and_exports(tmp_path, capsys):
+    env = gymnasium.make("marbles_envs:Marbles-v0", partner="master", opponents="master-1")
+    observation, _ = env.reset(seed=1)
+    assert env.step(observation["action_mask"].argmax())[0]["action_mask"].any()
+    assert main(["export", "master", str(tmp_path / "m.onnx"), "--rules", "jokers"]) == 0
+    capsys.readouterr()
+    words = [str(tmp_path / "m.onnx"), "search:master@2", "--rules", "jokers-solo", "--games", "4", "--threads", "1"]
+    assert main(["match", *words, "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["games"] == 4
+    assert match("master", "greedy", games=8, luck="master").baseline == "master"
+    assert match("master", "greedy", games=2, luck=True).baseline == "champion"

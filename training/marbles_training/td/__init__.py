@@ -1,0 +1,50 @@
+"""Temporal-difference learning of a master. Read `learner` first: it plays with `games`, and descends with `update`."""
+
+import functools
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+import numpy as np
+
+from marbles_agents.value.agent import Master
+from marbles_agents.value.files import check_fit
+from marbles_agents.value.inputs import GROUPS
+from marbles_agents.value.network import BLOCK, MAX_WIDTH
+from marbles_agents.value.weights import Weights
+from marbles_envs import InputError, Rules, load_rules
+from marbles_envs.layout import layout_for
+
+from ..job.algorithm import Algorithm, Job, Learner
+from ..job.recipe import Recipe
+from .learner import COLUMNS, TDLearner, starting_master
+from .rounds import MAX_ROUND_GAMES
+
+
+class TD(Algorithm):
+    columns = COLUMNS
+
+    def inherited(self, start_from: str, rules: Rules | None) -> dict[str, Any]:
+        file = starting_master(start_from, rules or load_rules("tock"))
+        if rules and rules.game != file.mixture.rules.game:  # it may go on to other tables, but not to another game
+            check_fit(start_from, file.mixture, rules)
+        return {"algorithm": "td", "rules": file.mixture.rules, "width": file.weights.width}
+
+    def check(self, recipe: Recipe) -> None:
+        if recipe.width % BLOCK or recipe.width > MAX_WIDTH:
+            raise InputError(f"for td, width must be a multiple of {BLOCK} up to {MAX_WIDTH}, got {recipe.width}")
+        if recipe.games / recipe.steps > MAX_ROUND_GAMES:
+            raise InputError(f"for td, games / steps is the games of one round, and at most {MAX_ROUND_GAMES:,}")
+        if recipe.opponent and recipe.vary:
+            raise InputError("an opponent plays one set of rules. Leave out opponent, or vary")
+
+    def kernels(self, recipe: Recipe) -> list[Callable[[], object]]:
+        return [functools.partial(_judge_nothing, recipe.rules)]
+
+    def learner(self, job: Job) -> AbstractContextManager[Learner]:
+        return nullcontext(TDLearner(job))
+
+
+def _judge_nothing(rules: Rules) -> None:
+    master = Master("", rules, Weights.zeros(tuple(GROUPS), BLOCK))
+    master.win_chances(np.zeros((0, layout_for(rules).observation_size)))
