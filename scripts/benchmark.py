@@ -10,7 +10,7 @@ from pathlib import Path
 # Before numpy and torch start their thread pools: whatever is not about threads runs on one.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
 
-from benchmarks import cold, learning, play, report, startup
+from benchmarks import cold, learning, master, play, report, startup
 from benchmarks.timing import Findings, Sizes
 
 from marbles_envs import InputError
@@ -25,6 +25,7 @@ _IN_ORDER = (
     startup.startup,
     cold.cold,
     learning.ppo,
+    master.master,
     learning.race,
 )
 SECTIONS = {section.__name__: section for section in _IN_ORDER}

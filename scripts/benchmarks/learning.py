@@ -16,7 +16,7 @@ MARK = 0.55
 JUDGING_GAP = 1.15  # a policy is judged each time that its training time has grown by this factor
 
 
-def _matrix_products(size: int = 1024) -> Loop:
+def matrix_products(size: int = 1024) -> Loop:
     import torch
 
     left, right, product = torch.rand(3, size, size)
@@ -57,7 +57,7 @@ def ppo(sizes: Sizes, found: Findings) -> None:
 
     # The trainer times its phases by the wall clock, so all of this section does.
     loops = {"PPO, tock": learn, "PPO, tock, in one shard": one_shard.learn}
-    rate = rates(loops | {PEER: peer.learn, "sgemm": _matrix_products()}, sizes, time.perf_counter)
+    rate = rates(loops | {PEER: peer.learn, "sgemm": matrix_products()}, sizes, time.perf_counter)
     found.ratios += [Ratio(name, PEER, "samples/s", rate[name], rate[PEER]) for name in loops]
     samples = sum(count for count, _ in laps[1:])
     seconds = sum((lap for _, lap in laps[1:]), Counter[str]())
