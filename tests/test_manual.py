@@ -28,7 +28,10 @@ def test_the_readme_lists_every_page():
 
 @pytest.mark.parametrize(
     "name",
-    ["README.md", *(f"docs/{name}.md" for name in ("rules", "environment", "files", "agents", "training", "master", "records"))],
+    [
+        "README.md",
+        *(f"docs/{name}.md" for name in ("rules", "environment", "files", "agents", "training", "master", "records")),
+    ],
 )
 def test_the_python_in_a_page_runs(name, tmp_path, monkeypatch):
     blocks = re.findall(r"^```python\n(.*?)^```", (ROOT / name).read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
