@@ -67,6 +67,15 @@ def test_replay_gives_the_game_before_each_turn_and_until_takes_turns_back():
     assert number == len(record.turns) - 1
 
 
+def test_a_turn_that_is_taken_back_leaves_a_mark_for_good():
+    record = played("jokers", 1, 40)
+    shorter = record.take_back(20).take_back(9).until(5)
+    copy = Record.from_json(shorter.as_json())
+    assert (copy.taken_back, len(copy.turns), copy.as_json()["format_version"]) == ([20, 9], 5, 2)
+    assert (record.taken_back, record.as_json()["format_version"]) == ([], 1)
+    assert write_position(record.take_back(9).games) == write_position(record.until(8).games)
+
+
 def test_an_illegal_action_changes_nothing():
     record = played("jokers", 1, 0, draws_by_hand=[0, 1, 2, 3])
     before = record.line()
@@ -88,7 +97,8 @@ def test_an_illegal_action_changes_nothing():
         (lambda r: r["turns"].pop(), 'result: "status" is "won"'),
         (lambda r: r["result"].update(winner=1 - r["result"]["winner"]), 'result: "winner"'),
         (lambda r: r.update(seed=4), r"turn \d+: "),
-        (lambda r: r.update(format_version=2, novelty=1), "format version 2.*Upgrade"),
+        (lambda r: r.update(format_version=3, novelty=1), "format version 3.*Upgrade"),
+        (lambda r: r.update(taken_back=[0]), "each of taken_back must be"),
         (lambda r: r.update(encoding_version=99), "encoding version"),
         (lambda r: r.update(rules="house.toml"), "rules: unknown preset"),
         (lambda r: r.update(agents=["one"]), "agents must be 4 names"),

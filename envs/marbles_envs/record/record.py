@@ -59,6 +59,7 @@ class Record:
         self.turns: list[PlayedTurn] = []
         self.parts: list[Part] = []  # of a 7 in progress
         self.drew: bool | None = None  # in the turn in progress
+        self.taken_back: list[int] = []  # the number of each turn that was taken back, in the order that it happened
 
     def __repr__(self) -> str:
         return f"<Record of {self.rules}, seed {self.seed}, {len(self.turns)} turns>"
@@ -121,6 +122,14 @@ class Record:
         record = Record(self.rules, self.seed, self.agents, self.position, self.draws_by_hand)
         for turn in self.turns[: typed.whole(turns, "turns", 0, len(self.turns))]:
             record.play(turn.actions, turn.drew)
+        record.taken_back = list(self.taken_back)
+        return record
+
+    def take_back(self, turn: int) -> "Record":
+        """A new record that ends just before turn number `turn`, and is marked: its player has seen what came after."""
+        number = typed.whole(turn, "turn", 1, len(self.turns))
+        record = self.until(number - 1)
+        record.taken_back.append(number)
         return record
 
     def replay(self) -> Iterator[tuple[Games, PlayedTurn]]:
@@ -170,6 +179,8 @@ class Record:
             data["position"] = self.position | {"rules": self.rules.options()}
         if self.draws_by_hand:
             data["draws_by_hand"] = list(self.draws_by_hand)
+        if self.taken_back:
+            data |= {"format_version": json_form.FORMAT_VERSION, "taken_back": list(self.taken_back)}
         data["result"] = self.result()
         data["turns"] = [
             json_form.turn_json(turn.seat, turn.card, turn.actions, turn.words(), turn.drew) for turn in self.turns
@@ -183,6 +194,8 @@ class Record:
         """Replay what `as_json` gave, and check it at every turn."""
         given = json_form.read_record_keys(data)
         record = cls(given["rules"], given["seed"], given["agents"], given["position"], given.get("draws_by_hand", ()))
+        marks = typed.listed(given.get("taken_back", []), "taken_back", MAX_TURNS)
+        record.taken_back = [typed.whole(mark, "each of taken_back", 1, MAX_TURNS) for mark in marks]
         for number, turn in enumerate(typed.listed(given["turns"], "turns", MAX_TURNS), start=1):
             with blame(f"turn {number}"):
                 record._replay_turn(json_form.read_turn_keys(turn))
