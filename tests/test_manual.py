@@ -30,6 +30,7 @@ def test_the_readme_lists_every_page():
     "name",
     [
         "README.md",
+        "docs/memory.md",
         *(f"docs/{name}.md" for name in ("rules", "environment", "files", "agents", "training", "master", "records")),
     ],
 )

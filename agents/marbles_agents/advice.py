@@ -16,7 +16,7 @@ from marbles_envs.util import typed
 from .agent import Agent, ValuedAgent
 from .loading import load
 from .measures.race import race_chances
-from .search.lines import BATCH, LAPS, PLAYOUT_LAPS, open_lines, play_lines
+from .search.lines import BATCH, LAPS, PLAYOUT_LAPS, open_lines, play_lines, play_on, seat_everywhere
 from .search.searcher import SearchAgent
 from .search.worlds import sample_worlds
 from .user import UserAgent
@@ -164,8 +164,9 @@ class _Trial:
         rules = self.agent.rules
         world = self._worlds(1, _ROUNDS)
         own = Games.of(rules, take_structs(world, [0]))
+        seated = seat_everywhere(self.agent, own.state)
         while own.state["turn"][0] == self.turn_count:
-            own.step(self.agent.act_batch(*own.observe()))
+            play_on(seated, own, own.everyone)
         chosen = (spots == own.state["board"]["spots"][:, : rules.players]).all(axis=(1, 2))
         rows = np.flatnonzero(chosen)
         games = open_lines(rules, take_structs(world, np.zeros(len(rows), int)), self.turns.actions[rows])

@@ -1,7 +1,9 @@
 """What every agent offers. An agent is given observations and nothing else, so none can see hidden cards."""
 
+import copy
+import traceback
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,23 @@ from marbles_envs import InputError, Rules
 from marbles_envs.engine.structs import NONE, Array
 from marbles_envs.games import checked_observations
 from marbles_envs.layout import layout_for
+
+
+class AgentError(InputError):
+    """An agent raised, or picked an illegal action. `row` is the observation's place in the batch that it was given."""
+
+    def __init__(self, message: str, row: int = 0) -> None:
+        super().__init__(message)
+        self.row = row
+
+
+def cause_of(error: BaseException) -> str:
+    """An exception in one line. A command shows no traceback, so this says where in the user's code it came from."""
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__)[1:] if "importlib" not in frame.filename]
+    own = [frame for frame in frames if frame.filename == frames[0].filename]
+    where = f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""
+    text = " ".join(str(error).split())[:300]
+    return f"{type(error).__name__}{': ' if text else ''}{text}{where}"
 
 
 def mismatch(rules: Rules, row: int) -> InputError:
@@ -43,7 +62,10 @@ def _checked_masks(rules: Rules, masks: Any, rows: int) -> Array:
 
 
 class Agent(ABC):
-    """A player for one set of rules. `name` is how it was spelled."""
+    """A player for one set of rules. `name` is how it was spelled.
+
+    To have a state, add `begin(seat)`, and `observe(event)` and `end(won)` as needed. `seated.Seated` calls them.
+    """
 
     def __init__(self, name: str, rules: Rules) -> None:
         self.name = name
@@ -68,6 +90,33 @@ class Agent(ABC):
 
     def reseed(self, seed: int) -> None:  # noqa: B027
         """Begin the agent's random stream anew, if it has one."""
+
+    def close(self) -> None:  # noqa: B027
+        """Stop any process that the agent has started."""
+
+    @property
+    def has_state(self) -> bool:
+        """Whether each seat of each game needs an object of its own, which is told every turn."""
+        return callable(getattr(self, "begin", None))
+
+    def spawn(self, seed: int) -> "Agent":
+        """A new object for one seat of one game."""
+        player = copy.deepcopy(self)
+        player.reseed(seed)
+        return player
+
+    def act_for(self, players: Sequence[Any], observations: Array, masks: Array) -> Array:
+        """`act_batch`, where each row is for an object that `spawn` made."""
+        actions = np.empty(len(players), np.int64)
+        for row, player in enumerate(players):
+            try:
+                actions[row] = player.act_batch(observations[row : row + 1], masks[row : row + 1])[0]
+            except AgentError as error:
+                error.row = row
+                raise
+            except Exception as error:
+                raise AgentError(f"agent {self.name} raised {cause_of(error)}", row) from error
+        return actions
 
     @abstractmethod
     def choose(self, observations: Array, masks: Array) -> Array:

@@ -1,11 +1,11 @@
 """A user's own agent: finding it by `package.module:factory`, and naming it when it goes wrong."""
 
+import copy
 import functools
 import importlib
 import inspect
 import os
 import sys
-import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -14,19 +14,12 @@ import numpy as np
 
 from marbles_envs import InputError, Rules
 from marbles_envs.engine.structs import Array
+from marbles_envs.position.events import Event
 from marbles_envs.util.errors import show, unknown
 
-from .agent import Agent, ValuedAgent
+from .agent import Agent, AgentError, ValuedAgent, cause_of
 
 _FAILURES = (Exception, SystemExit)  # an agent that calls sys.exit has failed like any other
-
-
-class AgentError(InputError):
-    """An agent raised, or picked an illegal action. `row` is the observation's place in the batch that it was given."""
-
-    def __init__(self, message: str, row: int = 0) -> None:
-        super().__init__(message)
-        self.row = row
 
 
 class UserAgent(Agent):
@@ -44,22 +37,59 @@ class UserAgent(Agent):
         self.obj = obj
         self._folder: str | None = None  # where it was found, and may import more from
         self._make: Callable[[int], Any] | None = None  # its factory, if that takes a seed
+        self._make_another: Callable[[int], Any] | None = None  # its factory in any case
 
     @property
     def one_by_one(self) -> bool:
         """Whether the object is asked about one observation at a time."""
-        return not callable(getattr(self.obj, "act_batch", None))
+        return self.has_state or not callable(getattr(self.obj, "act_batch", None))
 
     def reseed(self, seed: int) -> None:
         """By the object's own `reseed`, or else by calling its factory again, if that takes a seed."""
-        with _importing_from(self._folder):
-            if callable(getattr(self.obj, "reseed", None)):
-                try:
-                    self.obj.reseed(seed)
-                except _FAILURES as error:
-                    raise AgentError(f"agent {self.name}: reseed raised {_cause(error)}") from error
-            elif self._make:
+        if callable(getattr(self.obj, "reseed", None)):
+            self._call("reseed", seed)
+        elif self._make:
+            with _importing_from(self._folder):
                 self.obj = self._make(seed)
+
+    @property
+    def has_state(self) -> bool:
+        return callable(getattr(self.obj, "begin", None))
+
+    def spawn(self, seed: int) -> "UserAgent":
+        """By calling its factory again, or else as a deep copy of the object."""
+        player = copy.copy(self)
+        if self._make_another:
+            with _importing_from(self._folder):
+                player.obj = self._make_another(seed)
+            if player.obj is not self.obj:
+                return player
+        try:
+            player.obj = copy.deepcopy(self.obj)
+        except _FAILURES as error:
+            problem = f"it has begin(seat), so each seat needs a copy of it, and copying raised {cause_of(error)}"
+            raise AgentError(f"agent {self.name}: {problem}. Name a factory that makes a new object") from error
+        player._call("reseed", seed)
+        return player
+
+    def begin(self, seat: int) -> None:
+        self._call("begin", seat)
+
+    def observe(self, event: Event) -> None:
+        self._call("observe", event)
+
+    def end(self, won: bool) -> None:
+        self._call("end", won)
+
+    def _call(self, name: str, argument: Any) -> None:
+        """Call a method that the object may lack."""
+        method = getattr(self.obj, name, None)
+        if callable(method):
+            with _importing_from(self._folder):
+                try:
+                    method(argument)
+                except _FAILURES as error:
+                    raise AgentError(f"agent {self.name}: {name} raised {cause_of(error)}") from error
 
     def choose(self, observations: Array, masks: Array) -> Array:
         actions = np.full(len(masks), -1)
@@ -75,7 +105,7 @@ class UserAgent(Agent):
         try:
             answer = self.obj.act({"observation": observations[row].copy(), "action_mask": masks[row].copy()})
         except _FAILURES as error:
-            raise AgentError(f"agent {self.name} raised {_cause(error)}", row) from error
+            raise AgentError(f"agent {self.name} raised {cause_of(error)}", row) from error
         return self._legal(answer, masks, row)
 
     def _ask_together(self, observations: Array, masks: Array, rows: Array) -> Any:
@@ -84,7 +114,7 @@ class UserAgent(Agent):
             actions = np.asarray(answers)
         except _FAILURES as error:
             row = self._failing_row(observations, masks, rows)
-            raise AgentError(f"agent {self.name} raised {_cause(error)}", row) from error
+            raise AgentError(f"agent {self.name} raised {cause_of(error)}", row) from error
         if actions.shape != rows.shape:
             problem = f"must return one action for each of {len(rows)} observations, got {show(answers)}"
             raise AgentError(f"agent {self.name}: act_batch {problem}", int(rows[0]))
@@ -150,6 +180,7 @@ def load_user(spelling: str, rules: Rules, seed: int = 0) -> Agent:
     agent = (_ValuedUserAgent if isinstance(obj, ValuedAgent) else UserAgent)(obj, spelling, rules)
     agent._folder = folder
     agent._make = make if _takes_seed(factory) else None
+    agent._make_another = make
     return agent
 
 
@@ -158,7 +189,7 @@ def _call_factory(spelling: str, factory: Callable[..., Any], rules: Rules, seed
         return factory(rules, seed=seed) if _takes_seed(factory) else factory(rules)
     except _FAILURES as error:
         name = spelling.rpartition(":")[2].strip()
-        raise InputError(f"agent {spelling}: calling {name}(rules) raised {_cause(error)}") from error
+        raise InputError(f"agent {spelling}: calling {name}(rules) raised {cause_of(error)}") from error
 
 
 @contextmanager
@@ -184,7 +215,7 @@ def _import(spelling: str, name: str) -> Any:
         if isinstance(error, ModuleNotFoundError) and f"{name}.".startswith(f"{error.name}."):
             way_out = f"Run from the folder that holds {name.replace('.', '/')}.py, or install its package"
             raise InputError(f"agent {spelling}: there is no module {name}. {way_out}") from None
-        raise InputError(f"agent {spelling}: importing {name} raised {_cause(error)}") from error
+        raise InputError(f"agent {spelling}: importing {name} raised {cause_of(error)}") from error
 
 
 def _find_factory(spelling: str, module: Any, path: str) -> Callable[..., Any]:
@@ -205,12 +236,3 @@ def _takes_seed(factory: Callable[..., Any]) -> bool:
         return "seed" in inspect.signature(factory).parameters
     except (TypeError, ValueError):  # some compiled callables have no signature
         return False
-
-
-def _cause(error: BaseException) -> str:
-    """An exception in one line. A command shows no traceback, so this says where in the user's code it came from."""
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__)[1:] if "importlib" not in frame.filename]
-    own = [frame for frame in frames if frame.filename == frames[0].filename]
-    where = f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""
-    text = " ".join(str(error).split())[:300]
-    return f"{type(error).__name__}{': ' if text else ''}{text}{where}"

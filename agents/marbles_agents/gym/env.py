@@ -106,3 +106,4 @@ class MarblesGymEnv(Locked, gymnasium.Env[Observation, Any]):
 
     def close(self) -> None:
         self._screen.close()
+        self._table.close()

@@ -10,7 +10,7 @@ import numpy as np
 from marbles_envs import InputError, Rules
 from marbles_envs.aec import FORFEIT_NOTICE, FORFEIT_REWARD, forfeits
 from marbles_envs.engine.structs import NONE, Array
-from marbles_envs.games import Games, game_seeds, next_seed
+from marbles_envs.games import Games, game_seeds, next_seed, take_structs
 from marbles_envs.position import read_position
 from marbles_envs.util import typed
 from marbles_envs.util.errors import blame
@@ -19,6 +19,7 @@ from marbles_envs.util.locks import Lock, Locked
 from ..agent import Agent
 from ..loading import load
 from ..policy.scoring import ScoringAgent
+from ..seated import Seated
 from ..user import UserAgent
 from ..value.agent import Master
 
@@ -29,7 +30,7 @@ def first_seed(seeds: Sequence[int | None]) -> int | None:
     return next((seed for seed in seeds if seed is not None), None)
 
 
-def _seated(given: Any, rules: Rules) -> Agent:
+def _loaded(given: Any, rules: Rules) -> Agent:
     if isinstance(given, str | os.PathLike):
         return load(given, rules)
     if not isinstance(given, Agent):
@@ -57,18 +58,22 @@ class OneSeat(Locked):
         self.forfeited = np.zeros(count, bool)
         self.ready = False
         self._given = {"partner": partner, "opponents": opponents}
-        self._agents: dict[str, Agent] = {}
+        self._agents: dict[str, Seated] = {}
         for role, given in self._given.items():
             with blame(role):
-                self._agents[role] = _seated(given, rules)
+                self._agents[role] = Seated(_loaded(given, rules), count)
 
     def _seed_agents(self, seed: int) -> None:
         for (role, given), own in zip(self._given.items(), game_seeds(seed, 2, _AGENT_STREAM).tolist(), strict=True):
-            if hasattr(given, "reseed"):
+            seated = self._agents[role]
+            seated.seed = own
+            if seated.has_state:
+                seated.agent.reseed(own)
+            elif hasattr(given, "reseed"):
                 given.reseed(own)
             # A user's factory takes a seed only as it is called. A policy needs none, and its file may have changed.
-            elif isinstance(given, str | os.PathLike) and not isinstance(self._agents[role], ScoringAgent | Master):
-                self._agents[role] = load(given, self.rules, own)
+            elif isinstance(given, str | os.PathLike) and not isinstance(seated.agent, ScoringAgent | Master):
+                seated.agent = load(given, self.rules, own)
 
     def reset(self, rows: Array, seeds: Sequence[int | None], position: object) -> None:
         """Start games from a seed each. The first seeds the agents too, and None goes on from a game's last seed."""
@@ -90,7 +95,25 @@ class OneSeat(Locked):
             self.games.start(chosen, rows)
             self.seats[rows] = 0
         self.forfeited[rows] = False
+        self._seat_agents(rows)
         self._play_others(rows)
+
+    def _seat_agents(self, rows: Array) -> None:
+        self.ready = False  # until the agents have all had their say
+        places = np.arange(self.rules.players) - self.seats[rows, None]
+        allied = places % self.rules.teams == 0
+        for seated, seats in zip(self._agents.values(), (allied & (places != 0), ~allied), strict=True):
+            seated.begin(rows, take_structs(self.games.state, rows), seats)
+
+    def _tell_agents(self, rows: Array, actions: Array) -> None:
+        self.ready = False  # until the agents have all had their say
+        for seated in self._agents.values():
+            seated.follow(rows, actions)
+
+    def close(self) -> None:
+        for role, given in self._given.items():
+            if isinstance(given, str):
+                self._agents[role].agent.close()
 
     def _read(self, position: object, seed: int) -> Array:
         game = read_position(position, self.rules, seed)
@@ -109,7 +132,9 @@ class OneSeat(Locked):
         except InputError as error:
             legal = self._forfeit_illegal(actions, rows, error)
             rows = rows[legal]
-            self.games.step(actions[legal], rows)
+            actions = actions[legal]
+            self.games.step(actions, rows)
+        self._tell_agents(rows, actions)
         self._play_others(rows)
         winner = self.games.winner
         teams = self.rules.teams
@@ -127,6 +152,11 @@ class OneSeat(Locked):
         warnings.warn(FORFEIT_NOTICE, stacklevel=4)
         legal = masks[np.arange(len(rows)), actions] != 0
         self.forfeited[rows[~legal]] = True
+        teams = range(self.rules.teams)
+        for row in rows[~legal].tolist():
+            winners = [team for team in teams if team != self.seats[row] % len(teams)]
+            for seated in self._agents.values():
+                seated.end(row, winners)
         return legal
 
     def _play_others(self, rows: Array) -> None:
@@ -140,9 +170,11 @@ class OneSeat(Locked):
             if not len(rows):
                 self.ready = True
                 return
-            for agent, own in zip(self._agents.values(), (rows[allied], rows[~allied]), strict=True):
+            for seated, own in zip(self._agents.values(), (rows[allied], rows[~allied]), strict=True):
                 if len(own):
-                    games.step(agent.act_batch(*games.observe(own)), own)
+                    actions = seated.act(own, *games.observe(own))
+                    games.step(actions, own)
+                    self._tell_agents(own, actions)
 
     def observe(self) -> dict[str, Array]:
         """The learner's view of every game. The mask of a game that has ended is all zeros."""

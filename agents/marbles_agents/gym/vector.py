@@ -155,5 +155,8 @@ class MarblesVectorEnv(Locked, VectorEnv[Observation, Array, Array]):
             self._table.check_ready()
             return write_position(self._table.games, typed.whole(game, "game", 0, self.num_envs - 1))
 
+    def close_extras(self, **_: Any) -> None:
+        self._table.close()
+
     def render(self) -> tuple[Any, ...]:
         return tuple(draw(self._screen, self.position(game)) for game in range(self.num_envs))

@@ -8,6 +8,7 @@ from marbles_envs.games import Games, take_structs
 
 from ..agent import Agent, ValuedAgent
 from ..measures.race import race_chances
+from ..seated import Seated
 from ..value.agent import Master
 
 BATCH = 2048  # games simulated at once, at about 6 KB each
@@ -37,22 +38,39 @@ def play_lines(agent: Agent, worlds: Array, world_of: Array, actions: Array, lap
         lines = slice(start, start + BATCH)
         state = take_structs(worlds, world_of[lines])
         last_turn = state["turn"] + laps * agent.rules.players
+        seated = seat_everywhere(agent, state, actions[lines])
         games = open_lines(agent.rules, state, actions[lines])
-        _play_on(agent, games, last_turn)
+        _play_laps(seated, games, last_turn)
         chances[lines] = _judge(agent, games)
     return chances
 
 
-def _play_on(agent: Agent, games: Games, last_turn: Array) -> None:
+def seat_everywhere(agent: Agent, worlds: Array, actions: Array | None = None) -> Seated:
+    """The agent in every seat. To one with a state, each world is a game of its own that begins with `actions`."""
+    seated = Seated(agent, len(worlds))
+    seated.begin(np.arange(len(worlds)), worlds, np.ones((len(worlds), agent.rules.players), bool), actions)
+    return seated
+
+
+def play_on(seated: Seated, games: Games, rows: Array, skip_forced: bool = False) -> None:
+    """Let the agent take one action in each of these games."""
+    actions = seated.act(rows, *games.observe(rows))
+    games.step(actions, rows, skip_forced)
+    seated.follow(rows, actions, skip_forced)
+
+
+def _play_laps(seated: Seated, games: Games, last_turn: Array) -> None:
     turn, steps_left = games.state["turn"], games.state["board"]["steps_left"]
     forced = np.flatnonzero(games.legal["count"] == 1)  # a policy is trained on choices, so it is never asked of these
-    games.step(games.legal["items"]["action"][forced, 0], forced, skip_forced=True)
+    actions = games.legal["items"]["action"][forced, 0]
+    games.step(actions, forced, skip_forced=True)
+    seated.follow(forced, actions, skip_forced=True)
     while True:
         back = (games.to_move == 0) & (steps_left == 0) & (turn > last_turn - games.rules.players)
         rows = np.flatnonzero(~(games.over | back | (turn >= last_turn)))
         if not len(rows):
             return
-        games.step(agent.act_batch(*games.observe(rows)), rows, skip_forced=True)
+        play_on(seated, games, rows, skip_forced=True)
 
 
 def _judge(agent: Agent, games: Games) -> Array:

@@ -1,19 +1,22 @@
 """`search:AGENT`: try an agent's likeliest moves in worlds that fit what the seat has seen, and play the best."""
 
+import copy
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from marbles_envs import InputError
 from marbles_envs.engine.structs import NONE, Array
 from marbles_envs.games import game_seeds, take_structs
+from marbles_envs.position.events import Event
 from marbles_envs.util import typed
 
-from ..agent import Agent, ValuedAgent
+from ..agent import Agent, AgentError, ValuedAgent
 from ..baselines.scripted import refuse_mismatch
 from ..measures.race import race_chances
-from ..user import AgentError
 from ..value.agent import Master
 from .lines import BATCH, LAPS, open_lines, play_lines
 from .worlds import sample_worlds
@@ -49,6 +52,7 @@ class SearchAgent(Agent):
 
     def __init__(self, agent: Agent, budget: int | None = None, seed: int = 0) -> None:
         self.agent = agent
+        self._own = agent  # is told the real game, while `agent` spawns the players of imagined ones
         usual = _usual_budget(agent)
         self.budget = usual if budget is None else typed.whole(budget, "a search's budget", 1, MAX_BUDGET)
         super().__init__(f"search:{agent.name}" + (f"@{self.budget}" if self.budget != usual else ""), agent.rules)
@@ -59,27 +63,56 @@ class SearchAgent(Agent):
         self._seed = typed.seed(seed)
         self.agent.reseed(seed)
 
+    def close(self) -> None:
+        self.agent.close()
+
+    @property
+    def has_state(self) -> bool:
+        return self.agent.has_state
+
+    def spawn(self, seed: int) -> "SearchAgent":
+        player = copy.copy(self)
+        if self.agent.has_state:
+            player._own = self.agent.spawn(seed)
+        return player
+
+    def begin(self, seat: int) -> None:
+        self._pass_on("begin", seat)
+
+    def observe(self, event: Event) -> None:
+        self._pass_on("observe", event)
+
+    def end(self, won: bool) -> None:
+        self._pass_on("end", won)
+
+    def _pass_on(self, method: str, news: Any) -> None:
+        if self._own.has_state and hasattr(self._own, method):
+            getattr(self._own, method)(news)
+
     def choose(self, observations: Array, masks: Array) -> Array:
+        return self.act_for([self] * len(masks), observations, masks)
+
+    def act_for(self, players: Sequence["SearchAgent"], observations: Array, masks: Array) -> Array:
         refuse_mismatch(self.rules, observations, masks)
         actions = np.where(masks.any(axis=1), masks.argmax(axis=1), NONE)
         open_rows = np.flatnonzero(np.count_nonzero(masks, axis=1) > 1)
         size = min(512, 2 * MAX_BUDGET // self.budget)  # bounds the worlds that are held at once
         for start in range(0, len(open_rows), size):
             rows = open_rows[start : start + size]
-            actions[rows] = self._search_rows(observations, masks, rows)
+            actions[rows] = self._search_rows(players, observations, masks, rows)
         return actions
 
-    def _search_rows(self, observations: Array, masks: Array, rows: Array) -> Array:
+    def _search_rows(self, players: Sequence["SearchAgent"], observations: Array, masks: Array, rows: Array) -> Array:
         try:
-            return self._search(observations[rows], masks[rows])
+            return self._search([players[row] for row in rows], observations[rows], masks[rows])
         except AgentError as error:  # its row is one of an imagined game, so find the real one that leads there
             for half in np.array_split(rows, 2) if len(rows) > 1 else ():
-                self._search_rows(observations, masks, half)
+                self._search_rows(players, observations, masks, half)
             raise AgentError(f"while {self.name} looked ahead, {error}", int(rows[0])) from error
 
-    def _search(self, observations: Array, masks: Array) -> Array:
+    def _search(self, players: Sequence["SearchAgent"], observations: Array, masks: Array) -> Array:
         """A race among each row's candidates: all meet the same worlds, twice as many in each round."""
-        actions, odds = self._candidates(observations, masks)
+        actions, odds = self._candidates(players, observations, masks)
         seeds = self._world_seeds(observations)
         style = self._style
         everyone = np.arange(len(actions))
@@ -99,19 +132,24 @@ class SearchAgent(Agent):
             alive[rows] &= scores.max(axis=1, keepdims=True) - scores <= style.margin * errors
         return actions[everyone, best]
 
-    def _candidates(self, observations: Array, masks: Array) -> tuple[Array, Array]:
+    def _candidates(self, players: Sequence["SearchAgent"], observations: Array, masks: Array) -> tuple[Array, Array]:
         """[rows, candidates] actions, the agent's own first, and their log odds against it; -inf pads a row."""
         if isinstance(self.agent, ValuedAgent):
             chances = order = (self.agent.action_chances(observations) + 1e-30) * (masks != 0)
         else:
             chances = (masks != 0) / np.e
             order = self._by_the_race(observations, masks)
-            own = np.arange(len(masks)), self.agent.act_batch(observations, masks)
+            own = np.arange(len(masks)), self._own_actions(players, observations, masks)
             chances[own] = 1
             order[own] = np.inf
         actions = np.argsort(-order, axis=1, kind="stable")[:, : self._style.candidates]
         shares = np.take_along_axis(chances, actions, 1) / chances.max(axis=1, keepdims=True)
         return actions, np.log(shares, out=np.full(shares.shape, -np.inf), where=shares > self._style.unlikely)
+
+    def _own_actions(self, players: Sequence["SearchAgent"], observations: Array, masks: Array) -> Array:
+        if not self.agent.has_state:
+            return self.agent.act_batch(observations, masks)
+        return self.agent.act_for([player._own for player in players], observations, masks)
 
     def _by_the_race(self, observations: Array, masks: Array) -> Array:
         """float[rows, actions]: how the race stands after each action; -1 for an illegal one."""

@@ -133,7 +133,7 @@ def play_batch(batch: Batch, clock: Clock | None = None) -> Played:
     meter = LuckMeter(games, clock) if batch.baseline else None
     with clock.excusing_compiling():
         with _one_torch_thread(batch):
-            choices = play_out(games, agents, seats, [meter] if meter else [], clock)
+            choices = play_out(games, agents, seats, [meter] if meter else [], clock, agent_seeds[0])
         luck = _measure(meter, batch, members, seats) if meter else None
     records = []
     if batch.record:

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from marbles_agents.agent import Agent
-from marbles_agents.user import AgentError
+from marbles_agents.agent import Agent, AgentError
+from marbles_agents.seated import Seated
 from marbles_envs import InputError
 from marbles_envs.engine.kernels import find_moves
 from marbles_envs.engine.structs import NONE, Array
@@ -33,10 +33,12 @@ def failure_at(message: str, games: Games, game: int) -> AgentFailedError:
     return failure
 
 
-def checked_actions(agent: Agent, games: Games, rows: Array) -> Array:
+def checked_actions(player: Agent | Seated, games: Games, rows: Array) -> Array:
     """The agent's legal action in each of the games `rows`."""
+    agent = player.agent if isinstance(player, Seated) else player
+    views = games.observe(rows)
     try:
-        actions = np.asarray(agent.act_batch(*games.observe(rows)))
+        actions = np.asarray(player.act(rows, *views) if isinstance(player, Seated) else agent.act_batch(*views))
     except AgentError as error:
         raise failure_at(str(error), games, rows[error.row]) from error
     except Exception as error:

@@ -119,6 +119,8 @@ def read_baseline(given: SideLike, rules: Rules, players: Sequence[Member]) -> M
         member, *others = read_side("champion" if given is True else given, rules).members
         if others:
             raise InputError("it must be one agent")
+        if not searches(member) and agent_for(member, rules, 0).has_state:
+            raise InputError(f"it must have no state, as it plays pieces of games, and {name_of(member)} has one")
         if stand_in(member) or not any(_same_object(member, player) for player in players):
             return member
         try:

@@ -1,0 +1,148 @@
+"""Driving any agent in a batch of games. One with a state gets an object for each seat of each game."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from marbles_envs.engine.structs import NONE, Array
+from marbles_envs.games import game_seeds
+from marbles_envs.position.events import Chronicle
+from marbles_envs.record import Record
+
+from .agent import Agent, AgentError, cause_of
+
+DRAW = -2  # among a game's past actions: the mover drew its card by hand
+_SEED_STREAM = 0x5EA7
+
+
+class Seated:
+    """`agent` in some seats of `num_games` games, which the caller plays. `rows` is always an array of distinct games.
+
+    Call `begin` when games begin, `act` for the agent's moves, and `follow` with everybody's actions. For an agent with
+    no state, `act` is `act_batch` and the rest do nothing. An AgentError's `row` is a place in that call's `rows`.
+
+    The turns are worked out on copies of the games, so the caller may skip forced moves and restart finished games.
+    """
+
+    def __init__(self, agent: Agent, num_games: int, seed: int = 0) -> None:
+        self.agent = agent
+        self.has_state = agent.has_state
+        self.seed = seed  # with a game's own, it gives each object's
+        self._num_games = num_games
+        self._chronicle = Chronicle(agent.rules, num_games if self.has_state else 0)
+        self._players: dict[int, dict[int, Any]] = {}  # by game and seat, while the game lasts
+        self._actions: dict[int, list[int]] = {}  # by game
+        self._start: bytes | None = None  # of the record that `catch_up` was last given
+
+    def begin(self, rows: Array, state: Array, seats: Array, past: Array | None = None) -> None:
+        """These games begin as the GAME structs `state`, with the agent where bool[rows, players] `seats` is true.
+
+        With `past`, which is rows of what `past()` gave, the new objects are then told those turns again.
+        """
+        if not self.has_state:
+            return
+        self._chronicle.start(rows, state)
+        for place, (row, game_seed) in enumerate(zip(rows.tolist(), state["seed"].tolist(), strict=True)):
+            self._players.pop(row, None)
+            self._actions[row] = []
+            if own := np.flatnonzero(seats[place]).tolist():
+                seeds = game_seeds(self.seed, self.agent.rules.players, _SEED_STREAM, game_seed).tolist()
+                self._players[row] = {seat: self._new_player(place, seat, seeds[seat]) for seat in own}
+        for column in () if past is None else past.T:
+            self.follow(rows, column)
+
+    def _new_player(self, place: int, seat: int, seed: int) -> Agent:
+        player = self._guarded(place, self.agent.spawn, seed)
+        self._guarded(place, player.begin, seat)
+        return player
+
+    def act(self, rows: Array, observations: Array, masks: Array) -> Array:
+        """The agent's action in each of these games, in which it is to move."""
+        if not self.has_state:
+            return self.agent.act_batch(observations, masks)
+        movers = self._chronicle.games.to_move[rows].tolist()
+        players = [self._players[row][seat] for row, seat in zip(rows.tolist(), movers, strict=True)]
+        return self.agent.act_for(players, observations, masks)
+
+    def follow(self, rows: Array, actions: Array, skip_forced: bool = False) -> None:
+        """These actions have been taken, by anybody. -1 is none.
+
+        With `skip_forced`, so has every action after them that was the only legal one, up to the end of a game.
+        """
+        if not self._players:
+            return
+        games = self._chronicle.games
+        places = np.flatnonzero(np.isin(rows, list(self._players)) & (actions != NONE))
+        actions = actions[places]
+        while len(places):
+            self._step(places, rows[places], actions)
+            places = places[(games.legal["count"][rows[places]] == 1) & skip_forced]
+            actions = games.legal["items"]["action"][rows[places], 0]
+
+    def _step(self, places: Array, rows: Array, actions: Array) -> None:
+        games = self._chronicle.games
+        place_of = dict(zip(rows.tolist(), places.tolist(), strict=True))
+        for row, action in zip(rows.tolist(), actions.tolist(), strict=True):
+            self._actions[row].append(action)
+            if action == DRAW:
+                games.draw(row)
+        moved = actions != DRAW
+        for row, happening in self._chronicle.step(rows[moved], actions[moved]):
+            for seat, player in self._players[row].items():
+                self._tell(place_of[row], player, "observe", happening.seen_by(seat))
+        for row in rows[games.over[rows]].tolist():
+            self._end(place_of[row], row, [games.winner[row]])
+
+    def end(self, row: int, winners: Sequence[int]) -> None:
+        """A game has ended off the board, as by a forfeit, and these teams have won."""
+        self._end(0, row, winners)
+
+    def _end(self, place: int, row: int, winners: Sequence[int]) -> None:
+        for seat, player in self._players.pop(row, {}).items():
+            self._tell(place, player, "end", seat % self.agent.rules.teams in winners)
+
+    def past(self) -> Array:
+        """int16[games, most actions]: what has been played since `begin` where the agent sits, padded with -1."""
+        actions = np.full((self._num_games, max(map(len, self._actions.values()), default=0)), NONE, np.int16)
+        for row, own in self._actions.items():
+            actions[row, : len(own)] = own
+        return actions
+
+    def catch_up(self, record: Record, seats: Sequence[int]) -> None:
+        """Make game 0 the record's, in place of `begin` and `follow`. Call it before `act`, and after each turn.
+
+        The objects are told what is new. If turns were taken back, new objects are told the game from its start.
+        """
+        if not self.has_state:
+            return
+        first = np.zeros(1, np.int64)
+        start = record.start().state
+        actions = _actions_in(record)
+        told = self._actions.get(0, [])
+        if self._start != start.tobytes() or actions[: len(told)] != told:
+            self.begin(first, start, np.isin(np.arange(record.rules.players), seats)[None])
+            told = []
+        self._start = None  # if the agent fails half way, the next call begins anew
+        for action in actions[len(told) :]:
+            self.follow(first, np.array([action]))
+        self._start = start.tobytes()
+
+    def _tell(self, place: int, player: Agent, method: str, news: Any) -> None:
+        if hasattr(player, method):
+            self._guarded(place, getattr(player, method), news)
+
+    def _guarded(self, place: int, method: Callable[[Any], Any], argument: Any) -> Any:
+        try:
+            return method(argument)
+        except AgentError as error:
+            error.row = place
+            raise
+        except Exception as error:
+            raise AgentError(f"agent {self.agent.name}: {method.__name__} raised {cause_of(error)}", place) from error
+
+
+def _actions_in(record: Record) -> list[int]:
+    turns = [(turn.drew, turn.actions) for turn in record.turns]
+    turns.append((record.drew, [part.action for part in record.parts]))
+    return [action for drew, actions in turns for action in [DRAW] * bool(drew) + actions]
