@@ -20,9 +20,9 @@ from .files import check_fit, read_master
 from .inputs import inputs_for
 from .judging import judge_moves, judge_standing, new_verdict
 from .lines import play_lines
-from .listing import new_list
 from .mixture import Mixture
 from .network import softmax
+from .sight import new_list
 from .weights import Weights
 
 # About how far its log odds for two moves must differ before the better is right e times as often as the other.

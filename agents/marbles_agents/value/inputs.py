@@ -34,6 +34,10 @@ WAYS = _TRACK_WAYS + MAX_MARBLES + 2  # then the home from its far end, the cent
 _FIRST_SPOTS = 12
 TARGETS = _FIRST_SPOTS + WAYS  # like a way, but exact at both ends of the lap
 LAPS = 8
+FINISHES = 24  # a marble is near its last hole within this many
+PLAN_CARDS, PLAN_WAYS = 4, 4  # one, two or three cards, or no plan; from home, or from 12, 24 or more holes away
+_NEAR_AIMS = 10
+AIMS = _NEAR_AIMS + STAGES + 2  # near the entrance in steps of two, the stages, a backward move from it, and the centre
 
 # An option turns an input on where it differs from this value, so that the commonest rules cost the fewest.
 _PLAIN_OPTIONS = {
@@ -60,7 +64,18 @@ GROUPS: dict[str, tuple[int, ...]] = {
     "reach": (2, TARGETS),  # where a card in hand could take a marble
     "hit": (2, KINS, STAGES),  # whom it would land on
     "stuck": (RANKS,),  # a card with no plain move
+    "finish": (
+        KINS,
+        COUNTS,
+        FINISHES,
+    ),  # marbles not yet packed at the home's far end, and the next one's way there
+    "plan": (3, 2, 2, PLAN_CARDS, PLAN_CARDS, PLAN_WAYS),  # the cards in hand that would take a marble home
+    "aim": (KINS, AIMS, STAGES // 2),  # a marble that a swap or a leap in hand could take
+    "sweep": (2, KINS, 7, STAGES // 2),  # a marble that a seven in hand, or its rest, could reach
 }
+OPTIONAL_GROUPS = tuple(
+    group for group in GROUPS if group not in ("bias", "seat", "round", "way", "tally", "held", "hand")
+)
 FIRST_ROWS = dict(zip(GROUPS, np.cumsum([0, *map(math.prod, GROUPS.values())]).tolist(), strict=False))
 ROWS = sum(map(math.prod, GROUPS.values()))
 
@@ -70,6 +85,9 @@ INPUTS = struct(
     lap="i8",
     in_sight="i8",  # the gaps that count, one bit for each from 1 up
     flexible="i8",  # the cards whose moves are not plain, one bit for each
+    **dict.fromkeys(("bringing_out", "backing", "aiming", "sevens"), "i8"),  # more sets of cards
+    counts=("i8", (RANKS,)),  # how far forward each card can take a marble, one bit for each count
+    back_steps=("i1", (RANKS,)),
     constant_count="i8",
     constant=("u2", (len(_PLAIN_OPTIONS) + 1,)),  # the rows that are always on
     role=("i1", (MAX_PLAYERS,)),  # like the next two, by the places to the mover's left
@@ -79,6 +97,7 @@ INPUTS = struct(
     stage=("i1", (SPOTS,)),
     way=("i1", (SPOTS,)),
     target=("i1", (SPOTS,)),
+    aim=("i1", (SPOTS,)),
     place_row=("u2", (MAX_PLAYERS, SPOTS)),
 )
 Inputs: TypeAlias = Any
@@ -116,6 +135,9 @@ def _name_spots(rules: Rules, inputs: Inputs) -> None:
     inputs["target"][first] = WAYS + first - 1
     inputs["stage"][track] = (track - 1) * STAGES // rules.track
     inputs["stage"][last + 1] = STAGES * 3 // 4
+    inputs["aim"][track] = np.where(to_go < 2 * _NEAR_AIMS, to_go // 2, _NEAR_AIMS + inputs["stage"][track])
+    inputs["aim"][1 : inputs["back_steps"].max() + 1] = AIMS - 2
+    inputs["aim"][last + 1] = AIMS - 1
     sections, offsets = np.divmod(track - 1, rules.section)
     for place in range(rules.players):
         owners = inputs["kin"][(place + sections) % rules.players]
@@ -130,6 +152,13 @@ def inputs_for(rules: Rules, groups: tuple[str, ...]) -> Array:
     inputs = array[0]
     for group in groups:
         inputs["uses"][group] = True
+    inputs["back_steps"][tables["back_card"]] = tables["back_steps"]
+    inputs["backing"] = 1 << int(tables["back_card"])
+    inputs["aiming"] = 1 << int(tables["target_card"])
+    inputs["sevens"] = 1 << SEVEN
+    inputs["bringing_out"] = sum(1 << card for card in np.flatnonzero(tables["brings_out"]).tolist())
+    inputs["counts"] = (1 << tables["forward"].astype(int)) & ~1
+    inputs["counts"][SEVEN] = 0b11111110
     _name_seats(rules, inputs)
     _name_spots(rules, inputs)
     inputs["nothing_passes"] = rules.game == "tock"

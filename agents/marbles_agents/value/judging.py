@@ -20,16 +20,15 @@ from marbles_envs.util.compiling import inline, inner
 
 from .inputs import Inputs
 from .listing import (
-    SIGHT,
     list_board,
     list_changes,
     list_hand,
     list_setting,
-    new_list,
     show_board,
     spent_by,
 )
 from .network import MAX_WIDTH, Head, Layers, change_rows, forward, log_odds, new_layers, sum_rows
+from .sight import SIGHT, new_list
 
 WON = 30.0  # the log odds of a move that wins
 # For each move, the log odds that the mover's team wins after it and every team's logit, the mover's first.
@@ -58,23 +57,33 @@ def judge_moves(
 ) -> int:
     """Fill `verdict` for the mover. Returns how many inputs the setting has; they are left at the start of `on`."""
     sight, board, after = verdict.sight, game.board, new_board()
-    base, layers = _new_base().units, new_layers()
+    whole, base, layers = _new_base().units, _new_base().units, new_layers()
     added, removed = new_list().rows, new_list().rows
     setting = list_setting(tables, inputs, game, game.to_move, sight, on, 0)
-    sum_rows(rows, on, list_board(tables, inputs, sight, board, on, setting), base)
+    sum_rows(rows, on, list_board(tables, inputs, sight, board, on, setting), whole)
     verdict.best = 0
+    lifted, in_hand = new_board(), NONE
+    copy(lifted, board)
     for index in range(moves.count):
         move = moves.items[index]
+        if move.origin != in_hand:  # one marble's moves are listed together, and all begin by lifting it
+            in_hand = move.origin
+            show_board(tables, sight, lifted, board)
+            copy(lifted, board)
+            lifted.colour_at[in_hand] = NONE
+            added_count, removed_count = list_changes(tables, inputs, sight, board, lifted, move.colour, added, removed)
+            change_rows(rows, whole, added, added_count, removed, removed_count, base)
         copy(after, board)
         move_marbles(tables, after, move)
-        added_count, removed_count = list_changes(tables, inputs, sight, board, after, added, removed)
+        added_count, removed_count = list_changes(tables, inputs, sight, lifted, after, move.colour, added, removed)
         added_count = list_hand(tables, inputs, sight, game, after, spent_by(game, move), added, added_count)
-        show_board(tables, sight, after, board)
+        show_board(tables, sight, after, lifted)
         change_rows(rows, base, added, added_count, removed, removed_count, layers.first)
         forward(head, rows.shape[1], tables.teams, layers)
         _note(tables, layers, NONE if marbles_to_go(tables, after, game.to_move) else 0, verdict, index)
         if verdict.scores[index] > verdict.scores[verdict.best]:
             verdict.best = index
+    show_board(tables, sight, lifted, board)
     return setting
 
 

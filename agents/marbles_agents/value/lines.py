@@ -6,8 +6,8 @@ from marbles_envs.engine.structs import MAX_PLAYERS, NONE, Array, new_game, new_
 from marbles_envs.util.compiling import kernel
 
 from .judging import judge_moves, new_verdict
-from .listing import new_list
 from .network import softmax
+from .sight import new_list
 
 _new_chances = on_stack(struct(of=("f4", (MAX_PLAYERS,))))
 

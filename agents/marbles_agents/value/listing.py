@@ -4,7 +4,7 @@ The inputs fall into three parts. The *setting* is the same after every move. Of
 only those are worked out. The *hand* changes almost wholly, so it is listed afresh.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 from marbles_envs.engine.board import lowest_card as lowest_bit
 from marbles_envs.engine.board import seat_after
@@ -31,6 +31,7 @@ from marbles_envs.util.compiling import inline, inner
 
 from .inputs import (
     COUNTS,
+    FINISHES,
     FIRST_ROWS,
     GAPS,
     HAND_SIZES,
@@ -43,46 +44,20 @@ from .inputs import (
     WAYS,
     Inputs,
 )
+from .planning import add_card, list_aims, list_plans, list_sweeps
+from .sight import Sight, load_window, put, put_if
 from .vectors import add, backwards, differing, loading, positive, store
 
 _SEAT, _ROUND, _UNSEEN, _OPEN = (FIRST_ROWS[name] for name in ("seat", "round", "unseen", "open"))
 _WAY, _TALLY, _LAP = (FIRST_ROWS[name] for name in ("way", "tally", "lap"))
 _CHASED, _CHASING, _THREAT = (FIRST_ROWS[name] for name in ("chased", "chasing", "threat"))
 _HELD, _HAND = FIRST_ROWS["held"], FIRST_ROWS["hand"]
+_FINISH = FIRST_ROWS["finish"]
 _REACH, _HIT, _STUCK = (FIRST_ROWS[name] for name in ("reach", "hit", "stuck"))
 
-# Each of 40 marbles has at most 15 neighbours ahead, and a pair 4 inputs. A move can touch a pair as each of its two
-# holes is emptied and filled. All other groups together stay under 1,000.
-MOST_ON = 4 * (MAX_PLAYERS * MAX_MARBLES * (GAPS - 1) * 4) + 1000
-new_list = on_stack(struct(rows=("u2", (MOST_ON,))))
-
-# What the mover sees, turned its way. `ring` is the track three times over, so that no look along it wraps round.
-SIGHT = struct(
-    seat="i8",
-    cards="i8",  # in its hand, one bit for each
-    place=("i1", (MAX_PLAYERS,)),  # of each colour
-    odds=("i1", (MAX_PLAYERS, GAPS)),  # that a colour's player holds a card that goes this far; backward at 0
-    ring=("i1", (3 * HOLES,)),  # 1 + the colour in each hole
-)
-new_sight = on_stack(SIGHT)
-Sight: TypeAlias = Any
 ALL_CARDS = -1  # as a set
 _new_counts = on_stack(struct(of=("i8", (RANKS,))))
-_load_window, _load_holes = loading(GAPS), loading(64)
-
-
-@inline
-def _put(rows: Array, count: int, row: int) -> int:
-    """Every function here that adds to a list takes its length, and returns the new one."""
-    rows[count] = row
-    return count + 1
-
-
-@inline
-def _put_if(rows: Array, count: int, row: int, wanted: bool) -> int:
-    """Without a branch, which the CPU could not foresee."""
-    rows[count] = row
-    return count + wanted
+_load_holes = loading(64)
 
 
 @inline
@@ -97,7 +72,7 @@ def list_setting(tables: Tables, inputs: Inputs, game: Game, seat: int, sight: S
     sight.seat = seat
     sight.cards = 0
     for index in range(inputs.constant_count):
-        count = _put(rows, count, inputs.constant[index])
+        count = put(rows, count, inputs.constant[index])
     hidden, total = _new_counts().of, 0
     partner = seat_after(tables, seat, tables.teams)
     for card in range(RANKS):
@@ -105,18 +80,18 @@ def list_setting(tables: Tables, inputs: Inputs, game: Game, seat: int, sight: S
         hidden[card] = unseen(tables, game, seat, card)
         if tables.open_hands and partner != seat:
             hidden[card] -= game.hands[partner, card]
-            count = _put_if(rows, count, _OPEN + card, inputs.uses.open and game.hands[partner, card] > 0)
+            count = put_if(rows, count, _OPEN + card, inputs.uses.open and game.hands[partner, card] > 0)
         total += hidden[card]
         quarters = (hidden[card] > 0) + (hidden[card] * 4 > tables.copies[card])
         quarters += (hidden[card] * 2 > tables.copies[card]) + (hidden[card] * 4 > tables.copies[card] * 3)
-        count = _put_if(rows, count, _UNSEEN + card * 5 + quarters, inputs.uses.unseen)
+        count = put_if(rows, count, _UNSEEN + card * 5 + quarters, inputs.uses.unseen)
     for place in range(tables.players):
         colour = seat_after(tables, seat, place)
         sight.place[colour] = place
         row = _SEAT + (inputs.role[place] * HAND_SIZES + game.hand_sizes[colour]) * 2 + game.passed[colour]
-        count = _put_if(rows, count, row, place > 0)
+        count = put_if(rows, count, row, place > 0)
     rounds_left = min(tables.rounds - 1 - game.round, 3)
-    count = _put_if(rows, count, _ROUND + rounds_left * MAX_PLAYERS + sight.place[game.dealer], tables.rounds > 1)
+    count = put_if(rows, count, _ROUND + rounds_left * MAX_PLAYERS + sight.place[game.dealer], tables.rounds > 1)
     if inputs.uses.threat:
         _weigh_threats(tables, inputs, game, hidden, total, sight)
     for lap in range(3):  # each lap writes over what the one before spilt past its end
@@ -145,7 +120,7 @@ def _put_threat(
 ) -> int:
     kin, odds = inputs.kin[sight.place[colour]], sight.odds[chaser, gap]
     friend = (inputs.kin[sight.place[chaser]] < NEXT) == (kin < NEXT)
-    count = _put_if(
+    count = put_if(
         rows, count, _THREAT + ((friend * KINS + kin) * ODDS + odds) * STAGES + stage, (odds > 0) & (chaser != colour)
     )
     return count
@@ -160,8 +135,8 @@ def _put_pair(tables: Tables, inputs: Inputs, sight: Sight, hole: int, gap: int,
     rear_spot = tables.spot_of[rear, hole]
     rear_stage, front_stage = inputs.stage[rear_spot], inputs.stage[tables.spot_of[front, ahead]]
     pair = (inputs.pair[sight.place[rear], sight.place[front]] * GAPS + gap) * (STAGES // 2)
-    count = _put_if(rows, count, _CHASED + pair + (front_stage >> 1), inputs.uses.chased)
-    count = _put_if(rows, count, _CHASING + pair + (rear_stage >> 1), inputs.uses.chasing)
+    count = put_if(rows, count, _CHASED + pair + (front_stage >> 1), inputs.uses.chased)
+    count = put_if(rows, count, _CHASING + pair + (rear_stage >> 1), inputs.uses.chasing)
     if inputs.uses.threat:
         if rear_spot + gap <= tables.track:  # or it would be past its entrance
             count = _put_threat(inputs, sight, rear, gap, front, front_stage, rows, count)
@@ -179,31 +154,49 @@ def _nearest_if_nothing_passes(inputs: Inputs, gaps: int) -> int:
 @inline
 def _gaps_ahead(inputs: Inputs, sight: Sight, hole: int) -> int:
     """The gaps to the neighbours ahead, one bit for each from 1 up."""
-    return _nearest_if_nothing_passes(inputs, positive(_load_window(sight.ring, hole + 1)))
+    return _nearest_if_nothing_passes(inputs, positive(load_window(sight.ring, hole + 1)))
 
 
 @inline
 def _put_marble(tables: Tables, inputs: Inputs, sight: Sight, colour: int, hole: int, rows: Array, count: int) -> int:
     place, spot = sight.place[colour], tables.spot_of[colour, hole]
-    count = _put(rows, count, _WAY + inputs.role[place] * WAYS + inputs.way[spot])
-    count = _put_if(rows, count, inputs.place_row[place, spot], inputs.uses.place & (hole < tables.track))
+    count = put(rows, count, _WAY + inputs.role[place] * WAYS + inputs.way[spot])
+    count = put_if(rows, count, inputs.place_row[place, spot], inputs.uses.place & (hole < tables.track))
     return count
+
+
+@inline
+def _settled(tables: Tables, board: Board, colour: int) -> tuple[int, int]:
+    """How many marbles are packed at the far end of the home, and how far the next must go to join them, if near."""
+    first = int(board.spots[colour, 0] > tables.last_spot)  # a marble in the centre is listed before those at home
+    slot = first
+    while slot < tables.marbles and board.spots[colour, slot] == tables.last_spot - (slot - first):
+        slot += 1
+    spot = board.spots[colour, slot] if slot < tables.marbles else 0
+    distance = tables.last_spot - (slot - first) - spot
+    return slot - first, distance * (spot > 0) * (distance < FINISHES)
 
 
 @inline
 def _tally(tables: Tables, board: Board, colour: int) -> int:
+    """One colour's marbles in base, not yet home and not yet settled, and the next one's distance, as one number."""
     in_base = 0
     for slot in range(MAX_MARBLES):
         in_base += (board.spots[colour, slot] == 0) & (slot < tables.marbles)
-    return in_base * COUNTS + tables.marbles - board.at_home[colour]
+    settled, distance = _settled(tables, board, colour)
+    finish = (tables.marbles - settled) * FINISHES + distance
+    return (finish * (distance > 0)) << 8 | in_base * COUNTS + tables.marbles - board.at_home[colour]
 
 
 @inline
 def _put_tally(inputs: Inputs, place: int, tally: int, rows: Array, count: int) -> int:
-    count = _put(rows, count, _TALLY + inputs.role[place] * COUNTS * COUNTS + tally)
-    row = _LAP + (inputs.kin[place] * LAPS + inputs.lap) * COUNTS + tally // COUNTS
-    count = _put_if(rows, count, row, inputs.uses.lap & (tally >= COUNTS))
-    return count
+    finish = tally >> 8
+    counts = tally & 255
+    count = put(rows, count, _TALLY + inputs.role[place] * COUNTS * COUNTS + counts)
+    row = _LAP + (inputs.kin[place] * LAPS + inputs.lap) * COUNTS + counts // COUNTS
+    count = put_if(rows, count, row, inputs.uses.lap & (counts >= COUNTS))
+    row = _FINISH + inputs.kin[place] * COUNTS * FINISHES + finish
+    return put_if(rows, count, row, inputs.uses.finish & (finish > 0))
 
 
 @inner
@@ -236,7 +229,7 @@ def _list_around(
 ) -> tuple[int, int]:
     """The pairs that the marble on a track hole is in, and where nothing passes, the pair that it stands between."""
     ahead = _gaps_ahead(inputs, sight, hole)
-    behind = positive(backwards(_load_window(sight.ring, hole + tables.track - GAPS)))
+    behind = positive(backwards(load_window(sight.ring, hole + tables.track - GAPS)))
     behind = _nearest_if_nothing_passes(inputs, behind)
     if inputs.nothing_passes and ahead and behind:
         back = lowest_bit(behind) + 1
@@ -262,10 +255,11 @@ def _changed_holes(tables: Tables, before: Board, after: Board, first: int) -> i
 
 @inner
 def list_changes(
-    tables: Tables, inputs: Inputs, sight: Sight, before: Board, after: Board, on: Array, off: Array
+    tables: Tables, inputs: Inputs, sight: Sight, before: Board, after: Board, mover: int, on: Array, off: Array
 ) -> tuple[int, int]:
     """List the board's inputs that go on and off between two boards, and make `sight` show the second."""
-    colours = on_count = off_count = 0
+    colours = 1 << mover  # it may have landed on its own colour, which changes no hole
+    on_count = off_count = 0
     for first in range(0, HOLES, 64):
         changed = _changed_holes(tables, before, after, first)
         while changed:
@@ -297,21 +291,34 @@ def list_changes(
 @inline
 def _list_reach(
     tables: Tables, inputs: Inputs, sight: Sight, board: Board, cards: int, rows: Array, count: int
-) -> tuple[int, int]:
-    """Ask the engine what the cards could do next. Also returns those that have a plain move."""
-    moves, playable = new_moves(), 0
+) -> tuple[int, int, int]:
+    """Ask the engine what the cards could do next. Also returns those that have a plain move, and the colours moved."""
+    moves = new_moves()
+    playable = colours = 0
     list_plain_moves(tables, board, sight.seat, cards, moves)
     for index in range(moves.count):
         move = moves.items[index]
         playable |= 1 << move.card
+        colours |= 1 << move.colour
         helped = move.colour != sight.seat
         spot = tables.spot_of[move.colour, move.target]
-        count = _put_if(rows, count, _REACH + helped * TARGETS + inputs.target[spot], inputs.uses.reach)
+        count = put_if(rows, count, _REACH + helped * TARGETS + inputs.target[spot], inputs.uses.reach)
         other = max(board.colour_at[move.target], 0)
         stage = inputs.stage[tables.spot_of[other, move.target]]
         row = _HIT + ((move.origin == BASE) * KINS + inputs.kin[sight.place[other]]) * STAGES + stage
-        count = _put_if(rows, count, row, inputs.uses.hit & (board.colour_at[move.target] != NONE))
-    return count, playable
+        count = put_if(rows, count, row, inputs.uses.hit & (board.colour_at[move.target] != NONE))
+    return count, playable, colours
+
+
+@inline
+def _main_colour(tables: Tables, board: Board, seat: int) -> int:
+    """The seat's own, or once that is home, the first partner's that is not."""
+    colour = seat
+    for _ in range(tables.players):
+        if board.at_home[colour] < tables.marbles:
+            break
+        colour = seat_after(tables, colour, tables.teams)
+    return colour
 
 
 @inner
@@ -319,26 +326,40 @@ def list_hand(
     tables: Tables, inputs: Inputs, sight: Sight, game: Game, board: Board, spent: int, rows: Array, count: int
 ) -> int:
     """Add the inputs of the hand less the cards `spent`, one bit for each, on the board that `sight` shows."""
-    cards, size, left = 0, 0, sight.cards
+    cards = size = one = two = three = 0
+    left = sight.cards
     while left:
         card = lowest_bit(left)
         left &= left - 1
         held = 0 if spent == ALL_CARDS else game.hands[sight.seat, card] - (spent >> card & 1)
         cards |= (held > 0) << card
         size += held
-        count = _put_if(rows, count, _HELD + card * 4 + min(held, 4) - 1, held > 0)
-    stuck = 0
+        count = put_if(rows, count, _HELD + card * 4 + min(held, 4) - 1, held > 0)
+        for _ in range(held):
+            one, two, three = add_card(inputs.counts[card], one, two, three)
+    if board.steps_left:
+        count = put(rows, count, _HELD + (RANKS - 1 + board.steps_left) * 4)
+        one, two, three = add_card((2 << board.steps_left) - 2, one, two, three)
+    stuck = colours = 0
     if inputs.uses.stuck:
-        count, playable = _list_reach(tables, inputs, sight, board, cards, rows, count)
+        count, playable, colours = _list_reach(tables, inputs, sight, board, cards, rows, count)
         left = cards & ~playable & ~inputs.flexible
         while left:
-            count = _put(rows, count, _STUCK + lowest_bit(left))
+            count = put(rows, count, _STUCK + lowest_bit(left))
             stuck += 1
             left &= left - 1
-    count = _put(rows, count, _HAND + size * HAND_SIZES + stuck)
-    if board.steps_left:
-        count = _put(rows, count, _HELD + (RANKS - 1 + board.steps_left) * 4)
-    return count
+    main = _main_colour(tables, board, sight.seat)
+    if inputs.uses.aim and cards & inputs.aiming:
+        count = list_aims(tables, inputs, sight, board, main, rows, count)
+    colours |= 1 << main
+    while colours:
+        colour = lowest_bit(colours)
+        colours &= colours - 1
+        if inputs.uses.plan and one:
+            count = list_plans(tables, inputs, board, colour, colour != main, cards, (one, two, three), rows, count)
+        if inputs.uses.sweep and (board.steps_left or cards & inputs.sevens):
+            count = list_sweeps(tables, inputs, sight, board, colour, rows, count)
+    return put(rows, count, _HAND + size * HAND_SIZES + stuck)
 
 
 @inline

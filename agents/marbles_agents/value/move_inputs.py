@@ -18,7 +18,8 @@ from marbles_envs.util import typed
 from marbles_envs.util.compiling import kernel
 
 from .inputs import GROUPS, inputs_for
-from .listing import list_board, list_hand, list_setting, new_list, new_sight, show_board, spent_by
+from .listing import list_board, list_hand, list_setting, show_board, spent_by
+from .sight import new_list, new_sight
 
 
 class MoveInputs(NamedTuple):

@@ -102,6 +102,7 @@ class Algorithm(ABC):
     """What is known before a run begins. Keep its module quick to import: slow imports belong in `learner`."""
 
     columns: tuple[str, ...]  # its own, in metrics.csv
+    widens = False  # whether a run may be wider than the policy that it starts from
 
     @abstractmethod
     def inherited(self, start_from: str, rules: Rules | None) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, TypeAlias
 
 from marbles_agents.features import FEATURE_SETS, FeatureSet, feature_set_named
+from marbles_agents.value.inputs import OPTIONAL_GROUPS
 from marbles_agents.value.mixture import Vary, read_vary
 from marbles_envs import InputError, Rules, load_rules
 from marbles_envs.rules import rules_named_in
@@ -27,7 +28,7 @@ OWN_SETTINGS = {
         *("device", "precision", "shard_games", "entropy", "clip", "gae_lambda", "reward", "features"),
         *("move_width", "critic_width", "critic_sees_hands", *SHARES),
     ),
-    "td": ("td_lambda", "minibatch", "vary", "varied_games"),
+    "td": ("td_lambda", "minibatch", "vary", "varied_games", "without", "revive"),
 }
 
 Reader: TypeAlias = Callable[[Any, str], Any]
@@ -63,6 +64,14 @@ def _options(value: object, name: str) -> object:
     """On the command line, the inside of a TOML table."""
     with blame(name):
         return parse_toml(f"vary = {{{value.strip().strip('{}')}}}")["vary"] if isinstance(value, str) else value
+
+
+def _groups(value: object, name: str) -> tuple[str, ...]:
+    names = (
+        value.replace(",", " ").split() if isinstance(value, str) else typed.listed(value, name, len(OPTIONAL_GROUPS))
+    )
+    chosen = {typed.word(group, f"each of {name}", OPTIONAL_GROUPS) for group in names}
+    return tuple(group for group in OPTIONAL_GROUPS if group in chosen)
 
 
 class _Unchanged(str):
@@ -116,6 +125,8 @@ class Recipe:
     minibatch: int = _setting(1024, _whole(16, 32_768), "td: samples in each step of learning")
     vary: Vary | None = _setting(None, _options, "td: options to draw for some games: marbles = [3, 5]")  # noqa: RUF009
     varied_games: float = _setting(0.5, _number(0, 1), "td: the share of games in which they are drawn")
+    without: tuple[str, ...] = _setting((), _groups, "td: groups of inputs to leave out, such as threat,plan")
+    revive: bool = _setting(False, typed.flag, "td: draw anew the units of start_from that never fire; for long runs")
 
     ratings: int | None = _setting(None, _whole(1, 100), "how often the policy is rated and joins the pool; up to 10")
     rating_games: int | None = _setting(None, _whole(2, 100_000), "games in each rating match; by default, to suit")
@@ -154,7 +165,7 @@ class Recipe:
         return FEATURE_SETS[self.features]
 
     def as_json(self) -> dict[str, Any]:
-        return vars(self) | {"rules": self.rules.options(), "features": str(self.features)}
+        return vars(self) | {"rules": self.rules.options(), "features": str(self.features), "without": [*self.without]}
 
     def as_run_with(self, architecture: Mapping[str, Any]) -> dict[str, Any]:
         """`as_json`, with the widths that the network really has. A user's own has none that we know of."""

@@ -58,6 +58,8 @@ def _with_inherited(algorithm: Algorithm, given: dict[str, Any]) -> dict[str, An
     rules = load_rules(given["rules"]) if "rules" in given else None
     with blame("start_from"):
         inherited = algorithm.inherited(start_from, rules)
+    if algorithm.widens and "width" in given:
+        inherited["width"] = max(inherited["width"], load_recipe(width=given["width"]).width)
     return _following(given, inherited | {"rules": rules or inherited["rules"]}, start_from)
 
 

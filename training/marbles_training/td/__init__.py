@@ -23,6 +23,7 @@ from .rounds import MAX_ROUND_GAMES
 
 class TD(Algorithm):
     columns = COLUMNS
+    widens = True
 
     def inherited(self, start_from: str, rules: Rules | None) -> dict[str, Any]:
         file = starting_master(start_from, rules or load_rules("tock"))

@@ -4,8 +4,8 @@ from typing import Any
 
 from marbles_agents.value.inputs import Inputs
 from marbles_agents.value.judging import WON, judge_moves, list_after, new_verdict
-from marbles_agents.value.listing import new_list
 from marbles_agents.value.network import Head, softmax
+from marbles_agents.value.sight import new_list
 from marbles_envs.engine.course import list_legal, make_move, start
 from marbles_envs.engine.dealing import chance
 from marbles_envs.engine.intrinsics import on_stack

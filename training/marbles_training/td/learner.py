@@ -11,6 +11,7 @@ from marbles_agents import Agent
 from marbles_agents.shipped.masters import is_master_name, needed_master_path
 from marbles_agents.value.agent import Master
 from marbles_agents.value.files import MasterFile, read_master, write_master
+from marbles_agents.value.inputs import GROUPS
 from marbles_agents.value.mixture import Mixture
 from marbles_agents.value.weights import Weights
 from marbles_envs import InputError, Rules
@@ -27,6 +28,7 @@ WARM_UP_STEPS = 300  # while the optimiser's running means are young
 FIRST_LAMBDA, YOUNG_STEPS = 0.95, 1500
 LAST_RATE = 0.01  # of the first
 _WEIGHTS_STREAM = 6
+_REVIVING_SAMPLES = 4096
 
 
 def starting_master(start_from: str, rules: Rules) -> MasterFile:
@@ -42,7 +44,7 @@ class TDLearner(Learner):
         self.recipe = recipe = job.recipe
         self.mixture = Mixture(recipe.rules, recipe.vary or {})
         self.architecture = {"name": "master", "width": recipe.width}
-        self.model = Model(recipe.width, recipe.minibatch, job)
+        self.model = Model(recipe.width, recipe.minibatch, job, tuple(g for g in GROUPS if g not in recipe.without))
         self.self_play = SelfPlay(job, self.mixture, self.model.playing.groups)
         self.self_play.compile(self.model.playing)  # now, so that the run's clock never counts it
         self.model.compile(self.self_play.samples)
@@ -50,7 +52,11 @@ class TDLearner(Learner):
     def begin(self) -> None:
         recipe = self.recipe
         start = starting_master(recipe.start_from, recipe.rules).weights if recipe.start_from else None
-        self.model.begin(np.random.default_rng([recipe.seed, _WEIGHTS_STREAM]), start)
+        random = np.random.default_rng([recipe.seed, _WEIGHTS_STREAM])
+        self.model.begin(random, start)
+        if start and recipe.revive:
+            choices = self.self_play.round(self.model.playing, 0.0, random)[0]
+            self.model.revive(random, self.self_play.samples[random.permutation(choices)[:_REVIVING_SAMPLES]])
 
     def iterate(self, iteration: int, progress: float) -> dict[str, float]:
         """`recipe.games` games, in `recipe.steps` rounds. Each round's choices are learned from in random order."""

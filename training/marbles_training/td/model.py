@@ -18,6 +18,7 @@ from .update import CHUNK, backward, descend_head, descend_rows, head_parts, hea
 ROWS_RATE, HEAD_RATE = 1.0, 0.75  # times the recipe's learning rate
 AVERAGED_STEPS = 2000  # about how far back the average looks
 _FIRST_ROWS, _FIRST_OUT = 0.03, 0.05  # the spread of the first weights
+_DORMANT = 0.01  # a unit that fires for a smaller share of the samples
 
 
 class Model:
@@ -52,16 +53,36 @@ class Model:
         spare.descend(samples, np.zeros(1, np.int64), 0.0)
 
     def begin(self, random: np.random.Generator, start: Weights | None) -> None:
+        """With `start`'s weights, if any, and new units beside them where it is narrower."""
         hidden, bias, out, out_bias = head_parts(self.head)
+        self.rows[:] = random.normal(0, _FIRST_ROWS, self.rows.shape)
+        hidden[:] = random.normal(0, _FIRST_OUT / 2 if start else math.sqrt(2 / self.playing.width), hidden.shape)
+        out[:] = random.normal(0, _FIRST_OUT, out.shape)
         if start:
-            self.rows[:] = start.rows / SCALE
-            hidden[:] = start.hidden.reshape(hidden.shape) / SCALE
+            self.rows[:, : start.width] = start.rows / SCALE
+            hidden[:, : start.width] = start.hidden.reshape(len(hidden), -1) / SCALE
             bias[:], out[:], out_bias[:] = (start.head[name][0] for name in ("bias", "out", "out_bias"))
             self._state["known"][:] = start.rows.any(axis=1)
-        else:
-            self.rows[:] = random.normal(0, _FIRST_ROWS, self.rows.shape)
-            hidden[:] = random.normal(0, math.sqrt(2 / self.playing.width), hidden.shape)
-            out[:] = random.normal(0, _FIRST_OUT, out.shape)
+        self._start_afresh()
+
+    def revive(self, random: np.random.Generator, samples: Array) -> None:
+        """Draw anew the units that hardly ever fire on `samples`. No gradient reaches them, so they would stay so."""
+        hidden, bias, out, _ = head_parts(self.head)
+
+        def first_layer() -> Array:
+            return np.maximum([self.rows[sample["rows"][: sample["count"]]].sum(axis=0) for sample in samples], 0)
+
+        dormant = (first_layer() > 0).mean(axis=0) < _DORMANT
+        self.rows[:, dormant] = random.normal(0, _FIRST_ROWS, (ROWS, dormant.sum()))
+        hidden[:, dormant] = random.normal(0, _FIRST_OUT / 2, (len(hidden), dormant.sum()))
+        first = first_layer()
+        dormant = (first @ hidden.T + bias > 0).mean(axis=0) < _DORMANT
+        hidden[dormant] = random.normal(0, math.sqrt(2 / self.playing.width), (dormant.sum(), self.playing.width))
+        bias[dormant] = -np.median(first @ hidden[dormant].T, axis=0)
+        out[:, dormant] = random.normal(0, _FIRST_OUT / 2, (len(out), dormant.sum()))
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
         self._state["mean_rows"][:] = self.rows
         self._state["mean_head"][:] = self.head
         _round(self.rows, self.head, self.playing)
