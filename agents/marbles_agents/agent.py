@@ -10,7 +10,7 @@ import numpy as np
 
 from marbles_envs import InputError, Rules
 from marbles_envs.engine.structs import NONE, Array
-from marbles_envs.games import checked_observations
+from marbles_envs.games import checked_observations, game_seeds
 from marbles_envs.layout import layout_for
 
 
@@ -44,6 +44,11 @@ def best_moves(scores: Array, owners: Array) -> Array:
     begins = np.flatnonzero(np.diff(owners, prepend=NONE))
     highest = np.repeat(np.maximum.reduceat(scores, begins), np.diff(begins, append=len(scores)))
     return np.maximum.reduceat(np.where(scores < highest, NONE, np.arange(len(scores))), begins)
+
+
+def observation_keys(observations: Array, seed: int) -> Array:
+    """uint64[rows]: a seed for each decision, which follows from its observation and `seed` alone."""
+    return observations.view(np.uint32).astype(np.uint64) @ game_seeds(seed, observations.shape[1], 2)
 
 
 def softmax(logits: Array) -> Array:

@@ -11,6 +11,7 @@ from marbles_envs.util.errors import blame, show
 
 from .agent import Agent
 from .baselines.scripted import SCRIPTED
+from .levels import level_in, load_level
 from .onnx_files import open_model
 from .policy.onnx_agent import load_onnx_policy
 from .shipped.masters import NAMES, is_master_name, load_shipped_master
@@ -26,8 +27,8 @@ _FACTORY = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 def load(spelling: str | os.PathLike[str], rules: RulesLike = "tock", seed: int = 0) -> Agent:
     """The agent that `spelling` names.
 
-    That is `random`, `greedy`, `expert`, `champion`, `master`, a run's folder, a policy file, `search:AGENT`, or
-    `package.module:factory`.
+    That is `random`, `greedy`, `expert`, `champion`, `master`, `level:N`, a run's folder, a policy file,
+    `search:AGENT`, `package.module:factory`, or `cmd:COMMAND`.
     """
     rules = load_rules(rules)
     seed = typed.seed(seed)
@@ -43,6 +44,8 @@ def load(spelling: str | os.PathLike[str], rules: RulesLike = "tock", seed: int 
             return load_champion(rules)
         if is_master_name(text) and not os.path.exists(text):  # a run that was called so before keeps its name
             return load_shipped_master(text.lower(), rules)
+        if level := level_in(text):
+            return load_level(level, rules, seed)
         if text.lower().startswith("search:"):
             from .search.searcher import SearchAgent, read_search
 
@@ -57,7 +60,8 @@ def load(spelling: str | os.PathLike[str], rules: RulesLike = "tock", seed: int 
                 try:
                     typed.word(text, "agent", BUILT_IN)
                 except InputError as error:
-                    raise InputError(f"{error} A path, search:AGENT or module:factory will also do") from None
+                    others = "A path, level:N, search:AGENT, module:factory or cmd:COMMAND will also do"
+                    raise InputError(f"{error} {others}") from None
     if text.lower().endswith(".onnx"):
         return _load_onnx(text, rules)
     if kind_of(text) == KIND:

@@ -14,7 +14,7 @@ from marbles_envs.games import game_seeds, take_structs
 from marbles_envs.position.events import Event
 from marbles_envs.util import typed
 
-from ..agent import Agent, AgentError, ValuedAgent
+from ..agent import Agent, AgentError, ValuedAgent, observation_keys
 from ..baselines.scripted import refuse_mismatch
 from ..measures.race import race_chances
 from ..value.agent import Master
@@ -41,6 +41,10 @@ _WITH_PLAYOUTS = _Style(laps=3, candidates=6, unlikely=0.0, trust=0.004, doubt=0
 _FIRST_WORLDS = 8
 
 
+def _nested() -> InputError:
+    return InputError(f"a search cannot look ahead with a search. Raise its budget, as in search:champion@{4 * BUDGET}")
+
+
 def _usual_budget(agent: Agent) -> int:
     if not isinstance(agent, Master):
         return BUDGET
@@ -51,6 +55,8 @@ class SearchAgent(Agent):
     """Look-ahead on top of `agent`, in at most `budget` worlds for each decision."""
 
     def __init__(self, agent: Agent, budget: int | None = None, seed: int = 0) -> None:
+        if isinstance(agent, SearchAgent):
+            raise _nested()
         self.agent = agent
         self._own = agent  # is told the real game, while `agent` spawns the players of imagined ones
         usual = _usual_budget(agent)
@@ -163,7 +169,7 @@ class SearchAgent(Agent):
 
     def _world_seeds(self, observations: Array) -> Array:
         """uint64[rows, budget]. They follow from the observation, so a choice owes nothing to its batch or its time."""
-        keys = observations.view(np.uint32).astype(np.uint64) @ game_seeds(self._seed, observations.shape[1], 2)
+        keys = observation_keys(observations, self._seed)
         return keys[:, None] + game_seeds(self._seed, self.budget, 3)
 
     def _try(self, observations: Array, seeds: Array, actions: Array, alive: Array) -> Array:
@@ -188,7 +194,5 @@ def read_search(rest: str) -> tuple[str, int | None]:
     if not spelling:
         raise InputError("search needs an agent to look ahead with, as in search:champion")
     if spelling.lower().startswith("search:"):
-        raise InputError(
-            f"a search cannot look ahead with a search. Raise its budget, as in search:champion@{4 * BUDGET}"
-        )
+        raise _nested()
     return spelling, budget

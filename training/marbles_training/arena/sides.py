@@ -14,6 +14,7 @@ import numpy as np
 
 import marbles_agents
 from marbles_agents.agent import Agent
+from marbles_agents.levels import LEVELS, level_in
 from marbles_agents.policy.scoring import ScoringAgent
 from marbles_agents.user import UserAgent
 from marbles_agents.value.agent import Master
@@ -51,7 +52,11 @@ def name_of(member: Member) -> str:
 
 
 def searches(member: Member) -> bool:
-    return bool(_SEARCH.match(name_of(member)))
+    return bool(_SEARCH.match(name_of(member))) or _is_top_level(name_of(member))
+
+
+def _is_top_level(spelling: str) -> bool:
+    return level_in(spelling) == len(LEVELS)
 
 
 def path_in(spelling: str) -> str:
@@ -138,7 +143,9 @@ def stand_in(member: Member) -> Member | None:
     if isinstance(member, Agent):
         return member if isinstance(member, ScoringAgent | Master) else None
     inner = path_in(member)
-    return inner if ":" not in inner or os.path.exists(inner) else None
+    if _is_top_level(inner):
+        return "master"
+    return inner if ":" not in inner or level_in(inner) or os.path.exists(inner) else None
 
 
 def agent_for(member: Member, rules: Rules, seed: int) -> Agent:
