@@ -102,6 +102,13 @@ def _as_seen(position: Mapping[str, Any], seed: int) -> Games:
     are taken out first, and no single made-up pile is trusted.
     """
     games = read_position(position, seed=seed)
+    given = without_hidden_hands(position, games)
+    fillings = [read_position(given, seed=int(one)).state for one in game_seeds(seed, _FILLINGS)]
+    return Games.of(games.rules, np.concatenate(fillings, dtype=GAME))
+
+
+def without_hidden_hands(position: Mapping[str, Any], games: Games) -> dict[str, Any]:
+    """A typed position that was read as `games`, with a count for each hand that the mover cannot see."""
     rules = games.rules
     full = write_position(games)
     mover = full["to_move"]
@@ -112,8 +119,7 @@ def _as_seen(position: Mapping[str, Any], seed: int) -> Games:
         for seat, hand in enumerate(hands):
             shown = seat == mover or (rules.open_hands and (seat - mover) % rules.teams == 0)
             hands[seat] = hand if shown or hand is None else len(full["hands"][seat])
-    fillings = [read_position(given, seed=int(one)).state for one in game_seeds(seed, _FILLINGS)]
-    return Games.of(rules, np.concatenate(fillings, dtype=GAME))
+    return given
 
 
 class _Trial:

@@ -99,6 +99,10 @@ class Agent(ABC):
     def close(self) -> None:  # noqa: B027
         """Stop any process that the agent has started."""
 
+    def limit_moves(self, seconds: float) -> bool:
+        """Ask the agent to fail by itself when a move takes longer. Returns whether it can."""
+        return False
+
     @property
     def has_state(self) -> bool:
         """Whether each seat of each game needs an object of its own, which is told every turn."""

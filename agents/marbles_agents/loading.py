@@ -11,6 +11,7 @@ from marbles_envs.util.errors import blame, show
 
 from .agent import Agent
 from .baselines.scripted import SCRIPTED
+from .bots import Bot, command_in
 from .levels import level_in, load_level
 from .onnx_files import open_model
 from .policy.onnx_agent import load_onnx_policy
@@ -44,6 +45,8 @@ def load(spelling: str | os.PathLike[str], rules: RulesLike = "tock", seed: int 
             return load_champion(rules)
         if is_master_name(text) and not os.path.exists(text):  # a run that was called so before keeps its name
             return load_shipped_master(text.lower(), rules)
+        if words := command_in(text):
+            return Bot(text, rules, words)
         if level := level_in(text):
             return load_level(level, rules, seed)
         if text.lower().startswith("search:"):
@@ -81,6 +84,14 @@ def _load_onnx(path: str, rules: Rules) -> Agent:
         agent = OnnxMaster(path, rules, model)
         check_fit(path, agent.mixture, rules)
         return agent
+
+
+def runs_code(spelling: str) -> bool:
+    """Whether loading it would import a user's module or start a program, which a file or a page must never cause."""
+    text = re.sub(r"^(?:search:\s*)+", "", spelling.strip(), flags=re.IGNORECASE)
+    if text[:4].lower() == "cmd:":
+        return True
+    return not os.path.exists(text) and bool(_FACTORY.fullmatch(text.partition("@")[0].strip()))
 
 
 def names_a_master(spelling: str) -> bool:

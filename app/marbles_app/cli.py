@@ -19,6 +19,7 @@ COMMANDS = {
     "advise": "rank the turns in a position, best first",
     "play": "sit down at a table with people and agents",
     "replay": "step through a saved game",
+    "serve": "lend an agent to other programs, by JSON lines or HTTP",
     "export": "write a policy as ONNX, for use without torch",
     "rules": "show the rules in force",
 }

@@ -72,6 +72,10 @@ class SearchAgent(Agent):
     def close(self) -> None:
         self.agent.close()
 
+    def limit_moves(self, seconds: float) -> bool:
+        self.agent.limit_moves(seconds)
+        return False
+
     @property
     def has_state(self) -> bool:
         return self.agent.has_state
@@ -188,7 +192,11 @@ def read_search(rest: str) -> tuple[str, int | None]:
     """The agent's spelling and the budget in what follows `search:`, which is `AGENT` or `AGENT@BUDGET`."""
     spelling = rest.strip()
     budget = None
-    if "@" in os.path.basename(spelling) and not os.path.exists(spelling):
+    if spelling[:4].lower() == "cmd:":  # a command may have an @ of its own
+        has_budget = "@" in spelling and spelling.rpartition("@")[2].isdigit()
+    else:
+        has_budget = "@" in os.path.basename(spelling) and not os.path.exists(spelling)
+    if has_budget:
         spelling, _, typed_budget = spelling.rpartition("@")
         budget = typed.whole(typed_budget, "the budget after @", 1, MAX_BUDGET)
     if not spelling:

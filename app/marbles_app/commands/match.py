@@ -13,7 +13,10 @@ from marbles_training.arena.matches import GAMES, MAX_GAMES, SEQUENTIAL_GAMES
 
 from .common import add_json, add_rules, add_seed, print_json
 
-AGENT_HELP = "random, greedy, expert, champion, master, a run's folder, a policy file, search:AGENT or module:factory"
+AGENT_HELP = (
+    "random, greedy, expert, champion, master, level:N, a run's folder, a policy file, search:AGENT, module:factory "
+    "or cmd:COMMAND"
+)
 _OF_THE_TEST = {
     "margin": "the lead over par that the test must not miss; default: 0.02",
     "alpha": 'the most chance of a wrong "better"; default: 0.05',
@@ -23,7 +26,7 @@ _OF_THE_TEST = {
 
 def add_limits(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--threads", metavar="N", help="cores to use, which never changes the result; default: up to 8")
-    move_seconds = "stop, and name the agent, if one takes longer over a move; default: no limit"
+    move_seconds = "stop, and name the agent, if one takes longer over a move; default: no limit, or 60 for a cmd: bot"
     parser.add_argument("--move-seconds", metavar="S", help=move_seconds)
 
 

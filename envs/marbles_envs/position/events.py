@@ -5,13 +5,17 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..engine.structs import Array
+from ..engine.structs import MAX_HAND, Array
 from ..games import Games, take_structs
-from ..rules import Rules
-from ..rules.cards import CARDS
+from ..rules import MAX_TURNS, Rules
+from ..rules.cards import CARDS, read_card
+from ..util import typed
+from ..util.errors import InputError, blame, show
 from .effects import KINDS, Effect, card_name, effects_of
-from .holes import HoleName, hole_name
+from .holes import HoleName, hole_name, read_hole
 
+EVENT_KINDS = ("play", "fold", "discard", "give")
+_MOST_SHIFTS = 64
 Shift: TypeAlias = tuple[int, HoleName, HoleName]  # a marble's colour, and the holes that it left and reached
 
 
@@ -28,6 +32,48 @@ class Event(dict[str, Any]):
         if name not in self:
             raise AttributeError(f"an event has no {name!r}. It has {', '.join(self)}")
         return self[name]
+
+
+def read_history(rules: Rules, history: object) -> list[Event]:
+    """Events from JSON. Each needs `seat` and `kind`, and keys that are not known are dropped."""
+    events = []
+    for number, given in enumerate(typed.listed(history, "it", MAX_TURNS)):
+        with blame(f"event {number}"):
+            if not isinstance(given, dict):
+                raise InputError(f'an event is an object with "seat", "kind" and "card", got {show(given)}')
+            events.append(_read_event(rules, {"turn": number} | given))
+    return events
+
+
+def _read_event(rules: Rules, given: dict[str, Any]) -> Event:
+    kind = typed.word(given.get("kind"), "kind", EVENT_KINDS)
+    card = _read_card(given.get("card"))
+    shown = [card] if card and kind != "give" else []
+    held = given.get("held")
+    return Event(
+        turn=typed.whole(given["turn"], "turn", 0, MAX_TURNS),
+        seat=typed.whole(given.get("seat"), "seat", 0, rules.players - 1),
+        kind=kind,
+        card=card,
+        held=None if held is None else typed.whole(held, "held", 1, MAX_HAND),
+        moved=[_read_shift(rules, shift) for shift in typed.listed(given.get("moved", []), "moved", _MOST_SHIFTS)],
+        face_up=[CARDS[read_card(one)] for one in typed.listed(given.get("face_up", shown), "face_up", MAX_HAND)],
+        received=_read_card(given.get("received")),
+        dealt=typed.flag(given.get("dealt", False), "dealt"),
+    )
+
+
+def _read_card(name: object) -> str | None:
+    return None if name is None else CARDS[read_card(name)]
+
+
+def _read_shift(rules: Rules, given: object) -> dict[str, Any]:
+    if not isinstance(given, dict):
+        raise InputError(f'each of moved is an object with "seat", "from" and "to", got {show(given)}')
+    colour = typed.whole(given.get("seat"), "a marble's seat", 0, rules.players - 1)
+    return {"seat": colour} | {
+        key: hole_name(rules, read_hole(rules, colour, given.get(key))) for key in ("from", "to")
+    }
 
 
 @dataclass

@@ -11,6 +11,7 @@ from ..engine.structs import MOVE, NONE, Array
 from ..engine.tables import tables_for
 from ..games import Games, take_structs
 from ..rules import Rules
+from ..util.errors import InputError
 from .effects import KINDS, Effect, card_name, effects_of, turn_words
 from .expansion import ROOT, turn_tree
 from .holes import HoleName, marble_names
@@ -106,6 +107,7 @@ class WholeTurns:
     def __init__(self, games: Games, index: int) -> None:
         self.rules = games.rules
         self.seat = int(games.to_move[index])
+        self._game = take_structs(games.state, [index])
         self._nodes = nodes = turn_tree(games, index, whole=True)
         ends = 1 + np.flatnonzero(nodes["board"]["steps_left"][1:] == 0)
         self._ends = ends[np.argsort(nodes["move"]["card"][ends], kind="stable")]
@@ -126,6 +128,24 @@ class WholeTurns:
     def parts(self, row: int) -> tuple[Part, ...]:
         path = self._paths[row].tolist()
         return tuple(_part(self.rules, self.seat, self._nodes, node) for node in path if node != ROOT)
+
+    def row_of(self, actions: list[int]) -> int:
+        """The turn that these actions come to, by whatever way. Raises InputError unless they are one whole turn."""
+        padded = actions + [NONE] * (self.actions.shape[1] - len(actions))
+        if len(padded) == self.actions.shape[1] and (same := (self.actions == padded).all(axis=1)).any():
+            return int(same.argmax())
+        after = self._after(actions)
+        rows = np.flatnonzero((self.boards["spots"] == after["board"]["spots"]).all(axis=(1, 2)))
+        for row in rows.tolist():
+            if self._after(self[row].actions).tobytes() == after.tobytes():
+                return row
+        raise InputError(f"the actions {actions} are not a whole turn")
+
+    def _after(self, actions: Sequence[int]) -> Array:
+        games = Games.of(self.rules, take_structs(self._game, [0]))
+        for action in actions:
+            games.step([action])
+        return games.state
 
     def texts(self) -> list[str]:
         """`Turn.words` of each."""

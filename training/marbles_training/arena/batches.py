@@ -16,7 +16,7 @@ from marbles_envs.record.bulk import record_lines
 from .clock import Clock
 from .luck import LuckMeter
 from .play import play_out
-from .sides import Member, Side, agent_for, name_of, portable, searches, seating, stand_in
+from .sides import Member, Side, agent_for, is_bot, name_of, portable, searches, seating, stand_in
 
 # Keys of three numbers that begin with the arena's own, so that no other part can draw the same seeds.
 CARDS, AGENTS, LUCK = ((0xA4E7A, purpose, 0) for purpose in range(3))
@@ -105,6 +105,8 @@ def _batch_size(match: Batch, small: bool) -> float:
     """In games. Quick agents need large batches to be quick, and slow ones small batches to be shared."""
     if match.slow:
         return 20
+    if any(map(is_bot, match.a.members + match.b.members)):  # each batch starts the program anew
+        return 128
     if not match.spelled:
         return 128 if small else 1024
     fewest = 128 if all(map(stand_in, match.a.members + match.b.members)) else 32  # a user's own may be slow
@@ -131,7 +133,10 @@ def play_batch(batch: Batch, clock: Clock | None = None) -> Played:
     agents = [agent_for(member, rules, seed) for member, seed in zip(members, agent_seeds, strict=True)]
     games = Games.new(rules, seeds)
     meter = LuckMeter(games, clock) if batch.baseline else None
-    with clock.excusing_compiling():
+    with clock.excusing_compiling(), ExitStack() as stack:
+        for agent, member in zip(agents, members, strict=True):
+            if isinstance(member, str):
+                stack.callback(agent.close)
         with _one_torch_thread(batch):
             choices = play_out(games, agents, seats, [meter] if meter else [], clock, agent_seeds[0])
         luck = _measure(meter, batch, members, seats) if meter else None

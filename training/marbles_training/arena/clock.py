@@ -34,6 +34,7 @@ class Clock(event.Listener):
 
     def __init__(self, limit: float = math.inf, note: Array | None = None) -> None:
         self.limit = limit
+        self._timed = True  # false while the agent that is asked keeps the time itself
         self._note = np.zeros(1, NOTE) if note is None else note
 
     @property
@@ -41,10 +42,11 @@ class Clock(event.Listener):
         return self.limit < math.inf
 
     @contextmanager
-    def asking(self, agent: str, games: Games, rows: Array) -> Iterator[None]:
+    def asking(self, agent: str, games: Games, rows: Array, timed: bool = True) -> Iterator[None]:
         """If the block raises, the note stays, to tell who was interrupted."""
         game = games.state.view(_GAME_BYTES)[rows[0]]
-        self._note["since"] = time.monotonic()
+        self._timed = timed
+        self._note["since"] = time.monotonic() if timed else math.inf
         self._note["agent"] = agent
         self._note["game"] = game
         self._note["moves"] = len(rows)
@@ -83,4 +85,4 @@ class Clock(event.Listener):
 
     def on_end(self, event: event.Event) -> None:
         # The lock is taken again for each function within a kernel, and the last to let go sets the time for good.
-        self._note["since"] = math.inf if global_compiler_lock.is_locked() else time.monotonic()
+        self._note["since"] = time.monotonic() if self._timed and not global_compiler_lock.is_locked() else math.inf

@@ -4,6 +4,7 @@ import functools
 import hashlib
 import json
 import os
+import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,6 +14,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from marbles_agents.bots import command_in
 from marbles_envs.engine.structs import NONE
 from marbles_envs.util.files import locked
 
@@ -23,8 +25,10 @@ FORMAT_VERSION = 1
 
 
 def _files_of(spelling: str) -> list[Path]:
-    """What a spelling is loaded from: a file, a run's folder, or the module of a user's factory."""
+    """What a spelling is loaded from: a file, a run's folder, the module of a user's factory, or a bot's files."""
     path = path_in(spelling)
+    if words := command_in(path):
+        return [Path(word) for word in (shutil.which(words[0]) or "", *words[1:]) if os.path.isfile(word)]
     if os.path.exists(path):
         return sorted(Path(path).glob("*.safetensors")) if os.path.isdir(path) else [Path(path)]
     source = getattr(sys.modules.get(path.partition(":")[0]), "__file__", None) if ":" in path else None

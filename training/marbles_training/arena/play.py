@@ -90,9 +90,10 @@ def choose_actions(games: Games, rows: Array, players: Sequence[Agent | Seated],
             continue
         # Such an agent gets the same calls either way, and so each of its moves can have a time of its own.
         singly = clock.limited and isinstance(agent, UserAgent) and agent.one_by_one
+        timed = not (clock.limited and agent.limit_moves(clock.limit))
         for places in own[:, None] if singly else [own]:
             asked = rows[places]
-            with clock.asking(agent.name, games, asked):
+            with clock.asking(agent.name, games, asked, timed):
                 actions[places] = checked_actions(player, games, asked)
     return actions
 

@@ -7,6 +7,7 @@ import sys
 import threading
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -14,7 +15,9 @@ import numpy as np
 
 import marbles_agents
 from marbles_agents.agent import Agent
+from marbles_agents.bots import command_in
 from marbles_agents.levels import LEVELS, level_in
+from marbles_agents.loading import BUILT_IN, runs_code
 from marbles_agents.policy.scoring import ScoringAgent
 from marbles_agents.user import UserAgent
 from marbles_agents.value.agent import Master
@@ -59,6 +62,10 @@ def _is_top_level(spelling: str) -> bool:
     return level_in(spelling) == len(LEVELS)
 
 
+def is_bot(member: Member) -> bool:
+    return path_in(name_of(member))[:4].lower() == "cmd:"
+
+
 def path_in(spelling: str) -> str:
     """A spelling without any search around it, which could be a path."""
     inner, searching = _SEARCH.subn("", spelling.strip())
@@ -69,26 +76,37 @@ def portable(member: Member) -> bool:
     """Whether another process can load it: not an object, nor a factory in the main script or a notebook."""
     if not isinstance(member, str):
         return False
-    if stand_in(member):
+    if stand_in(member) or is_bot(member):
         return True
     module = path_in(member).partition(":")[0]
     return module != "__main__" and hasattr(sys.modules.get(module), "__file__")
 
 
 def split_partners(spelling: str) -> list[str]:
-    """Split at each "+" that is not inside the name of a file or folder."""
+    """Split at each "+" that is not inside the name of a file or folder, or inside a bot's command."""
     if len(spelling) > MAX_SPELLING or spelling.count("+") > _MOST_PLUSES:
         raise InputError(f"{show(spelling)} is too long to be an agent")
     pieces = spelling.split("+")
     names = []
     while pieces:
         joined = (end for end in range(len(pieces), 1, -1) if os.path.exists(path_in("+".join(pieces[:end]))))
-        end = next(joined, 1)
+        end = _end_of_command(pieces) if is_bot(pieces[0]) else next(joined, 1)
         names.append("+".join(pieces[:end]).strip())
         del pieces[:end]
     if not all(names):
         raise InputError(f'an agent\'s name is missing in {show(spelling)}. Partners are written as "expert+greedy"')
     return names
+
+
+def _end_of_command(pieces: list[str]) -> int:
+    """A command goes on up to a "+" that is outside quotes and before another agent."""
+    for end in range(1, len(pieces)):
+        following = path_in(pieces[end])
+        is_agent = following.lower() in (*BUILT_IN, *LEVELS) or runs_code(following) or os.path.exists(following)
+        with suppress(InputError):  # a quotation is still open
+            if is_agent and command_in(path_in("+".join(pieces[:end]))):
+                return end
+    return len(pieces)
 
 
 def _members(given: SideLike, rules: Rules) -> list[Member]:

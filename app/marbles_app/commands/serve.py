@@ -1,0 +1,44 @@
+"""`marbles serve`."""
+
+import argparse
+import sys
+from collections.abc import Iterator
+from contextlib import redirect_stdout
+from typing import BinaryIO
+
+from marbles_agents.serving import Server
+
+from ..protocol.lines import MAX_REQUEST, reply_to
+from .common import RULES_HELP, add_seed
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--agent", metavar="A", default="master", help="who plays; default: master")
+    port = "serve HTTP on 127.0.0.1, where 0 takes any free port; default: JSON lines on standard input and output"
+    parser.add_argument("--port", metavar="P", help=port)
+    rules = f"{RULES_HELP} to load the agent for at once. Other rules are served too"
+    parser.add_argument("--rules", metavar="R", help=rules)
+    add_seed(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    server = Server(arguments.agent, arguments.seed, reads_files=arguments.port is None)
+    out = sys.stdout
+    with redirect_stdout(sys.stderr):  # what a user's agent prints is no answer
+        server.prepare(arguments.rules)
+        if arguments.port is None:
+            for line in _lines(sys.stdin.buffer):
+                print(reply_to(server, line).text, file=out, flush=True)
+        else:
+            from ..protocol.web import serve
+
+            serve(server, arguments.port, out)
+
+
+def _lines(stream: BinaryIO) -> Iterator[bytes | None]:
+    """None for a line beyond the limit."""
+    while line := stream.readline(MAX_REQUEST + 1):
+        rest = line
+        while rest and not rest.endswith(b"\n"):
+            rest = stream.readline(2**20)
+        yield line if len(line) <= MAX_REQUEST else None

@@ -1,0 +1,45 @@
+"""From a request's bytes to the text of its answer, whatever goes wrong on the way."""
+
+import json
+import traceback
+from http import HTTPStatus
+from typing import NamedTuple
+
+from marbles_agents.serving import Server
+from marbles_envs import InputError
+from marbles_envs.util.files import parse_json
+
+MAX_REQUEST = 32_000_000  # bytes
+
+
+class Reply(NamedTuple):
+    status: HTTPStatus
+    text: str
+
+
+def reply_to(server: Server, request: bytes | None) -> Reply:
+    """None stands for a request beyond the limit, which was not kept."""
+    if request is None:
+        problem = f'the request is larger than the limit of {MAX_REQUEST:,} bytes. "moves" may be left out'
+        return _refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, problem)
+    try:
+        answer = server.answer(_parsed(request.decode("utf-8-sig", errors="replace")))
+        return Reply(HTTPStatus.OK, json.dumps(answer, allow_nan=False))
+    except InputError as error:
+        return _refusal(HTTPStatus.BAD_REQUEST, str(error))
+    except Exception as error:  # a game that depends on this server must be able to ask again
+        traceback.print_exc()
+        problem = f"the server failed with {type(error).__name__}. Its standard error has the details"
+        return _refusal(HTTPStatus.INTERNAL_SERVER_ERROR, problem)
+
+
+def _parsed(text: str) -> object:
+    """`parse_json` words the errors. Its checks for slips in typing would take longer than the decision."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return parse_json(text)
+
+
+def _refusal(status: HTTPStatus, problem: str) -> Reply:
+    return Reply(status, json.dumps({"error": problem}))

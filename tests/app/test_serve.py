@@ -1,0 +1,166 @@
+import http.client
+import io
+import json
+import os
+import random
+import shlex
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+from marbles_agents.serving import Server
+from marbles_app.cli import main
+from marbles_app.protocol.lines import MAX_REQUEST, reply_to
+from marbles_app.protocol.web import web_server
+from marbles_app.table.web.server import listen
+from marbles_envs import InputError
+from marbles_envs.games import Games
+from marbles_envs.position import read_position, write_position
+from marbles_envs.position.turns import whole_turns
+from marbles_envs.record import read_records
+from marbles_envs.rules import PRESETS, load_rules
+from marbles_training.arena import match
+
+ROOT = Path(__file__).parents[2]
+POSITION = json.loads((ROOT / "examples/position.json").read_text())
+MOVES = whole_turns(read_position(POSITION)).as_json()
+GOOD = json.dumps({"position": POSITION}).encode()
+
+
+@pytest.fixture(scope="module")
+def port():
+    with listen(0) as listener:
+        number = listener.getsockname()[1]
+        server = web_server(Server("master", reads_files=False), number)
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        yield number
+        server.should_exit = True
+        thread.join()
+
+
+def post(port, body, method="POST", **headers):
+    connection = http.client.HTTPConnection("127.0.0.1", port, timeout=120)
+    connection.request(method, "/", body, headers)
+    with connection.getresponse() as response:
+        result = response.status, json.load(response)
+    connection.close()
+    return result
+
+
+def spoilt(value, chance):
+    """A copy of a JSON value with one part replaced by junk."""
+    if isinstance(value, dict | list) and value and chance.random() < 0.85:
+        key = chance.choice(list(value) if isinstance(value, dict) else range(len(value)))
+        value = value.copy()
+        value[key] = spoilt(value[key], chance)
+        return value
+    return chance.choice([None, True, -1, 3, 1e99, 10**30, float("nan"), "", "\ud800", "K", [], [[]], {}, {"a": 1}])
+
+
+def test_a_served_expert_plays_the_very_games_of_expert(tmp_path):
+    served = "cmd:" + shlex.join([sys.executable, "-m", "marbles_app", "serve", "--agent", "expert"])
+    games = []
+    for agent in (served, "expert"):
+        match(agent, "greedy", games=4, records=tmp_path / "games.jsonl")
+        games.append([[turn.actions for turn in record.turns] for record in read_records(tmp_path / "games.jsonl")])
+    assert games[0] == games[1]
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_one_server_answers_under_any_rules_with_one_of_the_listed_turns(preset, port):
+    games = Games.new(load_rules(preset), [2])
+    for _ in range(8):
+        status, answer = post(port, json.dumps({"position": write_position(games), "unknown": 1}))
+        assert status == 200
+        assert whole_turns(games).as_json()[answer["move"]].items() <= answer.items()
+        assert 0 < answer["win_chance"] < 1
+        for action in answer["actions"]:
+            games.step([action])
+    jsonschema.validate(answer, json.loads((ROOT / "docs/protocol.schema.json").read_text()))
+
+
+def test_the_index_is_into_the_requests_own_moves():
+    server = Server("expert")
+    usual = server.answer({"position": POSITION})
+    shuffled = [{"kind": m["kind"], "card": m["card"], "marbles": [own[::-1] for own in m["marbles"]]} for m in MOVES]
+    assert server.answer({"position": POSITION, "moves": shuffled[::-1]})["move"] == len(MOVES) - 1 - usual["move"]
+    assert "win_chance" not in usual
+    with pytest.raises(InputError, match="lacks the turn"):
+        server.answer({"position": POSITION, "moves": [7, {}]})
+
+
+def test_hands_that_the_mover_cannot_see_change_no_answer():
+    server = Server("master")
+    others = [["A", "A"], ["A", "A"], ["J", "J"]], [["2", "2"], ["3", "3"], ["9", "9"]]
+    first, second = (server.answer({"position": POSITION | {"hands": [["7", "K"], *hands]}}) for hands in others)
+    assert first == second
+
+
+def test_a_served_agent_with_a_state_is_told_the_history(tmp_path, monkeypatch):
+    source = "class Mine:\n def __init__(self, rules): self.cards = []\n def begin(self, seat): pass\n"
+    source += " def observe(self, event): self.cards += event.face_up\n def act(self, o): raise KeyError(self.cards)\n"
+    (tmp_path / "served_mine.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    history = [{"seat": 3, "kind": "play", "card": 5}]
+    with pytest.raises(InputError, match=r"KeyError: \['5'\]"):
+        Server("served_mine:Mine").answer({"position": POSITION, "history": history})
+
+
+def test_each_line_gets_one_answer_however_bad_it_is(monkeypatch, capsys):
+    bad = [b"", b"{", b"\xff\xfe\0", b"[" * 100_000, b"[]", b'{"position": 1}', b"9" * 9_999, b" " * (MAX_REQUEST + 9)]
+    lines = b"\n".join([b"\xef\xbb\xbf" + GOOD + b"\r", *bad, GOOD])
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(lines)))
+    assert main(["serve", "--agent", "greedy"]) == 0
+    first, *errors, last = map(json.loads, capsys.readouterr().out.splitlines())
+    assert first == last
+    assert [list(error) for error in errors] == [["error"]] * len(bad)
+    assert "limit" in errors[-1]["error"]
+
+
+def test_a_thousand_spoilt_requests_are_answered_or_refused_with_a_cause():
+    chance = random.Random(0)
+    server = Server("search:greedy@1")
+    event = {"turn": 0, "seat": 3, "kind": "play", "card": "5", "held": 3, "face_up": ["5"], "dealt": False}
+    event["moved"] = [{"seat": 1, "from": 15, "to": 20}]
+    request = {"position": POSITION | {"hands": [["K", "2"], 2, 2, 2], "played": ["5"]}, "history": [event]}
+    request["moves"] = whole_turns(read_position(request["position"])).as_json()
+    statuses = [reply_to(server, json.dumps(spoilt(request, chance)).encode()).status for _ in range(1000)]
+    assert set(statuses) == {200, 400}
+
+
+def test_two_hundred_requests_at_once_are_all_answered(port):
+    with ThreadPoolExecutor(200) as pool:
+        answers = list(pool.map(lambda _: post(port, GOOD), range(200)))
+    assert answers == [(200, answers[0][1])] * 200
+
+
+def test_http_refuses_other_sites_files_and_oversized_requests_and_goes_on(port):
+    by_file = json.dumps({"position": POSITION | {"rules": str(ROOT / "configs/rules/tock.toml")}})
+    assert post(port, GOOD, Host="elsewhere.example")[0] == 403
+    assert post(port, GOOD, Origin="http://elsewhere.example")[0] == 403
+    assert post(port, None, "GET")[0] == 405
+    assert post(port, by_file)[0] == 400
+    assert post(port, b" " * (MAX_REQUEST + 1))[0] == 413
+    assert post(port, iter([b" " * MAX_REQUEST, b" "]))[0] == 413
+    assert post(port, GOOD)[0] == 200
+    assert "move" in Server("greedy").answer(json.loads(by_file))
+
+
+def test_an_unknown_agent_is_refused_before_any_request(capsys):
+    assert main(["serve", "--agent", "exprt"]) == 2
+    assert "expert" in capsys.readouterr().err
+
+
+def test_the_manuals_javascript_client_gets_a_move_from_a_server_without_torch(tmp_path):
+    (tmp_path / "torch.py").write_text("raise SystemExit('torch was imported')")
+    paths = {"PATH": Path(sys.executable).parent, "PYTHONPATH": tmp_path}
+    environment = os.environ | {key: f"{path}{os.pathsep}{os.environ.get(key, '')}" for key, path in paths.items()}
+    done = subprocess.run(["node", ROOT / "examples/client.js"], env=environment, capture_output=True, text=True)
+    assert (done.returncode, done.stdout[:2] in ("7:", "K:")) == (0, True), done.stderr
+    assert (ROOT / "examples/client.js").read_text() in (ROOT / "docs/protocol.md").read_text()
