@@ -60,7 +60,7 @@ def export_onnx(
     _declare_inputs(onnx, model.graph, sample)
     onnx.helper.set_model_props(model, metadata_of(stamp(policy.rules, policy.feature_set)))
     content = with_checksum(model.SerializeToString())
-    _check_alike(policy, OnnxAgent(os.fspath(path), policy.rules, content))
+    _check_alike(policy, OnnxAgent(os.fspath(path), policy.rules, content, policy.feature_set))
     write_atomically(path, content)
     return policy.rules
 

@@ -2,12 +2,9 @@
 
 import copy
 import functools
-import importlib
 import inspect
 import os
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,11 +12,10 @@ import numpy as np
 from marbles_envs import InputError, Rules
 from marbles_envs.engine.structs import Array
 from marbles_envs.position.events import Event
-from marbles_envs.util.errors import show, unknown
+from marbles_envs.util.errors import show
 
 from .agent import Agent, AgentError, ValuedAgent, cause_of
-
-_FAILURES = (Exception, SystemExit)  # an agent that calls sys.exit has failed like any other
+from .importing import FAILURES, find_code, importing_from
 
 
 class UserAgent(Agent):
@@ -49,7 +45,7 @@ class UserAgent(Agent):
         if callable(getattr(self.obj, "reseed", None)):
             self._call("reseed", seed)
         elif self._make:
-            with _importing_from(self._folder):
+            with importing_from(self._folder):
                 self.obj = self._make(seed)
 
     @property
@@ -60,13 +56,13 @@ class UserAgent(Agent):
         """By calling its factory again, or else as a deep copy of the object."""
         player = copy.copy(self)
         if self._make_another:
-            with _importing_from(self._folder):
+            with importing_from(self._folder):
                 player.obj = self._make_another(seed)
             if player.obj is not self.obj:
                 return player
         try:
             player.obj = copy.deepcopy(self.obj)
-        except _FAILURES as error:
+        except FAILURES as error:
             problem = f"it has begin(seat), so each seat needs a copy of it, and copying raised {cause_of(error)}"
             raise AgentError(f"agent {self.name}: {problem}. Name a factory that makes a new object") from error
         player._call("reseed", seed)
@@ -85,16 +81,16 @@ class UserAgent(Agent):
         """Call a method that the object may lack."""
         method = getattr(self.obj, name, None)
         if callable(method):
-            with _importing_from(self._folder):
+            with importing_from(self._folder):
                 try:
                     method(argument)
-                except _FAILURES as error:
+                except FAILURES as error:
                     raise AgentError(f"agent {self.name}: {name} raised {cause_of(error)}") from error
 
     def choose(self, observations: Array, masks: Array) -> Array:
         actions = np.full(len(masks), -1)
         rows = np.flatnonzero(masks.any(axis=1))
-        with _importing_from(self._folder):
+        with importing_from(self._folder):
             if self.one_by_one:
                 actions[rows] = [self._ask(observations, masks, row) for row in rows.tolist()]
             elif len(rows):
@@ -104,7 +100,7 @@ class UserAgent(Agent):
     def _ask(self, observations: Array, masks: Array, row: int) -> int:
         try:
             answer = self.obj.act({"observation": observations[row].copy(), "action_mask": masks[row].copy()})
-        except _FAILURES as error:
+        except FAILURES as error:
             raise AgentError(f"agent {self.name} raised {cause_of(error)}", row) from error
         return self._legal(answer, masks, row)
 
@@ -112,7 +108,7 @@ class UserAgent(Agent):
         try:
             answers = self.obj.act_batch(observations[rows], masks[rows])
             actions = np.asarray(answers)
-        except _FAILURES as error:
+        except FAILURES as error:
             row = self._failing_row(observations, masks, rows)
             raise AgentError(f"agent {self.name} raised {cause_of(error)}", row) from error
         if actions.shape != rows.shape:
@@ -129,7 +125,7 @@ class UserAgent(Agent):
             first, second = np.array_split(rows, 2)
             try:
                 self.obj.act_batch(observations[first], masks[first])
-            except _FAILURES:
+            except FAILURES:
                 rows = first
             else:
                 rows = second
@@ -152,26 +148,20 @@ class _ValuedUserAgent(UserAgent, ValuedAgent):
     """Keeps a user's `ValuedAgent` one, so that search and advice use its judgement."""
 
     def win_chances(self, observations: Array) -> Array:
-        with _importing_from(self._folder):
+        with importing_from(self._folder):
             return self.obj.win_chances(observations)
 
     def action_chances(self, observations: Array) -> Array:
-        with _importing_from(self._folder):
+        with importing_from(self._folder):
             return self.obj.action_chances(observations)
 
 
 def load_user(spelling: str, rules: Rules, seed: int = 0) -> Agent:
     """Call the factory that `package.module:factory` names with the rules, and with `seed` if it takes one."""
-    module_name, _, path = (part.strip() for part in spelling.rpartition(":"))
-    if module_name.endswith(".py") or not all(word.isidentifier() for word in f"{module_name}.{path}".split(".")):
-        raise InputError(
-            f"agent {show(spelling)}: spell your own agent as module:factory, "
-            "such as mine:make for the function make in the file mine.py in this folder"
-        )
     folder = os.getcwd()
     try:
-        with _importing_from(folder):
-            factory = _find_factory(spelling, _import(spelling, module_name), path)
+        with importing_from(folder):
+            factory = find_code(spelling, "agent", "factory")
             make = functools.partial(_call_factory, spelling, factory, rules)
             obj = make(seed)
     except KeyboardInterrupt as interrupt:
@@ -187,48 +177,9 @@ def load_user(spelling: str, rules: Rules, seed: int = 0) -> Agent:
 def _call_factory(spelling: str, factory: Callable[..., Any], rules: Rules, seed: int) -> Any:
     try:
         return factory(rules, seed=seed) if _takes_seed(factory) else factory(rules)
-    except _FAILURES as error:
+    except FAILURES as error:
         name = spelling.rpartition(":")[2].strip()
         raise InputError(f"agent {spelling}: calling {name}(rules) raised {cause_of(error)}") from error
-
-
-@contextmanager
-def _importing_from(folder: str | None) -> Iterator[None]:
-    """An installed command does not search the current folder, so it is on `sys.path` while a user's code runs."""
-    if folder is None:
-        yield
-        return
-    entry = os.path.join(folder, "")  # the separator tells it from an entry of the user's own
-    sys.path.append(entry)  # last, so that no file there hides a library
-    try:
-        yield
-    finally:
-        with suppress(ValueError):
-            sys.path.remove(entry)
-
-
-def _import(spelling: str, name: str) -> Any:
-    importlib.invalidate_caches()
-    try:
-        return importlib.import_module(name)
-    except _FAILURES as error:
-        if isinstance(error, ModuleNotFoundError) and f"{name}.".startswith(f"{error.name}."):
-            way_out = f"Run from the folder that holds {name.replace('.', '/')}.py, or install its package"
-            raise InputError(f"agent {spelling}: there is no module {name}. {way_out}") from None
-        raise InputError(f"agent {spelling}: importing {name} raised {cause_of(error)}") from error
-
-
-def _find_factory(spelling: str, module: Any, path: str) -> Callable[..., Any]:
-    where = f"agent {spelling}: in {getattr(module, '__file__', None) or module.__name__}"
-    try:
-        factory = functools.reduce(getattr, path.split("."), module)
-    except AttributeError:
-        names = [name for name, value in vars(module).items() if callable(value) and not name.startswith("_")]
-        problem = unknown("factory", path, names) if names else "there is no function or class"
-        raise InputError(f"{where}: {problem}") from None
-    if not callable(factory):
-        raise InputError(f"{where}: {path} must be a function or class that takes the rules, got {show(factory)}")
-    return factory
 
 
 def _takes_seed(factory: Callable[..., Any]) -> bool:

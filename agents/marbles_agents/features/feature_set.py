@@ -1,5 +1,6 @@
-"""A feature set as one value, and the loop over observations and their moves that every set shares."""
+"""A feature set as one value, and the loop over observations and their moves that the compiled sets share."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -12,7 +13,8 @@ from marbles_envs.engine.encoding import decode
 from marbles_envs.engine.intrinsics import copy, on_stack
 from marbles_envs.engine.structs import MAX_MOVES, Array, new_board, new_game, new_moves
 from marbles_envs.engine.tables import tables_for
-from marbles_envs.games import checked_observations, refuse_row
+from marbles_envs.games import Games, checked_observations, refuse_row
+from marbles_envs.layout import layout_for
 from marbles_envs.rules.cards import RANKS
 from marbles_envs.util.compiling import kernel
 
@@ -47,18 +49,58 @@ class Sizes(NamedTuple):
     hidden: int
 
 
+class Names(NamedTuple):
+    """What each column of `Features.positions` and of `Features.moves` holds."""
+
+    position: list[str]
+    move: list[str]
+
+
+class Describer(ABC):
+    """Works out a set's features, from observations that have been checked."""
+
+    @abstractmethod
+    def describe(self, observations: Array, rules: Rules, sizes: Sizes, with_moves: bool) -> Features:
+        """What `FeatureSet.describe` returns."""
+
+    def describe_hidden(self, states: Array, rules: Rules, sizes: Sizes) -> Array:
+        """Unless the set has a better idea, the other seats' cards. They take `hands_size` columns."""
+        return layout_for(rules).fields(states)["hands"][:, 1:].reshape(len(states), sizes.hidden)
+
+
+def hands_size(rules: Rules) -> int:
+    return (rules.players - 1) * RANKS
+
+
+def legal_masks(observations: Array, rules: Rules) -> Array:
+    """int8[rows, actions], for a set with no kernel that lists the moves. No mask depends on the guessed cards."""
+    return Games.guessed(rules, observations, np.zeros(len(observations))).observe(seats=0)[1]
+
+
 @dataclass(frozen=True)
 class FeatureSet:
-    """`sizes` refuses rules that the set cannot describe. `describer` comes from `describing`."""
+    """`sizes` refuses rules that the set cannot describe. `network` is the built-in one that reads it."""
 
     name: str
     sizes: Callable[[Rules], Sizes] = field(repr=False, compare=False)
-    describer: Callable[..., tuple[int, int]] = field(repr=False, compare=False)
+    describer: Describer = field(repr=False)
+    names: Callable[[Rules], Names] | None = field(default=None, repr=False, compare=False)
+    network: str = "scorer"
 
     def describe(self, observations: Array, rules: Rules, with_moves: bool = True) -> Features:
         """The features of float32[rows, observation]. A player who is not to move has no moves."""
-        observations = checked_observations(rules, observations)
-        sizes = self.sizes(rules)
+        return self.describer.describe(checked_observations(rules, observations), rules, self.sizes(rules), with_moves)
+
+    def describe_hidden(self, states: Array, rules: Rules) -> Array:
+        """For a critic: float32[rows, hidden features] of the other seats' hands, from the engine's own states."""
+        return self.describer.describe_hidden(states, rules, self.sizes(rules))
+
+
+@dataclass(frozen=True)
+class _Compiled(Describer):
+    kernel: Callable[..., tuple[int, int]]
+
+    def describe(self, observations: Array, rules: Rules, sizes: Sizes, with_moves: bool) -> Features:
         tables = tables_for(rules), distances_for(rules)
         positions = np.empty((len(observations), sizes.position), np.float32)
         pieces: list[tuple[Array, Array, Array]] = []
@@ -68,23 +110,22 @@ class FeatureSet:
             moves = np.empty((room, sizes.move), np.float32)
             owners, actions = np.empty((2, room), np.int64)
             outputs = positions[done:], moves, owners, actions, _NO_FLOATS
-            rows, count = self.describer(*tables, observations[done:], *outputs)
+            rows, count = self.kernel(*tables, observations[done:], *outputs)
             if rows < 0:
                 refuse_row(rules, done - 1 - rows)
             pieces.append((moves[:count], owners[:count] + done, actions[:count]))
             done += rows
         return Features(positions, *(pieces[0] if len(pieces) == 1 else map(np.concatenate, zip(*pieces, strict=True))))
 
-    def describe_hidden(self, states: Array, rules: Rules) -> Array:
-        """For a critic: float32[rows, hidden features] of the other seats' hands, from the engine's own states."""
-        hidden = np.empty((len(states), self.sizes(rules).hidden), np.float32)
+    def describe_hidden(self, states: Array, rules: Rules, sizes: Sizes) -> Array:
+        hidden = np.empty((len(states), sizes.hidden), np.float32)
         outputs = _NO_FLOATS, _NO_FLOATS, _NO_INDICES, _NO_INDICES, hidden
-        self.describer(tables_for(rules), distances_for(rules), np.ascontiguousarray(states), *outputs)
+        self.kernel(tables_for(rules), distances_for(rules), np.ascontiguousarray(states), *outputs)
         return hidden
 
 
-def describing(name: str, notes_type: np.dtype[Any], of_position: Any, of_move: Any, of_hidden: Any) -> Any:
-    """The kernel of a set, from three compiled functions that take (tables, distances, game, notes, ..., out).
+def describing(name: str, notes_type: np.dtype[Any], of_position: Any, of_move: Any, of_hidden: Any) -> Describer:
+    """A set's kernel, from three compiled functions that take (tables, distances, game, notes, ..., out).
 
     `of_position` may leave what it worked out in `notes`, a struct of the set's own. `of_move` then also gets the move
     and the board after it, which it may change. Only `of_hidden` gets a game with the other hands filled in.
@@ -134,4 +175,4 @@ def describing(name: str, notes_type: np.dtype[Any], of_position: Any, of_move: 
         return len(observations), written
 
     describe.__name__ = describe.__qualname__ = f"describe_{name}"  # machine code is found by this name
-    return kernel(describe)
+    return _Compiled(kernel(describe))

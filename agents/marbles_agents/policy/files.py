@@ -12,6 +12,7 @@ from marbles_envs.util import typed
 from marbles_envs.util.errors import blame, show
 
 from ..features import FEATURES_VERSION, FeatureSet, feature_set_named
+from ..features.own import OWN
 from ..weights import read_weights, train_command, weights_file, write_weights
 
 FORMAT_VERSION = 1
@@ -36,8 +37,8 @@ def stamp(rules: Rules, feature_set: FeatureSet) -> dict[str, Any]:
     return {"format_version": FORMAT_VERSION, **versions, **features, "rules": rules.options()}
 
 
-def read_stamp(about: object) -> tuple[Rules, FeatureSet]:
-    """The rules and the feature set in a `stamp` that this release can honour."""
+def read_stamp(about: object, own: FeatureSet | None = None) -> tuple[Rules, FeatureSet]:
+    """The rules and the feature set in a `stamp` that this release can honour. No file holds a user's `own` set."""
     if not (isinstance(about, dict) and isinstance(about.get("rules"), dict)):
         raise InputError("this is not a marbles policy. Give a run's folder, or the best.safetensors in it")
     if "kind" in about:
@@ -45,7 +46,15 @@ def read_stamp(about: object) -> tuple[Rules, FeatureSet]:
     typed.format_version(about.get("format_version"), FORMAT_VERSION)
     typed.version(about.get("encoding_version"), "encoding_version", ENCODING_VERSION)
     typed.version(about.get("features_version"), "features_version", FEATURES_VERSION)
-    return load_rules(about["rules"]), feature_set_named(about.get("features"), about.get("foresight", False))
+    rules = load_rules(about["rules"])
+    if about.get("features") != OWN:
+        return rules, feature_set_named(about.get("features"), about.get("foresight", False))
+    if own is None or own.name != OWN:
+        raise InputError(
+            "it was trained on features of your own. Pass them as `features` to load_policy or train. "
+            "To play it from the command line, name a module:factory that calls load_policy"
+        )
+    return rules, own
 
 
 def fits(trained: Rules, rules: Rules) -> bool:
@@ -73,10 +82,10 @@ def write_policy(
     write_weights(path, stamp(rules, feature_set) | about, weights)
 
 
-def read_policy(where: str | os.PathLike[str]) -> PolicyFile:
-    """A policy file, or the best policy in a run's folder."""
+def read_policy(where: str | os.PathLike[str], own: FeatureSet | None = None) -> PolicyFile:
+    """A policy file, or the best policy in a run's folder. `own` is used only if it was trained on a user's set."""
     with blame(where):
         path = weights_file(where)
         about, weights = read_weights(path, "policy", FORMAT_VERSION)
-        rules, feature_set = read_stamp(about)
+        rules, feature_set = read_stamp(about, own)
         return PolicyFile(path, rules, feature_set, about, weights)

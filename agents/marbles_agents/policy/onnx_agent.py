@@ -7,7 +7,7 @@ import numpy as np
 from marbles_envs import InputError, Rules
 from marbles_envs.engine.structs import Array
 
-from ..features import Features
+from ..features import Features, FeatureSet
 from ..onnx_files import WAY_OUT, open_model
 from .files import check_fit, read_stamp
 from .scoring import ScoringAgent
@@ -19,14 +19,14 @@ OUTPUTS = ("scores", "win_logits")
 class OnnxAgent(ScoringAgent):
     """Plays by the ONNX model in `model`, on one CPU thread. `trained` is the rules that the model names."""
 
-    def __init__(self, name: str, rules: Rules, model: bytes) -> None:
+    def __init__(self, name: str, rules: Rules, model: bytes, own: FeatureSet | None = None) -> None:
         self._model = model
         self._session, about = open_model(model)
-        self.trained, feature_set = read_stamp(about)
+        self.trained, feature_set = read_stamp(about, own)
         super().__init__(name, rules, feature_set)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return OnnxAgent, (self.name, self.rules, self._model)
+        return OnnxAgent, (self.name, self.rules, self._model, self.feature_set)
 
     def evaluate(self, features: Features) -> tuple[Array, Array]:
         scores, logits = self._session.run(OUTPUTS, dict(zip(INPUTS, features, strict=False)))
@@ -37,7 +37,8 @@ def _try_out(agent: OnnxAgent) -> None:
     """Refuse a wrong graph now, and not in the middle of a game."""
     position_size, move_size, _ = agent.feature_set.sizes(agent.rules)
     owners = np.array([0, 0, 1], np.int64)
-    probe = Features(np.ones((2, position_size), np.float32), np.ones((3, move_size), np.float32), owners, owners)
+    moves = np.eye(3, move_size, dtype=np.float32)  # every set can give these
+    probe = Features(np.ones((2, position_size), np.float32), moves, owners, owners)
     try:
         scores, logits = agent.evaluate(probe)
         sound = (scores.shape, logits.shape) == ((3,), (2, agent.rules.teams))

@@ -12,15 +12,20 @@ from marbles_envs import InputError, Rules, load_rules
 from marbles_envs.engine.structs import Array
 from marbles_envs.rules import RulesLike
 from marbles_envs.util import typed
-from marbles_envs.util.errors import blame
+from marbles_envs.util.errors import blame, show
 
 from ..features import Features, FeatureSet, feature_set_named
+from ..features.sets import read_features
+from ..parts import Part
+from .action_network import ActionNetwork
 from .files import PolicyFile, check_fit, read_policy
 from .network import Network, frozen
 from .scoring import ScoringAgent
+from .sparse_network import SparseNetwork
 from .torch_settings import for_building, for_playing
 
 MAX_WIDTH = 2048
+NETWORKS: dict[str, Any] = {"scorer": Network, "actions": ActionNetwork, "sparse": SparseNetwork}
 NetworkFactory: TypeAlias = Callable[[int, int, int], nn.Module]  # (position features, move features, teams)
 
 
@@ -49,7 +54,7 @@ class PolicyAgent(ScoringAgent):
             return vars(self) | {"network": copy.deepcopy(self.network, stand_ins)}
 
     def evaluate(self, features: Features) -> tuple[Array, Array]:
-        with for_playing(makes_tensors=type(self.network) is not Network):
+        with for_playing(makes_tensors=type(self.network) not in NETWORKS.values()):
             scores, logits = self.network(*map(torch.from_numpy, features[:3]))
         return scores.numpy(), logits.numpy()
 
@@ -74,8 +79,9 @@ def _tensor_from(array: Array, is_parameter: bool) -> Tensor:
 
 def architecture(network: nn.Module) -> dict[str, object]:
     """What a policy file says of its network. A user's own is named, but never imported."""
-    if type(network) is Network:
-        return {"name": "scorer", **network.sizes}
+    for name, kind in NETWORKS.items():
+        if type(network) is kind:
+            return {"name": name, **vars(network)["sizes"]}
     return {"name": "own", "class": type(network).__qualname__}
 
 
@@ -96,11 +102,15 @@ def build_network(
     """A network with fresh weights, by `factory` or else by its `architecture`."""
     sizes = *feature_set.sizes(rules)[:2], rules.teams
     if factory is not None:
-        return factory(*sizes)
-    if not (isinstance(built, dict) and built.get("name") == "scorer"):
+        part = Part.of(factory, "network")
+        network = part(*sizes)
+        if not isinstance(network, nn.Module):
+            raise part.wrong(f"must return a torch.nn.Module, got {show(network)}")
+        return network
+    if not (isinstance(built, dict) and built.get("name") == feature_set.network):
         raise InputError("it holds a network of your own. Pass its factory as `network` to load_policy or train")
     widths = [typed.whole(built.get(key), key, 2, MAX_WIDTH) for key in ("width", "move_width")]
-    return Network(*sizes, *widths)
+    return NETWORKS[feature_set.network](*sizes, *widths)
 
 
 def network_in(file: PolicyFile, factory: NetworkFactory | None = None) -> nn.Module:
@@ -111,12 +121,20 @@ def network_in(file: PolicyFile, factory: NetworkFactory | None = None) -> nn.Mo
 
 
 def load_policy(
-    path: str | os.PathLike[str], rules: RulesLike, network: NetworkFactory | None = None, name: str | None = None
+    path: str | os.PathLike[str],
+    rules: RulesLike,
+    network: NetworkFactory | None = None,
+    name: str | None = None,
+    *,
+    features: Any = None,
 ) -> PolicyAgent:
-    """The agent in a policy file or a run's folder. `network` is the factory that a user's own was trained with."""
-    file = read_policy(path)
+    """The agent in a policy file or a run's folder. `network` and `features` are the user's own, if it has any."""
+    wanted = None if features is None else read_features(features)
+    file = read_policy(path, wanted)
     rules = load_rules(rules)
     name = name or os.fspath(path)
     with blame(path):
+        if wanted and wanted.name != file.feature_set.name:
+            raise InputError(f"it was trained on the {file.feature_set.name} features. Leave out `features`")
         check_fit(name, file.rules, rules)
         return PolicyAgent(name, rules, network_in(file, network), file.feature_set)

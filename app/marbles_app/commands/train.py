@@ -14,6 +14,7 @@ from marbles_agents.shipped.champions import champion_path
 from marbles_envs.util.progress import say
 from marbles_training import Recipe
 from marbles_training.job.folder import RULES
+from marbles_training.job.recipe import LISTS
 from marbles_training.job.result import TrainResult
 from marbles_training.job.study import read_seeds
 from marbles_training.training import train_all
@@ -29,7 +30,9 @@ def add_settings(parser: Any, names: tuple[str, ...]) -> None:
         if setting.name in names:
             default = "" if setting.default is None else f"; default: {str(setting.default).lower()}"
             flag = f"--{setting.name.replace('_', '-')}"
-            parser.add_argument(flag, metavar="X", default=argparse.SUPPRESS, help=setting.metadata["help"] + default)
+            summary = setting.metadata["help"] + default
+            several = {"nargs": "+", "action": "extend"} if setting.name in LISTS.values() else {}
+            parser.add_argument(flag, metavar="X", default=argparse.SUPPRESS, help=summary, **several)
 
 
 def settings_in(arguments: argparse.Namespace) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""What an algorithm gives a run, and what it gets. A new one is a folder like `ppo`, and a line in `training`."""
+"""What an algorithm gives a run, and what it gets. A user's own is a `Learner`, passed to `train`."""
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from marbles_agents import Agent
+from marbles_agents.weights import write_weights
 from marbles_envs import Rules
 
 from .ranks import Ranks
@@ -28,7 +29,6 @@ class Job:
     ranks: Ranks
     pool: list[Tensors]  # past weights, which the run adds to: those that it began with, then each that was rated
     threads: ThreadPoolExecutor | None = None
-    network: Callable[..., Any] | None = None  # the user's own factory
     architecture: dict[str, Any] | None = None  # as the checkpoint has it, if the run is resumed
     cores: int = 1
 
@@ -53,22 +53,23 @@ class Learner(ABC):
     Every rank makes the same calls in the same order, except that only the leader writes and rates policies.
     """
 
-    architecture: dict[str, Any]  # what files say of the network: its `name`, and any widths by the recipe's names
+    # What files say of the network: its `name`, and any widths by the recipe's names.
+    architecture: dict[str, Any] = {"name": "learner"}  # noqa: RUF012
+    trains_a_policy = False
 
     def __init__(self, job: Job) -> None:
         self.job = job
         self.seconds: dict[str, float] = defaultdict(float)  # by phase, averaged over threads
         self._members: dict[int, Agent] = {}
 
-    @abstractmethod
-    def begin(self) -> None:
+    def begin(self) -> None:  # noqa: B027
         """Prepare a new run. A resumed one gets `restore` instead."""
 
     @abstractmethod
     def iterate(self, iteration: int, progress: float) -> dict[str, float]:
         """Play and learn once. `iteration` counts from 1, and `progress` goes from 0 to 1.
 
-        Returns the algorithm's columns, and `samples`: the decisions learned from in this iteration, on all ranks.
+        Returns its metrics by name, and `samples`: the decisions learned from in this iteration, on all ranks.
         """
 
     @abstractmethod
@@ -77,11 +78,15 @@ class Learner(ABC):
 
     @abstractmethod
     def agent(self, name: str, weights: Tensors) -> Agent:
-        """An agent that plays by `weights`, whatever is learned later."""
+        """An agent, or any object with `act(observation)`, that plays by `weights`, whatever is learned later."""
 
-    @abstractmethod
     def write_policy(self, path: Path, weights: Tensors, about: dict[str, Any]) -> None:
-        """Write a file that `marbles_agents.load` plays. `about` has the architecture, recipe, samples and seconds."""
+        """Write a safetensors file. `about` has the architecture, recipe, samples and seconds.
+
+        Only the learner can play this one. One that writes a policy or a master makes its run an agent by name.
+        """
+        stamp = {"format_version": 1, "kind": "learner of your own", "rules": self.job.recipe.rules.options()}
+        write_weights(path, stamp | about, weights)
 
     @abstractmethod
     def tensors(self) -> Tensors:
@@ -90,6 +95,9 @@ class Learner(ABC):
     @abstractmethod
     def restore(self, tensors: Tensors) -> None:
         """Go on from what `tensors` returned."""
+
+    def close(self) -> None:  # noqa: B027
+        """The run is over, for whatever reason."""
 
     def member(self, number: int) -> Agent:
         """A member of the pool."""
@@ -101,12 +109,12 @@ class Learner(ABC):
 class Algorithm(ABC):
     """What is known before a run begins. Keep its module quick to import: slow imports belong in `learner`."""
 
-    columns: tuple[str, ...]  # its own, in metrics.csv
+    columns: tuple[str, ...]  # its own in metrics.csv. Any others are added as they come
     widens = False  # whether a run may be wider than the policy that it starts from
 
     @abstractmethod
-    def inherited(self, start_from: str, rules: Rules | None) -> dict[str, Any]:
-        """The settings that this policy passes on: its `rules`, `features` and widths.
+    def inherited(self, recipe: Recipe, rules: Rules | None) -> dict[str, Any]:
+        """The settings that the policy in `recipe.start_from` passes on: its `rules`, `features` and widths.
 
         Refuses one that cannot be learned from, or that does not fit `rules` if those were given.
         """

@@ -5,7 +5,7 @@ import select
 import signal
 import stat
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 from tqdm import tqdm
@@ -19,15 +19,16 @@ _STDOUT_AND_STDERR = (1, 2)
 class Console:
     """A run that is asked to stop finishes its iteration and saves."""
 
-    def __init__(self, progress: bool) -> None:
+    def __init__(self, progress: bool, told_to_stop: Callable[[], bool] = bool) -> None:
         self.shows_progress = progress
+        self._told_to_stop = told_to_stop
         self._signalled = False
         self._bar: tqdm | None = None
 
     @property
     def stop_asked(self) -> bool:
-        """By a signal, or by the reader of a run that shows progress having left."""
-        return self._signalled or (self.shows_progress and _reader_has_left())
+        """By a signal, by its study, or by the reader of a run that shows progress having left."""
+        return self._signalled or self._told_to_stop() or (self.shows_progress and _reader_has_left())
 
     @contextmanager
     def listening(self, alone: bool) -> Iterator[None]:

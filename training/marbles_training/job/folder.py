@@ -11,6 +11,7 @@ from marbles_envs.util.files import locked
 RUNS = Path("runs")
 SETTINGS = "settings.json"
 RULES = "rules.toml"
+RESULT = "result.json"  # there only while the run is finished
 POLICIES = "policies"
 PLANNED = "planned"  # in a study's folder: the settings of the runs that have not begun
 _LOCK = ".lock"

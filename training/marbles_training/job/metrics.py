@@ -16,13 +16,15 @@ from marbles_envs.util.progress import say
 FORMAT_VERSION = 1
 _SPEED = ("samples", "seconds", "samples_per_second")
 _RATING = ("win_rate", "win_rate_low", "win_rate_high", "win_rate_against_pool", "elo")
+METRICS = "metrics.csv"
+RUNS_COLUMNS = (*_SPEED[1:], "cpu_seconds", "iteration", *_RATING, "format_version")
 
 
 class Metrics:
     """A row for each iteration. The win rates are filled in where the policy was rated.
 
     `written` and `waiting` are what `flush` gave the checkpoint: the samples of the last row in the file, and the rows
-    that could not be put there. Any later row will be done again.
+    that could not be put there. Any later row will be done again. `added` are the columns that came with the rows.
     """
 
     def __init__(
@@ -31,9 +33,11 @@ class Metrics:
         columns: tuple[str, ...],
         written: int = -1,
         waiting: Iterable[dict[str, Any]] = (),
+        added: Iterable[str] = (),
     ) -> None:
-        self._path = folder / "metrics.csv"
-        self._columns = (*_SPEED, *columns, *_RATING, "format_version")
+        self._path = folder / METRICS
+        self._declared = columns
+        self._added = list(added)
         self._written = written
         self._waiting = list(waiting)
         self._size: int | None = None  # as this process left the file
@@ -41,7 +45,14 @@ class Metrics:
         logged = self._waiting[-1]["samples"] if self._waiting else written
         self._board = _Board(folder / "tensorboard", logged + 1)
 
+    @property
+    def _columns(self) -> tuple[str, ...]:
+        return (*_SPEED, *self._declared, *self._added, *_RATING, "format_version")
+
     def add(self, row: dict[str, float]) -> None:
+        if new := [name for name in row if name not in self._columns]:
+            self._added += new
+            self._size = None  # so that the header is written again
         samples = int(row["samples"])
         values = {name: value for name, value in row.items() if name != "samples"}
         cells = {name: f"{value:.6g}" for name, value in values.items()}
@@ -62,7 +73,7 @@ class Metrics:
             self._warned = True
         except OSError as error:
             raise OSError(error.errno, error.strerror, str(self._path)) from None
-        return {"written": self._written, "waiting": list(self._waiting)}
+        return {"written": self._written, "waiting": list(self._waiting), "added": list(self._added)}
 
     def close(self) -> None:
         with suppress(OSError):  # on a full disk, the error that stopped the run is the one to report
@@ -78,36 +89,40 @@ class Metrics:
     def _trim(self) -> None:
         """Keep the rows up to the checkpoint. They are found by content, since a spreadsheet may have saved them."""
         rows = [row for row in self._stored_rows() if row["samples"] <= self._written]
-        write_atomically(self._path, ",".join(self._columns) + "\n" + self._lines(rows))
+        write_atomically(self._path, self._lines([dict(zip(self._columns, self._columns, strict=True)), *rows]))
 
     def _stored_rows(self) -> list[dict[str, Any]]:
         if not self._path.exists():
             return []
         content = self._path.read_bytes()
-        lines = read_text(self._path, len(content)).splitlines() or [""]
-        delimiter = max(",;\t", key=lines[0].count)
-        rows = []
-        with suppress(csv.Error):
-            for cells in csv.DictReader(lines, delimiter=delimiter, restval=""):
-                with suppress(InputError):  # a row that a kill cut short, or one of the user's
-                    rows.append(self._read_row(cells))
-        more_columns = lines[0].count(delimiter) >= len(self._columns)
-        more_rows = len(lines) > len(rows) + 2  # the header, and one that was cut short
-        if more_columns or more_rows:
+        header, rows, others = read_metrics(self._path)
+        if len(header) > len(self._columns) or others > 1:  # one may have been cut short
             copy = self._path.with_name(f"metrics-edited-{time.strftime('%Y%m%d-%H%M%S')}.csv")
             write_atomically(copy, content)
             say(f"{self._path} has cells that the run did not write. It is kept as {copy.name}.")
-        return rows
-
-    def _read_row(self, cells: Mapping[str, str]) -> dict[str, Any]:
-        row = {name: cells.get(name, "").replace(",", ".") for name in self._columns}
-        typed.format_version(row["format_version"], FORMAT_VERSION)  # the last cell, so the row is whole
-        return row | {"samples": typed.whole(cells.get("samples"), "samples", 0, 10**15)}
+        return [{name: row.get(name, "") for name in self._columns} for row in rows]
 
     def _lines(self, rows: Iterable[Mapping[str, Any]]) -> str:
         text = io.StringIO()
         csv.DictWriter(text, self._columns, lineterminator="\n").writerows(rows)
         return text.getvalue()
+
+
+def read_metrics(path: Path) -> tuple[list[str], list[dict[str, Any]], int]:
+    """The columns, the run's rows, and how many other lines there are. Every cell but `samples` stays text."""
+    lines = read_text(path, path.stat().st_size).splitlines() or [""]
+    delimiter = max(",;\t", key=lines[0].count)
+    reader = csv.DictReader(lines, delimiter=delimiter, restval="")
+    rows = []
+    header: list[str] = []
+    with suppress(csv.Error):
+        header = list(reader.fieldnames or ())
+        for cells in reader:
+            with suppress(InputError):  # a row that a kill cut short, or one of the user's
+                row: dict[str, Any] = {name: cells[name].replace(",", ".") for name in header}
+                typed.format_version(row.get("format_version"), FORMAT_VERSION)  # the last cell, so the row is whole
+                rows.append(row | {"samples": typed.whole(cells.get("samples"), "samples", 0, 10**15)})
+    return header, rows, len(lines) - 1 - len(rows)
 
 
 class _Board:

@@ -7,22 +7,22 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from marbles_agents.weights import BEST, LAST
 from marbles_envs import InputError
+from marbles_envs.util.errors import show
 
 from .algorithm import Algorithm, Job
 from .checkpoints import newest_checkpoint, unpack, write_checkpoint
 from .console import Console
-from .folder import POLICIES
+from .folder import POLICIES, RESULT
 from .metrics import Metrics
 from .ranks import Ranks, cores_per_rank, local_rank
 from .rating import Rater
 from .recipe import Recipe
-from .result import TrainResult
+from .result import TrainResult, write_result
 from .second_core import compiling_elsewhere
 from .settings import note_network
 from .state import State
@@ -38,21 +38,21 @@ class Run:
         recipe: Recipe,
         folder: Path,
         ranks: Ranks,
-        network: Callable[..., Any] | None,
         progress: bool,
         stack: ExitStack,
+        told_to_stop: Callable[[], bool] = bool,
     ) -> None:
         self.recipe = recipe
         self.folder = folder
         self.ranks = ranks
-        self.console = Console(progress and ranks.leads)
+        self.console = Console(progress and ranks.leads, told_to_stop)
         stack.enter_context(self.console.listening(alone=ranks.world_size == 1))
         self._members_written = 0
         self._policies_are_current = False
 
         checkpoint = ranks.from_leader(lambda: newest_checkpoint(folder))
         tensors, stored = unpack(checkpoint) if checkpoint else ({}, {})
-        self.state = state = State(**stored)
+        self.state = state = State(**stored) if checkpoint else State(cpu_seconds=0)
         self.pool: list[Tensors] = []
         self.console.say(
             f"{'Resuming' if checkpoint else 'Training'} {recipe.rules} in {folder}. Ctrl-C stops and saves."
@@ -60,10 +60,11 @@ class Run:
 
         cores = recipe.threads or cores_per_rank()
         threads = stack.enter_context(ThreadPoolExecutor(cores)) if cores > 1 else None
-        job = Job(recipe, ranks, self.pool, threads, network, state.architecture or None, cores)
+        job = Job(recipe, ranks, self.pool, threads, state.architecture or None, cores)
         elsewhere = algorithm.kernels(recipe) if cores > 1 and local_rank() == 0 else []
         with compiling_elsewhere(elsewhere, recipe.rules, progress):
             self.learner = stack.enter_context(algorithm.learner(job))
+            stack.callback(self.learner.close)
         if checkpoint and self.learner.architecture != state.architecture:
             change = f"was {json.dumps(state.architecture)} and is now {json.dumps(self.learner.architecture)}"
             raise InputError(f"--resume needs the run's own network, but it {change}")
@@ -80,6 +81,7 @@ class Run:
             if not checkpoint:
                 note_network(folder, state.architecture)
             self.rater = Rater(self.learner, state)
+            stack.callback(self.rater.yardstick.close)
             self.metrics = Metrics(folder, algorithm.columns, **state.metrics)
             stack.callback(self.metrics.close)
 
@@ -88,18 +90,25 @@ class Run:
         state = self.state
         began = time.monotonic() - state.seconds
         saved_at = state.seconds
-        stop = False
+        self._cpu_counted = time.process_time()
+        stop = ended = False
+        if self._progress() < 1 and self.ranks.leads:
+            (self.folder / RESULT).unlink(missing_ok=True)
         self._save()
         self._show()
         self._rate_if_due()
-        while self._progress() < 1 and not stop:
+        while self._progress() < 1 and not (stop or ended):
             stop = self._iterate(began)
+            row = state.row
             if stop or state.seconds - saved_at >= self.recipe.checkpoint_seconds or self._rating_is_due():
                 saved_at = state.seconds
                 self._save()
             if not stop:
                 self._rate_if_due()
             self._show()
+            ended = self._callback_ends_it(row)
+        if ended and not stop:
+            self._end_early()
         self.console.end_bar()
         return self._result(stop) if self.ranks.leads else None
 
@@ -111,18 +120,52 @@ class Run:
         row = self.learner.iterate(state.iteration, self._progress())
         # Every rank must come to the same decisions, so all go by the leader's clock.
         clock = time.monotonic() - began if self.ranks.leads else 0.0
-        seconds, stops = self.ranks.all_sum(np.array([clock, self.console.stop_asked])).tolist()
+        cpu_time = time.process_time() - self._cpu_counted
+        self._cpu_counted += cpu_time
+        seconds, cpu_seconds, stops = self.ranks.all_sum(np.array([clock, cpu_time, self.console.stop_asked])).tolist()
         speed = row["samples"] / max(seconds - state.seconds, 1e-6)
         state.samples += int(row["samples"])
         state.seconds = seconds
+        if state.cpu_seconds is not None:
+            state.cpu_seconds += cpu_seconds
         state.row = row | self._now() | {"samples_per_second": speed}
         return stops > 0
 
+    def _callback_ends_it(self, row: dict[str, float]) -> bool:
+        """Only the leader calls it. A callback that returns nothing lets the run go on."""
+        callback = self.recipe.callback
+        if callback is None:
+            return False
+
+        def ends_it() -> bool:
+            verdict = callback(row | {"iteration": self.state.iteration})
+            try:
+                return verdict is not None and not verdict
+            except (ValueError, RuntimeError):  # an array of several
+                raise callback.wrong(f"must return True, False or None, got {show(verdict)}") from None
+
+        try:
+            return self.ranks.decided(ends_it)
+        except InputError:
+            self._save()
+            raise
+
+    def _end_early(self) -> None:
+        """This last rating is in no checkpoint, so a run that is resumed goes on as if it had never ended."""
+        self._save()
+        members = self.state.members
+        if self.ranks.leads and not (members and members[-1]["samples"] == self.state.samples):
+            self._rate(final=True)
+            self.metrics.flush()
+            self._policies_are_current = False
+
     def _now(self) -> dict[str, float]:
-        return {"samples": self.state.samples, "seconds": self.state.seconds}
+        state = self.state
+        now = {"samples": state.samples, "seconds": state.seconds}
+        return now if state.cpu_seconds is None else now | {"cpu_seconds": state.cpu_seconds}
 
     def _progress(self) -> float:
-        return self.recipe.progress(self.state.samples, self.state.seconds)
+        return self.recipe.progress(**self._now())
 
     def _log(self) -> None:
         if self.state.row and self.ranks.leads:
@@ -141,18 +184,20 @@ class Run:
     def _rating_is_due(self) -> bool:
         ratings = self.recipe.rating_plan()[0]
         last = self.state.members[-1] if self.state.members else {"samples": 0, "seconds": 0}
-        progress_then = self.recipe.progress(int(last["samples"]), last["seconds"])
+        progress_then = self.recipe.progress(**last)
         return int(self._progress() * ratings) > int(progress_then * ratings)
 
     def _rate_if_due(self) -> None:
-        if not self._rating_is_due():
-            return
+        if self._rating_is_due():
+            self._rate(final=self._progress() == 1)
+            self._save()
+
+    def _rate(self, final: bool) -> None:
         self.pool.append(self.learner.weights())
         self.state.members.append(self._now())
         if self.ranks.leads:
-            self.state.row |= self.rater.rate(len(self.state.members), final=self._progress() == 1)
+            self.state.row |= self.rater.rate(len(self.state.members), final)
         self._log()
-        self._save()
 
     def _save(self) -> None:
         """The checkpoint comes first: the policy files follow from it, and a resumed run writes them again."""
@@ -200,7 +245,7 @@ class Run:
             report = self.rater.report(self.console.shows_progress)
         finished = report is not None and not self.console.stop_asked
         best = self.pool[state.best] if state.best else self.learner.weights()
-        return TrainResult(
+        result = TrainResult(
             recipe=self.recipe,
             folder=self.folder,
             policy=self.folder / LAST,
@@ -212,3 +257,6 @@ class Run:
             match=report if finished else None,
             agent=self.learner.agent(str(self.folder), best),
         )
+        if finished:
+            write_result(result)
+        return result

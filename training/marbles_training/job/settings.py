@@ -5,25 +5,30 @@ import importlib.metadata
 import json
 import os
 import platform
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from marbles_agents import load
+from marbles_agents.parts import Part
 from marbles_agents.weights import BEST
-from marbles_envs import InputError, load_rules
+from marbles_envs import InputError, Rules, load_rules
 from marbles_envs.util import typed
 from marbles_envs.util.errors import blame
 from marbles_envs.util.files import read_json, write_atomically
 
+from ..arena.sides import is_bot, path_in
 from .algorithm import Algorithm
 from .folder import RULES, SETTINGS
+from .identity import digest_of, known_to_differ
+from .parts import AGENTS, agent_of, agents_in, own_parts, refuse_unnamed, starts_code
 from .ranks import world_size
-from .recipe import FREE_ON_RESUME, WIDTHS, Recipe, given_settings, laid_over, load_recipe
+from .recipe import FREE_ON_RESUME, UNSTORED, WIDTHS, Recipe, given_settings, laid_over, load_recipe
 
 FORMAT_VERSION = 2
 _PACKAGES = ("marbles-rl", "numpy", "numba", "torch")
 _OWN = {"name": "own"}
+_INHERITED = ("features", *WIDTHS)
 
 
 @dataclass(frozen=True)
@@ -31,23 +36,25 @@ class Settings:
     recipe: Recipe
     processes: int
     network: dict[str, Any]  # the architecture; empty where the file does not say
-    digests: dict[str, str]  # of the files that `opponent` and `start_from` name
+    digests: dict[str, str]  # of the policy files and the user's code that the recipe names
+    callback: str | None = None  # its name
 
 
-def new_settings(algorithm: Algorithm, given: dict[str, Any], own_network: bool) -> Settings:
+def new_settings(algorithm: Algorithm, given: dict[str, Any]) -> Settings:
     """A new run's, with all that they name found, before any folder is made."""
     recipe = load_recipe(_with_inherited(algorithm, given))
-    if recipe.opponent:
-        with blame("opponent"):
-            load(recipe.opponent, recipe.rules)
+    for name in AGENTS:
+        for spelling in agents_in(getattr(recipe, name)):
+            with blame(name):
+                agent = agent_of(spelling, recipe.rules)
+            if not isinstance(spelling, Part):
+                agent.close()
     if recipe.games % world_size():
         raise InputError(f"games = {recipe.games} cannot be split evenly among {world_size()} processes")
-    if own_network and recipe.algorithm != "ppo":
-        raise InputError("a network of your own is trained by ppo. Leave out the algorithm, or the network")
+    recipe.feature_set.sizes(recipe.rules)  # tries out a user's own
     algorithm.check(recipe)
-    digests = {name: _digest(getattr(recipe, name)) for name in ("opponent", "start_from")}
-    network = _OWN if own_network else recipe.architecture()
-    return Settings(recipe, world_size(), network, {name: digest for name, digest in digests.items() if digest})
+    network = _OWN if recipe.network else recipe.architecture()
+    return Settings(recipe, world_size(), network, _digests(recipe), recipe.callback and str(recipe.callback))
 
 
 def _with_inherited(algorithm: Algorithm, given: dict[str, Any]) -> dict[str, Any]:
@@ -56,8 +63,9 @@ def _with_inherited(algorithm: Algorithm, given: dict[str, Any]) -> dict[str, An
     if start_from is None:
         return given
     rules = load_rules(given["rules"]) if "rules" in given else None
+    own = {"features": given["features"]} if isinstance(given.get("features"), Part) else {}
     with blame("start_from"):
-        inherited = algorithm.inherited(start_from, rules)
+        inherited = algorithm.inherited(load_recipe(own, start_from=start_from, rules=rules or "tock"), rules)
     if algorithm.widens and "width" in given:
         inherited["width"] = max(inherited["width"], load_recipe(width=given["width"]).width)
     return _following(given, inherited | {"rules": rules or inherited["rules"]}, start_from)
@@ -65,9 +73,33 @@ def _with_inherited(algorithm: Algorithm, given: dict[str, Any]) -> dict[str, An
 
 def _following(given: dict[str, Any], inherited: dict[str, Any], start_from: str) -> dict[str, Any]:
     wanted = given.get("features", Recipe.features)
-    if wanted not in (Recipe.features, inherited.get("features")):  # a `Recipe` names the default, wanted or not
+    features = inherited.get("features", wanted)
+    if isinstance(features, Part):  # only the caller can give the code
+        return given | inherited | {"features": wanted}
+    if wanted not in (Recipe.features, features):  # a `Recipe` names the default, wanted or not
         raise InputError(f"{start_from} was trained without {wanted}. Leave out start_from, or the features")
     return given | inherited
+
+
+def _digests(recipe: Recipe) -> dict[str, str]:
+    """By setting, and for a list by "setting place". This imports the user's parts, so a wrong name shows at once."""
+    digests = {name: digest_of(part.code) for name, part in own_parts(vars(recipe)).items() if name not in AGENTS}
+    digests = {name: digest for name, digest in digests.items() if name not in UNSTORED}
+    for name in AGENTS:
+        for place, spelling in enumerate(agents_in(getattr(recipe, name)), start=1):
+            if digest := _agents_digest(spelling):
+                digests[name if name == "opponent" else f"{name} {place}"] = digest
+    if digest := _digest(recipe.start_from):
+        digests["start_from"] = digest
+    return digests
+
+
+def _agents_digest(spelling: str) -> str | None:
+    if is_bot(spelling):
+        return None
+    if not starts_code(spelling):
+        return _digest(spelling)
+    return digest_of(Part.of(spelling if isinstance(spelling, Part) else path_in(spelling), "agent").code)
 
 
 def _digest(spelling: str | None) -> str | None:
@@ -83,17 +115,19 @@ def _digest(spelling: str | None) -> str | None:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def resumed_settings(stored: Settings, given: dict[str, Any], own_network: bool, folder: Path, begun: bool) -> Settings:
+def resumed_settings(stored: Settings, given: dict[str, Any], folder: Path, begun: bool) -> Settings:
     """`stored`, with those of `given` that may change. `begun` says that `start_from` has been read for good."""
     old = stored.recipe
+    with blame(folder):
+        refuse_unnamed(vars(old), given)
     if old.start_from:
-        given = _following(given, {name: getattr(old, name) for name in ("features", *WIDTHS)}, old.start_from)
-    if own_network:
+        given = _following(given, {name: getattr(old, name) for name in _INHERITED}, old.start_from)
+    if given.get("network"):
         given = {name: value for name, value in given.items() if name not in WIDTHS}
     elif stored.network.get("name") == _OWN["name"]:
         raise InputError(f"{folder} trains a network of your own. Pass its factory as `network` to train")
     settings = replace(stored, recipe=load_recipe(laid_over(given_settings(old, {}), given)), processes=world_size())
-    if differences := _differences(stored, settings, begun):
+    if differences := _differences(stored, settings) or _changed_contents(stored, settings.recipe, begun):
         raise InputError(
             f"--resume needs the run's own settings, but {'; '.join(differences)}. "
             f"Put those back, or begin a new run from this one with --start-from {folder}"
@@ -101,43 +135,76 @@ def resumed_settings(stored: Settings, given: dict[str, Any], own_network: bool,
     return settings
 
 
-def _differences(old: Settings, new: Settings, begun: bool) -> list[str]:
+def _differences(old: Settings, new: Settings) -> list[str]:
     before: dict[str, Any] = given_settings(old.recipe, {}) | {"processes": old.processes}
     now = given_settings(new.recipe, {}) | {"processes": new.processes}
-    changed = [name for name in before if before[name] != now[name] and name not in FREE_ON_RESUME]
-    differences = [f"{name} was {before[name]} and is now {now[name]}" for name in changed]
-    for name in ("opponent",) if begun else ("opponent", "start_from"):
-        if name in old.digests and _digest(before[name]) != old.digests[name]:
-            differences.append(f"the file of {name}, {before[name]}, has changed or is gone")
-    return differences
+    fixed = [name for name in before if name not in (*FREE_ON_RESUME, *UNSTORED)]
+    changed = [name for name in fixed if _compared(before[name], now[name]) != _compared(now[name], before[name])]
+    return [f"{name} was {in_words(before[name])} and is now {in_words(now[name])}" for name in changed]
+
+
+def _compared(value: Any, other: Any) -> Any:
+    """A script's own parts are in `__main__`, and in its module once another imports it. So that has no say."""
+    if isinstance(value, tuple) and isinstance(other, tuple) and len(value) == len(other):
+        return list(map(_compared, value, other))
+    own = isinstance(value, str) and (isinstance(value, Part) or isinstance(other, Part)) and ":" in value
+    return ["own", re.split("[:.]", value)[-1]] if own else value
+
+
+def in_words(value: Any) -> str:
+    return ", ".join(value) if isinstance(value, tuple) else str(value)
+
+
+def _changed_contents(stored: Settings, recipe: Recipe, begun: bool) -> list[str]:
+    digests = _digests(recipe)
+    changes = []
+    for label, old in stored.digests.items():
+        name = label.partition(" ")[0]
+        words = f"{name}, {in_words(getattr(recipe, name, None))}"
+        if ":" in str(old):
+            if known_to_differ(old, digests.get(label, old)):
+                changes.append(f"the code of {words}, or a value that it reads, has changed")
+        elif digests.get(label) != old and not (begun and name == "start_from"):
+            changes.append(f"the file of {words}, has changed or is gone")
+    return changes
 
 
 def read_settings(path: Path) -> Settings:
     stored = read_json(path)
     with blame(path):
-        not_a_run = InputError("these are not the settings of a run")
-        if not isinstance(stored, dict):
-            raise not_a_run
-        parts = [stored.get("recipe"), stored.get("network", {}), stored.get("digests", {})]
-        if not all(isinstance(part, dict) for part in parts):
-            raise not_a_run
-        typed.format_version(stored.get("format_version"), FORMAT_VERSION)
-        processes = typed.whole(stored.get("processes"), "processes", 1, 1_000_000)
-        return Settings(load_recipe(stored["recipe"]), processes, stored.get("network", {}), stored.get("digests", {}))
+        return settings_from(stored)
 
 
-def write_settings(path: Path, settings: Settings) -> None:
-    versions = {"python": platform.python_version()} | {name: _version_of(name) for name in _PACKAGES}
-    stored = {
+def settings_from(stored: object) -> Settings:
+    """The reverse of `settings_json`. The recipe may name a user's parts, so only `resumed_settings` makes it safe."""
+    not_a_run = InputError("these are not the settings of a run")
+    if not isinstance(stored, dict):
+        raise not_a_run
+    recipe: Any = stored.get("recipe")
+    network = stored.get("network", {})
+    digests = stored.get("digests", {})
+    if not all(isinstance(part, dict) for part in (recipe, network, digests)):
+        raise not_a_run
+    typed.format_version(stored.get("format_version"), FORMAT_VERSION)
+    processes = typed.whole(stored.get("processes"), "processes", 1, 1_000_000)
+    return Settings(load_recipe(recipe), processes, network, digests, stored.get("callback"))
+
+
+def settings_json(settings: Settings) -> dict[str, Any]:
+    return {
         "format_version": FORMAT_VERSION,
         "recipe": settings.recipe.as_run_with(settings.network or settings.recipe.architecture()),
         "network": settings.network,
+        "callback": settings.callback,
         "digests": settings.digests,
         "processes": settings.processes,
-        "versions": versions,
+        "versions": {"python": platform.python_version()} | {name: _version_of(name) for name in _PACKAGES},
         "platform": platform.platform(),
     }
-    write_atomically(path, json.dumps(stored, indent=2))
+
+
+def write_settings(path: Path, settings: Settings) -> None:
+    write_atomically(path, json.dumps(settings_json(settings), indent=2))
 
 
 def _version_of(package: str) -> str | None:
@@ -154,8 +221,8 @@ def note_network(folder: Path, architecture: dict[str, Any]) -> None:
         write_settings(folder / SETTINGS, replace(settings, network=architecture))
 
 
-def write_rules(folder: Path, recipe: Recipe) -> None:
-    """The run's rules, as a file that `--rules` takes."""
+def write_rules(folder: Path, rules: Rules) -> None:
+    """As a file that `--rules` takes."""
     if not (folder / RULES).exists():
-        lines = [f"{key} = {json.dumps(value)}\n" for key, value in recipe.rules.options().items()]
+        lines = [f"{key} = {json.dumps(value)}\n" for key, value in rules.options().items()]
         write_atomically(folder / RULES, "".join(lines))

@@ -44,7 +44,7 @@ def _plan(run: Path, settings: Settings, seed: int) -> None:
 
 
 def new_study(algorithm: Algorithm, given: dict[str, Any], out: Path | None, seeds: list[int]) -> Path:
-    settings = new_settings(algorithm, given, own_network=False)
+    settings = new_settings(algorithm, given)
     study = out or new_folder("seeds")
     if study.is_file():
         raise InputError(f"{study} is a file. Give --out a new folder")
@@ -67,7 +67,7 @@ def resumed_study(given: dict[str, Any], study: Path, seeds: list[int] | None) -
     for seed, settings in stored.items():  # all are checked before any is trained
         run = run_folder(study, seed)
         wanted = given | {"seed": settings.recipe.seed}
-        resumed_settings(settings, wanted, False, run, begun=bool(checkpoints_in(run)))
+        resumed_settings(settings, wanted, run, begun=bool(checkpoints_in(run)))
     for seed in stored.keys() - known.keys():
         _plan(run_folder(study, seed), stored[seed], seed)
     return seeds

@@ -12,8 +12,9 @@ import numpy as np
 
 from marbles_agents import load
 from marbles_agents.features import FeatureSet
+from marbles_agents.features.own import OWN
 from marbles_agents.policy.files import check_fit
-from marbles_envs import Rules, load_rules
+from marbles_envs import Rules
 from marbles_envs.layout import layout_for
 
 from ..job.algorithm import Algorithm, Job, Learner
@@ -25,14 +26,15 @@ from .statistics import COLUMNS
 class PPO(Algorithm):
     columns = COLUMNS
 
-    def inherited(self, start_from: str, rules: Rules | None) -> dict[str, Any]:
-        file = starting_policy(start_from, rules or load_rules("tock"))
-        check_fit(start_from, file.rules, rules or file.rules)
+    def inherited(self, recipe: Recipe, rules: Rules | None) -> dict[str, Any]:
+        file = starting_policy(recipe)
+        check_fit(str(recipe.start_from), file.rules, rules or file.rules)
         architecture = file.about.get("architecture")
         widths = {
             name: architecture[name] for name in WIDTHS if isinstance(architecture, dict) and name in architecture
         }
-        return {"rules": file.rules, "features": file.feature_set.name, **widths}
+        features = recipe.features if file.feature_set.name == OWN else file.feature_set.name
+        return {"rules": file.rules, "features": features, **widths}
 
     def check(self, recipe: Recipe) -> None:
         if recipe.device != "cpu":
@@ -41,10 +43,10 @@ class PPO(Algorithm):
             find_device(recipe.device)
 
     def kernels(self, recipe: Recipe) -> list[Callable[[], object]]:
-        return [
-            functools.partial(_describe_nothing, recipe.feature_set, recipe.rules),
-            functools.partial(_ask_expert_nothing, recipe.rules),
-        ]
+        calls: list[Callable[[], object]] = [functools.partial(_ask_expert_nothing, recipe.rules)]
+        if recipe.feature_set.name != OWN:  # a user's code stays in this process
+            calls.insert(0, functools.partial(_describe_nothing, recipe.feature_set, recipe.rules))
+        return calls
 
     @contextmanager
     def learner(self, job: Job) -> Iterator[Learner]:

@@ -4,10 +4,11 @@ import numpy as np
 from torch import Tensor, nn
 
 from marbles_agents.policy.network import OutputLinear, WhitenedLinear
+from marbles_agents.policy.sparse_network import SparseLinear
 from marbles_envs.engine.structs import Array
 
 from ..job.recipe import Recipe
-from ..selfplay.league import ROLES
+from ..selfplay.league import count_roles
 
 
 class Critic(nn.Module):
@@ -18,8 +19,9 @@ class Critic(nn.Module):
         players = recipe.rules.players
         width = recipe.critic_width
         sizes = recipe.feature_set.sizes(recipe.rules)
-        inputs = sizes.position + sizes.hidden + players * (ROLES - 1)
-        self.first = WhitenedLinear(inputs, width)
+        inputs = sizes.position + sizes.hidden + players * (count_roles(recipe) - 1)
+        sparse = recipe.feature_set.network == "sparse"
+        self.first = SparseLinear(inputs, sizes.move, width) if sparse else WhitenedLinear(inputs, width)
         self.second = nn.Linear(width, width // 2)
         self.value = OutputLinear(width // 2, 2 * players)
         nn.init.zeros_(self.value.weight)
@@ -37,5 +39,5 @@ def critic_inputs(recipe: Recipe, positions: Array, states: Array, roles: Array)
         hidden = recipe.feature_set.describe_hidden(states, recipe.rules)
     else:
         hidden = np.zeros((len(states), recipe.feature_set.sizes(recipe.rules).hidden), np.float32)
-    players = np.eye(ROLES, dtype=np.float32)[:, 1:][roles].reshape(len(roles), -1)
+    players = np.eye(count_roles(recipe), dtype=np.float32)[:, 1:][roles].reshape(len(roles), -1)
     return np.concatenate([positions, hidden, players], axis=1)

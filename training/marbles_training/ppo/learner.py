@@ -2,7 +2,7 @@
 
 import functools
 import math
-from pathlib import Path
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -10,30 +10,23 @@ import torch
 from torch import Tensor, nn
 
 import marbles_agents
-from marbles_agents import Agent
-from marbles_agents.policy.files import write_policy
-from marbles_agents.policy.network import Network, frozen
-from marbles_agents.policy.torch_agent import (
-    PolicyAgent,
-    architecture,
-    build_network,
-    network_in,
-    set_weights,
-    weights_of,
-)
+from marbles_agents.parts import Part
+from marbles_agents.policy.network import frozen
+from marbles_agents.policy.torch_agent import set_weights, weights_of
 from marbles_envs import InputError
 from marbles_envs.games import game_seeds
 
-from ..job.algorithm import Job, Learner
+from ..job.algorithm import Job
 from ..job.stopwatch import Stopwatch
 from ..job.tensors import Tensors, under, within
-from ..selfplay.league import EXPERT, GREEDY
+from ..selfplay.guests import padded
+from ..selfplay.league import EXPERT, GREEDY, guests_of
 from .adam import Adam
 from .critic import Critic
 from .loss import ppo_loss
+from .policy_learner import PolicyLearner
 from .precision import Bfloat16, wants_bfloat16
 from .rollout import Minibatch, Others, Rollout, Shard
-from .start import starting_policy
 from .statistics import LOSS_STATISTICS
 from .torch_setup import seed_cpu
 from .whitening import feature_samples
@@ -46,17 +39,13 @@ NEW_CRITICS_RATE = 2e-3
 _DROPOUT_STREAM = 5
 
 
-class PPOLearner(Learner):
+class PPOLearner(PolicyLearner):
     def __init__(self, job: Job, device: torch.device) -> None:
-        super().__init__(job)
-        self.recipe = recipe = job.recipe
+        super().__init__(job, device)
+        recipe = job.recipe
         self.ranks = job.ranks
-        self.device = device
-
-        seed_cpu(recipe.seed)
-        self.actor = _new_actor(job).to(device, torch.float32)
+        self.actor = self.network
         self.critic = Critic(recipe).to(device)
-        self.architecture = architecture(self.actor)
         self.bfloat16 = wants_bfloat16(recipe.precision, device, self.actor)
         self.actor_optimiser = Adam(self.actor)
         self.critic_optimiser = Adam(self.critic, first=len(self.actor_optimiser.parameters))
@@ -68,22 +57,15 @@ class PPOLearner(Learner):
         sizes = map(len, np.array_split(np.arange(num_envs), num_shards))
         first = self.ranks.rank * num_shards
         self.shards = [Shard(recipe, number, size, device) for number, size in enumerate(sizes, first)]
-        # One for each shard, since an agent with a random stream cannot be shared among threads.
-        self._opponents = {
-            shard.number: marbles_agents.load(recipe.opponent, recipe.rules, shard.number)
-            for shard in self.shards
-            if recipe.opponent
-        }
+        # An agent that was given as an object is the same one in every shard, so they take turns.
+        self._shards_share = any(isinstance(guest, Part) for guest in guests_of(recipe).values())
 
     def begin(self) -> None:
         """Spread the games over all stages, and fit the first layers to real features. Every rank comes to the same."""
-        self.job.each(Shard.stagger, self.shards)
-        positions, moves, critic_inputs = map(torch.from_numpy, feature_samples(self.recipe))
-        # On the CPU, since the fit takes float64, which some devices lack.
-        self.critic.cpu().first.adapt(critic_inputs)
-        if isinstance(self.actor, Network) and not self.recipe.start_from:
-            self.actor.cpu().adapt(positions, moves)
-        self.actor.to(self.device)
+        self._in_shards(Shard.stagger, self.shards)
+        positions, moves, critic_inputs = feature_samples(self.recipe)
+        self.fit_first_layers(positions, moves)
+        self.critic.cpu().first.adapt(torch.from_numpy(critic_inputs))
         self.critic.to(self.device)
 
     def iterate(self, iteration: int, progress: float) -> dict[str, float]:
@@ -102,18 +84,19 @@ class PPOLearner(Learner):
             return self.shards[index].collect(actor, critic, others[index], randoms[index], watch), watch
 
         wall = Stopwatch()
-        rollouts, watches = zip(*self.job.each(collect_shard, range(len(self.shards))), strict=True)
+        rollouts, watches = zip(*self._in_shards(collect_shard, range(len(self.shards))), strict=True)
         wall.lap("all")
         share = wall.seconds["all"] / sum(sum(watch.seconds.values()) for watch in watches)
         for watch in watches:
             self._count(watch, share)
         return list(rollouts)
 
+    def _in_shards(self, work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+        return list(map(work, items)) if self._shards_share else self.job.each(work, items)
+
     def _others(self, shard: Shard, iteration: int, random: np.random.Generator) -> Others:
-        if self._opponents:
-            opponent = self._opponents[shard.number]
-            opponent.reseed(int(random.integers(2**53)))
-            return Others(past=dict.fromkeys(shard.league.members_needed(), opponent))
+        if self.recipe.opponent:
+            return Others()
         shard.league.choose_next_member(iteration, len(self.job.pool), random)
         past = {number: self.member(number) for number in shard.league.members_needed()}
         expert = marbles_agents.load("expert", self.recipe.rules)
@@ -193,31 +176,20 @@ class PPOLearner(Learner):
         for phase, seconds in watch.seconds.items():
             self.seconds[phase] += seconds * share
 
-    def weights(self) -> Tensors:
-        return weights_of(self.actor)
-
-    def agent(self, name: str, weights: Tensors) -> Agent:
-        """The actor lends its shape, since a user's factory may hand out the same network each time."""
-        own = self.weights()
-        set_weights(self.actor, weights)
-        try:
-            return PolicyAgent(name, self.recipe.rules, self.actor, self.recipe.feature_set)
-        finally:
-            set_weights(self.actor, own)
-
-    def write_policy(self, path: Path, weights: Tensors, about: dict[str, Any]) -> None:
-        write_policy(path, self.recipe.rules, about, weights, self.recipe.feature_set)
-
     def tensors(self) -> Tensors:
-        tensors = under("actor", weights_of(self.actor)) | under("critic", weights_of(self.critic))
+        tensors = super().tensors() | under("critic", weights_of(self.critic))
         tensors |= self.actor_optimiser.tensors() | self.critic_optimiser.tensors()
         of_shards = [shard.tensors() for shard in self.shards]
         for name in of_shards[0]:
-            tensors[name] = self.ranks.all_gather(np.concatenate([of_shard[name] for of_shard in of_shards]))
+            parts = [of_shard[name] for of_shard in of_shards]
+            if name.startswith("pasts/"):
+                longest = self.ranks.all_gather(np.array([1, *(part.shape[1] for part in parts)])).max()
+                parts = [padded(part, longest) for part in parts]
+            tensors[name] = self.ranks.all_gather(np.concatenate(parts))
         return tensors
 
     def restore(self, tensors: Tensors) -> None:
-        set_weights(self.actor, within("actor", tensors))
+        super().restore(tensors)
         set_weights(self.critic, within("critic", tensors))
         self.actor_optimiser.restore(tensors)
         self.critic_optimiser.restore(tensors)
@@ -225,12 +197,9 @@ class PPOLearner(Learner):
         for index, shard in enumerate(self.shards):
             shard.restore({name: np.array_split(rows, len(self.shards))[index] for name, rows in own.items()})
 
-
-def _new_actor(job: Job) -> nn.Module:
-    recipe = job.recipe
-    if recipe.start_from and not job.architecture:
-        return network_in(starting_policy(recipe.start_from, recipe.rules), job.network)
-    return build_network(recipe.rules, job.architecture or recipe.architecture(), recipe.feature_set, job.network)
+    def close(self) -> None:
+        for shard in self.shards:
+            shard.guests.close()
 
 
 def _diverged() -> InputError:

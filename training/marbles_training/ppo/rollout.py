@@ -12,8 +12,10 @@ import marbles_agents
 from marbles_agents import Agent
 from marbles_agents.agent import best_moves
 from marbles_agents.features import Features
+from marbles_agents.parts import Part
 from marbles_agents.policy.network import log_probs
 from marbles_agents.policy.scoring import ScoringAgent
+from marbles_agents.seated import Seated
 from marbles_envs import BatchEnv, Step
 from marbles_envs.engine.structs import GAME, Array
 from marbles_envs.games import Games, game_seeds, take_structs
@@ -21,6 +23,7 @@ from marbles_envs.games import Games, game_seeds, take_structs
 from ..job.recipe import Recipe
 from ..job.stopwatch import Stopwatch
 from ..job.tensors import Tensors, fields_of, structs_from, under, within
+from ..selfplay.guests import Guests
 from ..selfplay.league import LEARNER, PAST, League
 from .advantages import lambda_returns
 from .critic import critic_inputs
@@ -54,7 +57,7 @@ Rollout: TypeAlias = list[Minibatch]
 
 @dataclass(frozen=True)
 class Others:
-    """The players other than the learner."""
+    """The league's players. Those that the recipe names are a shard's `guests`."""
 
     past: Mapping[int, Agent] = field(default_factory=dict)  # by member of the pool
     scripted: Mapping[int, Agent] = field(default_factory=dict)  # by role
@@ -63,7 +66,7 @@ class Others:
 class Shard(BatchEnv):
     """The games that one thread plays. With their players, they are all that lasts from one rollout to the next."""
 
-    GROUPS = ("games/", "league/")  # of `tensors`
+    GROUPS = ("games/", "league/", "pasts/")  # of `tensors`
 
     def __init__(self, recipe: Recipe, number: int, num_envs: int, device: torch.device) -> None:
         super().__init__(recipe.rules, num_envs, int(game_seeds(recipe.seed, 1, _TRAINING_STREAM, number)[0]))
@@ -71,6 +74,7 @@ class Shard(BatchEnv):
         self.number = number
         self.device = device
         self.league = League(recipe, num_envs, self.random(0))
+        self.guests = Guests(recipe, num_envs, number)
 
     def random(self, iteration: int) -> np.random.Generator:
         """Streams are made anew for each iteration, so a checkpoint has none to keep."""
@@ -90,6 +94,9 @@ class Shard(BatchEnv):
             actions[going] = expert.act_batch(step.observation[going], step.action_mask[going])
             step = self.step(actions)
         self._games = Games.of(self.rules, state)
+        for game in np.flatnonzero(self.guests.remember(self.league.roles)):
+            self.reset_game(game)  # an agent with a state must see its game from the deal
+        self.guests.begin(self._games.everyone, self._games, self.league.roles)
 
     @torch.no_grad()
     def collect(
@@ -99,6 +106,7 @@ class Shard(BatchEnv):
         league = self.league
         games = np.arange(self.num_envs)
         decisions, movers, values, rewards, ended = [], [], [], [], []
+        self.guests.reseed(random)
         step = self._look()
         for _ in range(self.recipe.steps):
             states = self.state()
@@ -131,9 +139,11 @@ class Shard(BatchEnv):
             values.append(value)
 
             step = self._step(actions, skip_forced=True)
+            self.guests.follow(games, actions)
             rewards.append(self._rewards(critic, step))
             ended.append(step.terminated | step.truncated)
             league.reseat(ended[-1], random)
+            self.guests.begin(games[ended[-1]], self._games, league.roles)
         watch.lap("engine")
 
         values.append(self._values(critic, self.state(), league.roles, step.to_move))
@@ -147,17 +157,20 @@ class Shard(BatchEnv):
         watch.lap("forward")
         return rollout
 
-    def _others_to_move(self, others: Others, mover_roles: Array) -> Iterator[tuple[Agent, Array]]:
+    def _others_to_move(self, others: Others, mover_roles: Array) -> Iterator[tuple[Agent | Seated, Array]]:
         """Each agent that has a move to make, and bool[games] for where."""
         past = mover_roles == PAST
         for member, agent in others.past.items():
             if (theirs := past & (self.league.members == member)).any():
                 yield agent, theirs
-        for role, agent in others.scripted.items():
+        for role, agent in (*others.scripted.items(), *self.guests.by_role.items()):
             if (theirs := mover_roles == role).any():
                 yield agent, theirs
 
-    def _actions_of(self, agent: Agent, theirs: Array, step: Step, features: Features) -> Array:
+    def _actions_of(self, player: Agent | Seated, theirs: Array, step: Step, features: Features) -> Array:
+        if isinstance(player, Seated) and player.has_state:
+            return player.act(np.flatnonzero(theirs), step.observation[theirs], step.action_mask[theirs])
+        agent = player.agent if isinstance(player, Seated) else player
         if isinstance(agent, ScoringAgent) and agent.feature_set == self.recipe.feature_set:
             return agent.best_actions(features.of(theirs))
         return agent.act_batch(step.observation[theirs], step.action_mask[theirs])
@@ -176,14 +189,17 @@ class Shard(BatchEnv):
         return self._judge(critic, features.positions, states, roles, movers)[1]
 
     def _rewards(self, critic: nn.Module, step: Step) -> Array:
-        """float32[games, 2, seats]. A game that is cut off is worth what the critic thinks of it."""
+        """float32[games, 2, seats]. A game that is cut off also gets what the critic thinks of it."""
         rewards = np.repeat(step.reward[:, None], 2, axis=1)
-        if self.recipe.reward == "own":
+        reward = self.recipe.reward
+        if isinstance(reward, Part):
+            rewards[:, 0] = reward.numbers(reward(step), "rewards", step.reward.shape)
+        elif reward == "own":
             at_home = self._ended["board"]["at_home"][step.terminated, : self.rules.players]
             rewards[step.terminated, 0] = 2 * at_home / self.rules.marbles - 1
         cut = step.truncated
         if cut.any():
-            rewards[cut] = self._values(critic, step.final_state[cut], self.league.roles[cut], step.final_to_move[cut])
+            rewards[cut] += self._values(critic, step.final_state[cut], self.league.roles[cut], step.final_to_move[cut])
         return rewards
 
     def _seats_from(self, movers: Array) -> Array:
@@ -197,11 +213,13 @@ class Shard(BatchEnv):
 
     def tensors(self) -> Tensors:
         """Each has a row for every game."""
-        return under("games", fields_of(self._games.state)) | under("league", self.league.tensors())
+        players = under("league", self.league.tensors()) | under("pasts", self.guests.pasts())
+        return under("games", fields_of(self._games.state)) | players
 
     def restore(self, tensors: Tensors) -> None:
         self._games = Games.of(self.rules, structs_from(within("games", tensors), GAME))
         self.league.restore(within("league", tensors))
+        self.guests.restore(self._games, self.league.roles, within("pasts", tensors))
 
 
 def _by_column(steps: list[Array]) -> Array:

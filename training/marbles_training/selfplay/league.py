@@ -4,14 +4,32 @@ import numpy as np
 
 from marbles_envs.engine.structs import Array
 
-from ..job.recipe import SHARES, Recipe
+from ..job.recipe import LISTS, SHARES, Recipe
 from ..job.tensors import Tensors
 
 LEARNER, PAST, EXPERT, GREEDY = range(4)  # a recipe's frozen opponent takes the role of PAST
-ROLES = 4
+_FIRST_GUEST = 4  # then a role for each of the recipe's `opponents` and `partners`
 _GREEDY_SHARE = 0.2  # of scripted players; the rest are experts
 # Each past policy at the tables costs a forward pass in every step, so new games get the same one for this many steps.
 _STEPS_PER_MEMBER = 512
+
+
+def guests_of(recipe: Recipe) -> dict[int, str]:
+    """The agents that the recipe names, by role."""
+    guests = dict(enumerate((*(recipe.opponents or ()), *(recipe.partners or ())), _FIRST_GUEST))
+    return {PAST: recipe.opponent} | guests if recipe.opponent else guests
+
+
+def count_roles(recipe: Recipe) -> int:
+    return max([GREEDY, *guests_of(recipe)]) + 1
+
+
+def _shares(recipe: Recipe) -> list[float]:
+    """In the order of SHARES. There is no league beside a frozen opponent, or in td, but for the listed agents."""
+    if recipe.opponent or recipe.algorithm == "td":
+        listed = [share for share, agents in LISTS.items() if getattr(recipe, agents)]
+        return [getattr(recipe, share) * (share in listed) for share in SHARES]
+    return [getattr(recipe, share) for share in SHARES]
 
 
 def draw_roles(recipe: Recipe, num_envs: int, random: np.random.Generator) -> Array:
@@ -20,14 +38,23 @@ def draw_roles(recipe: Recipe, num_envs: int, random: np.random.Generator) -> Ar
     seats = np.arange(rules.players)
     own = random.integers(rules.players, size=(num_envs, 1))
     opponents = (seats - own) % rules.teams != 0
-    if recipe.opponent:
-        return np.where(opponents, PAST, LEARNER).astype(np.int8)
+    usual = np.where(opponents & bool(recipe.opponent), PAST, LEARNER)
+    if recipe.opponent and not recipe.partners:
+        return usual.astype(np.int8)
     partners = ~opponents & (seats != own)
-    shares = [getattr(recipe, name) for name in SHARES]
-    kind = np.searchsorted(np.cumsum(shares), random.random((num_envs, 1)), side="right")
-    scripted = np.where(random.random((num_envs, 1)) < _GREEDY_SHARE, GREEDY, EXPERT)
+    kind = np.searchsorted(np.cumsum(_shares(recipe)), random.random((num_envs, 1)), side="right")
+    lots = random.random((num_envs, 1))
+    opponent = _drawn(lots, recipe.opponents, _FIRST_GUEST)
+    partner = _drawn(lots, recipe.partners, _FIRST_GUEST + len(recipe.opponents or ()))
     cases = [(kind == index) & who for index, who in enumerate((opponents, partners, opponents, partners))]
-    return np.select(cases, [PAST, PAST, scripted, scripted], LEARNER).astype(np.int8)
+    return np.select(cases, [PAST, PAST, opponent, partner], usual).astype(np.int8)
+
+
+def _drawn(lots: Array, guests: tuple[str, ...] | None, first_role: int) -> Array:
+    """The role that each lot, from 0 to 1, falls on."""
+    if guests:
+        return first_role + (lots * len(guests)).astype(int)
+    return np.where(lots < _GREEDY_SHARE, GREEDY, EXPERT)
 
 
 class League:

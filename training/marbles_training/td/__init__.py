@@ -12,7 +12,7 @@ from marbles_agents.value.files import check_fit
 from marbles_agents.value.inputs import GROUPS
 from marbles_agents.value.network import BLOCK, MAX_WIDTH
 from marbles_agents.value.weights import Weights
-from marbles_envs import InputError, Rules, load_rules
+from marbles_envs import InputError, Rules
 from marbles_envs.layout import layout_for
 
 from ..job.algorithm import Algorithm, Job, Learner
@@ -25,8 +25,9 @@ class TD(Algorithm):
     columns = COLUMNS
     widens = True
 
-    def inherited(self, start_from: str, rules: Rules | None) -> dict[str, Any]:
-        file = starting_master(start_from, rules or load_rules("tock"))
+    def inherited(self, recipe: Recipe, rules: Rules | None) -> dict[str, Any]:
+        start_from = str(recipe.start_from)
+        file = starting_master(start_from, recipe.rules)
         if rules and rules.game != file.mixture.rules.game:  # it may go on to other tables, but not to another game
             check_fit(start_from, file.mixture, rules)
         return {"algorithm": "td", "rules": file.mixture.rules, "width": file.weights.width}
