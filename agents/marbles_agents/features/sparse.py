@@ -18,8 +18,8 @@ from ..value.move_inputs import move_inputs
 from .feature_set import Describer, Features, FeatureSet, Names, Sizes, hands_size
 
 _LAST_GROUP = "sweep"  # stored policies know of none that the master gains later
-_GROUPS = tuple(GROUPS)[: list(GROUPS).index(_LAST_GROUP) + 1]
-INPUTS = sum(math.prod(GROUPS[group]) for group in _GROUPS)
+GROUPS_READ = tuple(GROUPS)[: list(GROUPS).index(_LAST_GROUP) + 1]
+INPUTS = sum(math.prod(GROUPS[group]) for group in GROUPS_READ)
 
 
 def _sizes(rules: Rules) -> Sizes:
@@ -66,7 +66,7 @@ def _as_it_stands(observations: Array, rules: Rules) -> Array:
     to_move = layout_for(rules).fields(waiting)["to_move"]
     to_move[:, 1] += to_move[:, 0]
     to_move[:, 0] = 0
-    return move_inputs(waiting, rules, _GROUPS).inputs
+    return move_inputs(waiting, rules, GROUPS_READ).inputs
 
 
 class _Sparse(Describer):
@@ -74,7 +74,7 @@ class _Sparse(Describer):
         before = _as_it_stands(observations, rules)
         positions = np.zeros((len(observations), sizes.position), np.float32)
         positions[:, : before.shape[1]] = before[:, : sizes.position] + 1
-        after = move_inputs(observations if with_moves else observations[:0], rules, _GROUPS)
+        after = move_inputs(observations if with_moves else observations[:0], rules, GROUPS_READ)
         legal = after.actions != NONE
         owners = after.owners[legal]
         moves = np.zeros((len(owners), sizes.move), np.float32)
@@ -84,7 +84,7 @@ class _Sparse(Describer):
 
 def _names(rules: Rules) -> Names:
     """Of the numbers from 1 up, since a column has no meaning of its own."""
-    names = [f"{group}{list(index)}" for group in _GROUPS for index in np.ndindex(GROUPS[group])]
+    names = [f"{group}{list(index)}" for group in GROUPS_READ for index in np.ndindex(GROUPS[group])]
     return Names(names, list(names))
 
 

@@ -66,7 +66,7 @@ def agent_of(given: str, rules: Rules, seed: int = 0) -> Agent:
 
 def starts_code(given: str) -> bool:
     """An object's name need not be a spelling: it may be that of a class inside a function."""
-    return isinstance(given, Part) or "<locals>" in given or runs_code(given)
+    return isinstance(given, Part) or ("<" in given and ":" in given) or runs_code(given)
 
 
 def agents_in(value: str | tuple[str, ...] | None) -> tuple[str, ...]:
