@@ -24,7 +24,7 @@ INPUTS = sum(math.prod(GROUPS[group]) for group in GROUPS_READ)
 
 def _sizes(rules: Rules) -> Sizes:
     """Only a rare crowd of marbles has more inputs than this, and its list is then cut short."""
-    length = 96 + 10 * rules.players * rules.marbles
+    length = 80 + 5 * rules.players * rules.marbles
     return Sizes(length, length, hands_size(rules))
 
 

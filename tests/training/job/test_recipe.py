@@ -25,7 +25,7 @@ def test_the_manual_has_every_setting_with_its_default():
     docs = Path(__file__).parents[3] / "docs"
     manual = "".join((docs / name).read_text(encoding="utf-8") for name in ("training.md", "master.md"))
     for setting in dataclasses.fields(Recipe):
-        default = "" if setting.default is None else f" {str(setting.default).lower()} |"
+        default = "" if setting.default in (None, ()) else f" {str(setting.default).lower()} |"
         assert f"| `{setting.name}` |{default}" in manual
 
 
