@@ -1,10 +1,13 @@
 """What the table's tests share: positions, sessions, and a real server on a free port."""
 
 import threading
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
+from marbles_app.table.bench import Bench
+from marbles_app.table.coach import Review
+from marbles_app.table.playback import Playback
 from marbles_app.table.saves import Saves
-from marbles_app.table.seating import Bench, read_seats
+from marbles_app.table.seating import read_seats
 from marbles_app.table.session import Session
 from marbles_app.table.web.api import TableApi
 from marbles_app.table.web.server import listen, web_server
@@ -50,5 +53,34 @@ def serving(api):
             thread.join()
 
 
-def table_at(folder, **wishes):
-    return serving(TableApi(Saves(folder), BENCH, Wishes(**wishes)))
+@contextmanager
+def table_at(folder, bench=BENCH, **wishes):
+    with closing(TableApi(Saves(folder), bench, Wishes(**wishes))) as api, serving(api) as address:
+        yield address
+
+
+def action(session, words):
+    """The first action on offer whose text has these words."""
+    return next(part.action for part in session.offered() if words in part.text)
+
+
+def let_agents_play(session):
+    while session.agent_to_move:
+        session.advance()
+
+
+def play_out(session, choose=lambda session: [session.offered()[0].action]):
+    """`choose` gives the actions that a person takes next."""
+    let_agents_play(session)
+    while session.mover is not None:
+        for chosen in choose(session):
+            session.play(chosen)
+        let_agents_play(session)
+    return session
+
+
+def reviewed(session, seat=0):
+    review = Review(Playback(session.record, session.names, session.people), session.coach, seat)
+    while not review.done:
+        review.judge_next()
+    return review

@@ -3,6 +3,7 @@
 import io
 import json
 import re
+from types import SimpleNamespace
 
 import pytest
 from tables import begin, position
@@ -16,10 +17,15 @@ SHORT = {"preset": "jokers", "players": 2, "marbles": 1}
 SEATS = ["--seats", "person:Ann", "greedy", "greedy", "greedy"]
 
 
+class Keyboard(io.StringIO):
+    def isatty(self):
+        return True
+
+
 @pytest.fixture
 def marbles(monkeypatch, capsys):
-    def run(*words, keys="", status=0):
-        monkeypatch.setattr("sys.stdin", None if keys is None else io.StringIO(keys))
+    def run(*words, keys="", status=0, typed=False):
+        monkeypatch.setattr("sys.stdin", None if keys is None else (Keyboard if typed else io.StringIO)(keys))
         assert main([str(word) for word in words]) == status
         return capsys.readouterr()[1 if status else 0]
 
@@ -66,6 +72,28 @@ def test_the_terminal_explains_hints_takes_back_and_goes_on_later(play):
     assert "Going on" not in play(*SEATS, "--strict")
 
 
+def test_the_terminal_gives_the_rules_takes_a_turn_back_and_reaches_any_game(play, tmp_path):
+    out = play("--level", 4, start=position("tock", [[1]], ["2", "3"]), keys="rules\n2\n\nback\nquit\n")
+    assert "The rules of tock" in out
+    assert out.count("Red holds: 2 3") == 2
+    [first] = Saves(tmp_path).names()
+    assert read_record(tmp_path / f"{first}.json").taken_back == [1]
+    assert read_record(tmp_path / f"{first}.json").agents[1:] == ["level:4"] * 3
+    assert "deals 5 cards each" in play("--new", "--seed", 1)
+    assert read_record(tmp_path / f"{Saves(tmp_path).names()[0]}.json").agents[1:] == ["level:2"] * 3
+    assert re.search(rf"{first} .* 0 turns, unfinished", play("--list"))
+    assert "Red holds: 2 3" in play("--game", first)
+
+
+def test_at_a_keyboard_a_second_enter_uncovers_no_hand(play, monkeypatch):
+    """The clock stands still, so every Enter comes before its prompt could be read."""
+    monkeypatch.setattr("marbles_app.table.terminal.screen.time", SimpleNamespace(monotonic=lambda: 0))
+    start = position("tock", [], ["5"], ["K", "Q"])
+    out = play("--seats", "person", "person", "greedy", "greedy", start=start, keys="ok\nm1\n\n", typed=True)
+    assert "Red folds" in out
+    assert "Blue holds" not in out
+
+
 def test_in_the_terminal_a_hand_waits_for_its_owner(play):
     start = position("tock", [[1], [20]], ["2"], ["K", "Q"])
     out = play("--seats", "person:Ann", "person:Ben", "greedy", "greedy", start=start, keys="\n2\n\n")
@@ -80,6 +108,8 @@ def test_in_the_terminal_a_hand_waits_for_its_owner(play):
         (["--seats", "person"], "--seats: tock has 4 seats, and 1 were given"),
         (["--agent", "expret"], 'Did you mean "expert"'),
         (["--rules", "tok"], 'Did you mean "tock"'),
+        (["--level", "9"], "--level must be a whole number from 1 to 8"),
+        (["--game", "lost"], 'there is no saved game "lost"'),
         (["--seed", "x"], "seed must be"),
         (["--position", "missing.json"], "missing.json: cannot read it"),
     ],

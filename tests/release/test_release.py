@@ -11,8 +11,8 @@ import pytest
 from release.behaviour import STORED, TABLES, behaviour
 
 import marbles_agents
+from marbles_app.table.bench import Bench
 from marbles_app.table.saves import Saves
-from marbles_app.table.seating import Bench
 from marbles_app.table.session import Session
 from marbles_envs import BatchEnv
 from marbles_envs.position import write_position

@@ -2,16 +2,21 @@
 
 import argparse
 import sys
+import time
+from contextlib import closing
 from typing import Any
 
+from marbles_agents.levels import LEVELS
 from marbles_envs import InputError, Rules, load_rules
 from marbles_envs.position import write_position
 from marbles_envs.rules import PRESETS
 from marbles_envs.util import typed
 from marbles_envs.util.errors import blame
 
-from ..table.saves import Saves
-from ..table.seating import BUILT_IN, MASTER, PERSON, Bench, read_seats
+from ..table.bench import BUILT_IN, MASTER, Bench, label
+from ..table.progress import people_won, tallies
+from ..table.saves import Saves, Summary
+from ..table.seating import PERSON, Seat, one_person_among, read_seats
 from ..table.session import Session
 from ..table.terminal.dialogue import Terminal
 from ..table.wishes import Wishes
@@ -31,21 +36,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_rules(parser, default=None)
     add_table_flags(parser)
     parser.add_argument("--terminal", action="store_true", help="play here, without a browser")
-    parser.add_argument(
-        "--seats",
-        metavar="WHO",
-        nargs="+",
-        help="for each seat person, person:NAME or an agent; default: you and masters",
-    )
+    who = parser.add_mutually_exclusive_group()
+    who.add_argument("--seats", metavar="WHO", nargs="+", help="for each seat person, person:NAME or an agent")
+    who.add_argument("--level", metavar="N", help=f"play among agents of this level, 1 to {len(LEVELS)}; default: 2")
     parser.add_argument(
         "--agent", metavar="AGENT", action="append", default=[], help="offer this agent too; may be repeated"
     )
     parser.add_argument(
-        "--strict", action="store_true", help="a laid card must be played, and in jokers you draw yourself"
+        "--strict", action="store_true", help="a laid card must be played, and any card is drawn by hand"
     )
+    parser.add_argument("--move-seconds", metavar="S", help="how long a cmd: bot may take over a move; default: 60")
     parser.add_argument("--position", metavar="FILE", help="begin from this position")
     parser.add_argument("--seed", metavar="S", help="the same seed gives the same deal; default: a fresh one")
-    parser.add_argument("--new", action="store_true", help="do not go on with the last game")
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument("--new", action="store_true", help="do not go on with the last game")
+    which.add_argument("--game", metavar="NAME", help="go on with this saved game")
+    which.add_argument("--list", action="store_true", help="print the saved games and your results, and stop")
     parser.add_argument("--saves", metavar="FOLDER", help="where games are saved; default: your data folder")
 
 
@@ -54,6 +60,13 @@ def _seat(word: str) -> dict[str, str]:
     if kind.lower() == PERSON:
         return {"player": PERSON, "name": name}
     return {"player": kind.lower() if word.strip().lower() in BUILT_IN else word}
+
+
+def _seats(arguments: argparse.Namespace, rules: Rules) -> list[Seat] | None:
+    if arguments.level is not None:
+        return one_person_among(rules, LEVELS[typed.whole(arguments.level, "--level", 1, len(LEVELS)) - 1])
+    with blame("--seats"):
+        return arguments.seats and read_seats(rules, [_seat(word) for word in arguments.seats])
 
 
 def _position(file: str, rules: Rules | None, seed: int | None) -> tuple[Rules, dict[str, Any]]:
@@ -70,41 +83,59 @@ def _wishes(arguments: argparse.Namespace) -> Wishes:
     position = None
     if arguments.position:
         rules, position = _position(arguments.position, rules, seed)
-    with blame("--seats"):
-        seats = arguments.seats and read_seats(rules or load_rules(), [_seat(word) for word in arguments.seats])
-    return Wishes(rules, seats, arguments.strict, seed, position, arguments.new)
+    seats = _seats(arguments, rules or load_rules())
+    return Wishes(rules, seats, arguments.strict, seed, position, arguments.new, arguments.game)
 
 
-def _try_out(bench: Bench, spelling: str, candidates: list[Rules]) -> None:
+def _try_out(spelling: str, candidates: list[Rules]) -> None:
     """A policy for another game is no mistake where the page can still choose that game."""
     errors = []
     for rules in candidates:
         try:
-            bench.load(spelling, rules, 0)
-            return
+            agent, _ = Bench([spelling]).load([spelling], rules, 0)
+            return agent.close()
         except InputError as error:
             errors.append(error)
     raise errors[0]
 
 
 def _bench(arguments: argparse.Namespace, wishes: Wishes) -> Bench:
-    rules, seats = wishes.table()
-    bench = Bench([*arguments.agent, *(seat.player for seat in seats if not seat.is_person)], arguments.adviser)
+    set_up = wishes.set_up()
+    seated = [seat.player for seat in set_up.seats if not seat.is_person]
+    seconds = arguments.move_seconds and typed.number(arguments.move_seconds, "--move-seconds", 0.001, 86_400)
+    bench = Bench([*seated, *arguments.agent], arguments.adviser, seconds or None)
     for spelling in dict.fromkeys([*bench.names, bench.adviser]):
-        if spelling not in BUILT_IN:  # a misspelling is better met now than in mid-game
-            _try_out(bench, spelling, [rules] if arguments.terminal else [rules, *map(load_rules, PRESETS)])
+        # A misspelling is better met now than in mid-game, and so is the wait for an adviser's imports.
+        if spelling not in BUILT_IN or spelling == bench.adviser:
+            _try_out(spelling, [set_up.rules, *map(load_rules, PRESETS)])
     return bench
+
+
+def _list(saves: Saves) -> None:
+    games = saves.summaries()
+    if not games:
+        print(f"There are no saved games in {saves.folder}")
+    for name, game in games.items():
+        if isinstance(game, InputError):
+            print(f"{name}  {game}")
+            continue
+        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(game.time))
+        outcome = {True: "won", False: "lost", None: "finished" if game.over else "unfinished"}[people_won(game)]
+        print(f"{name}  {when}  {game.turns} turns, {outcome}  {', '.join(seat.name for seat in game.sitting.seats)}")
+    for tally in tallies(game for game in games.values() if isinstance(game, Summary)):
+        print(f"Against {label(tally.agent)}: {tally.words}")
 
 
 def _play_here(saves: Saves, bench: Bench, wishes: Wishes) -> None:
     if name := wishes.game_to_resume(saves):
-        session = Session.resume(saves, bench, name)
-        print("Going on with the last game. To begin another, give --new.")
+        session = Session.resume(saves, bench, name, wishes.digest)
+        print(f"Going on with {name if wishes.game else 'the last game'}. To begin another, give --new.")
     else:
-        session = Session.begin(saves, bench, *wishes.table(), wishes.strict, wishes.seed, wishes.position)
-    for notice in session.notices:
-        print(notice)
-    Terminal(session).run()
+        set_up = wishes.set_up()
+        how = set_up.strict, wishes.seed, wishes.position, wishes.digest
+        session = Session.begin(saves, bench, set_up.rules, set_up.seats, *how)
+    with closing(session):
+        Terminal(session).run()
     path = saves.path(session.name)
     if session.record.over:
         print(f'To review the game: marbles replay "{path}" --review', file=sys.stderr)
@@ -113,8 +144,10 @@ def _play_here(saves: Saves, bench: Bench, wishes: Wishes) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    wishes = _wishes(arguments)
     saves = Saves(arguments.saves)
+    if arguments.list:
+        return _list(saves)
+    wishes = _wishes(arguments)
     bench = _bench(arguments, wishes)
     if arguments.terminal:
         with saves.held():
@@ -122,6 +155,6 @@ def run(arguments: argparse.Namespace) -> None:
     from ..table.web.api import TableApi
     from ..table.web.server import listen, serve
 
-    with listen(arguments.port) as listener, saves.held():
+    with listen(arguments.port) as listener, saves.held(), closing(TableApi(saves, bench, wishes)) as api:
         print(f"Every turn is saved in {saves.folder}", file=sys.stderr)
-        serve(TableApi(saves, bench, wishes).endpoints(), listener, not arguments.no_browser)
+        serve(api.endpoints(), listener, not arguments.no_browser)

@@ -2,6 +2,8 @@
 
 import argparse
 import sys
+from contextlib import closing
+from dataclasses import asdict
 from pathlib import Path
 
 from marbles_agents import Agent
@@ -9,11 +11,12 @@ from marbles_envs import InputError
 from marbles_envs.record import read_record
 from marbles_envs.util import typed
 
-from ..table.coach import Review
+from ..table.bench import Bench
+from ..table.coach import Coach, Review
 from ..table.playback import Playback
+from ..table.progress import next_level
 from ..table.saves import read_sitting
-from ..table.seating import Bench
-from ..table.terminal.dialogue import print_rest, print_review, step_through
+from ..table.terminal.replay import print_rest, print_review, step_through
 from .common import add_json, print_json
 from .play import add_table_flags
 
@@ -31,63 +34,67 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_json(parser)
 
 
-def _playback(file: str, game: int) -> tuple[Playback, list[int]]:
-    """The record, and its people if it was played at the table."""
+def _playback(file: str, game: int) -> Playback:
+    """The record, with its names and its people if it was played at the table."""
     record = read_record(file, game)
     try:
-        seats = read_sitting(Path(file).with_suffix(".table"), record.rules).seats
+        sitting = read_sitting(Path(file).with_suffix(".table"), record.rules)
     except InputError:  # only the names are lost
-        seats = []
-    people = [number for number, seat in enumerate(seats) if seat.is_person]
-    return Playback(record, [seat.name for seat in seats]), people
+        return Playback(record)
+    return Playback(record, [seat.name for seat in sitting.seats], sitting.people)
 
 
-def _review(playback: Playback, adviser: Agent, seats: list[int], as_json: bool) -> None:
+def _review(playback: Playback, coach: Coach, seats: list[int], as_json: bool) -> None:
     reviews = []
     for seat in seats:
-        review = Review(playback, adviser, seat)
+        review = Review(playback, coach, seat)
         print(f"Judging {len(review.turns)} turns of {playback.names[seat]}.", file=sys.stderr)
         while not review.done:
             review.judge_next()
-        reviews.append({"seat": seat, "turns": [vars(verdict) for verdict in review.verdicts]})
+        suggestion = next_level(review)
+        turns = [asdict(verdict) for verdict in review.verdicts]
+        reviews.append({"seat": seat, "turns": turns, "next_level": suggestion and suggestion.agent})
         if not as_json:
-            print_review(review, playback.names[seat])
+            print_review(review)
     if as_json:
-        print_json({"adviser": adviser.name, "reviews": reviews})
+        print_json({"adviser": coach.adviser.name, "reviews": reviews})
+
+
+def _print_turns(playback: Playback, turn: int, all_at_once: bool) -> None:
+    seated = zip(playback.names, playback.players, strict=True)
+    print(f"{playback.rules}: {', '.join(name if name == who else f'{name} ({who})' for name, who in seated)}")
+    unseen_prompts = sys.stdin and not sys.stdin.closed and sys.stdin.isatty() and not sys.stdout.isatty()
+    if all_at_once or unseen_prompts:
+        print_rest(playback, turn)
+    else:
+        step_through(playback, turn)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    playback, people = _playback(arguments.record, arguments.game)
-    rules = playback.rules
+    playback = _playback(arguments.record, arguments.game)
+    record = playback.record
     turn = typed.whole(arguments.turn, "--turn", 0, playback.turns)
-    seats = people or [0]
+    seats = playback.people or [0]
     if arguments.seat is not None:
-        seats = [typed.whole(arguments.seat, "--seat", 0, rules.players - 1)]
+        seats = [typed.whole(arguments.seat, "--seat", 0, record.rules.players - 1)]
 
-    def adviser() -> Agent:
-        agent, notices = Bench(adviser=arguments.adviser).load(arguments.adviser, rules, 0)
+    def load_adviser() -> Agent:
+        agent, notices = Bench(adviser=arguments.adviser).load_adviser(record.rules)
         for notice in notices:
             print(notice, file=sys.stderr)
         return agent
 
-    if arguments.review:
-        _review(playback, adviser(), seats, arguments.json)
-    elif arguments.json:
-        log = [vars(entry) for entry in playback.log[turn:]]
-        print_json(
-            {"rules": rules.spelling(), "agents": playback.record.agents, **playback.record.result(), "log": log}
-        )
-    elif arguments.browser or arguments.no_browser:
-        from ..table.web.api import ReplayApi
-        from ..table.web.server import listen, serve
+    with closing(Coach(load_adviser)) as coach:
+        if arguments.review:
+            _review(playback, coach, seats, arguments.json)
+        elif arguments.json:
+            log = [asdict(entry) for entry in playback.log[turn:]]
+            print_json({"rules": record.rules.spelling(), "agents": record.agents, **record.result(), "log": log})
+        elif arguments.browser or arguments.no_browser:
+            from ..table.web.replay_api import ReplayApi
+            from ..table.web.server import listen, serve
 
-        with listen(arguments.port) as listener:
-            serve(ReplayApi(playback, adviser, turn, seats[0]).endpoints(), listener, not arguments.no_browser)
-    else:
-        seated = zip(playback.names, playback.players, strict=True)
-        print(f"{rules}: {', '.join(name if name == who else f'{name} ({who})' for name, who in seated)}")
-        unseen_prompts = sys.stdin and not sys.stdin.closed and sys.stdin.isatty() and not sys.stdout.isatty()
-        if arguments.all or unseen_prompts:
-            print_rest(playback, turn)
+            with listen(arguments.port) as listener:
+                serve(ReplayApi(playback, coach, turn, seats[0]).endpoints(), listener, not arguments.no_browser)
         else:
-            step_through(playback, turn)
+            _print_turns(playback, turn, arguments.all)

@@ -1,54 +1,103 @@
-"""Hints and the review, both from `marbles_agents.advice`, which judges only by what the mover could see."""
+"""Hints and the review. Both come from one ranking, which judges only by what the mover could see."""
 
+import threading
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 import numpy as np
 
 from marbles_agents import Agent
-from marbles_agents.advice import QUICK_BUDGET, Advice, advise
+from marbles_agents.advice import QUICK_BUDGET, Advice, Ranking, rank_turns
+from marbles_agents.comparison import Gap, compare_turns
+from marbles_agents.value.agent import Master
 from marbles_envs import InputError
+from marbles_envs.games import Games
 from marbles_envs.position.turns import Turn
 
+from .critique import why_worse
 from .playback import Playback
-from .session import Session
+from .probing import after
 
 HINTS = 5
 COSTLIEST = 5
-LEAST_COST = 0.01  # anything less is lost in the noise of a quick look
+LEAST_COST = 0.02  # a smaller one may be real, but is no mistake to a person
+MASTERS_BUDGET = 1024  # lines of play. Its lines are several times as quick as any other agent's
 
 
-def hints(session: Session) -> list[Advice]:
-    """The best turns that are still open to the person who is to move."""
-    session.person_to_move()
-    allowed = {part.action for part in session.allowed()}
-    ranking = advise(session.games, session.adviser)
-    return [advice for advice in ranking if advice.turn.actions[0] in allowed][:HINTS]
+class Coach:
+    """An adviser, loaded when it is first asked. It gives the same answer whenever it sees the same position."""
+
+    def __init__(self, load: Callable[[], Agent]) -> None:
+        self._load = load
+        self._adviser: Agent | None = None
+        self._lock = threading.RLock()  # hints and reviews are worked out beside the game, in threads of their own
+
+    @property
+    def adviser(self) -> Agent:
+        with self._lock:
+            if self._adviser is None:
+                self._adviser = self._load()
+            return self._adviser
+
+    def close(self) -> None:
+        if self._adviser is not None:
+            self._adviser.close()
+
+    @property
+    def _budget(self) -> int:
+        return MASTERS_BUDGET if isinstance(self.adviser, Master) else QUICK_BUDGET
+
+    def rank(self, games: Games) -> Ranking:
+        with self._lock:
+            self.adviser.reseed(0)
+            return rank_turns(games, self.adviser, budget=self._budget)
+
+    def compare(self, games: Games, one: Turn, other: Turn) -> Gap:
+        with self._lock:
+            self.adviser.reseed(0)
+            return compare_turns(games, self.adviser, one, other, worlds=self._budget // 2)
+
+    def hints(self, games: Games, allowed: Collection[int]) -> list[Advice]:
+        """The best turns that begin with one of the `allowed` actions."""
+        ranking = self.rank(games)
+        first_actions = ranking.turns.actions[ranking.order, 0]
+        return ranking.advice(ranking.order[np.isin(first_actions, list(allowed))][:HINTS])
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """`chance` is the mover's chance of winning after the turn played, and `cost` what the best would have added."""
+    """`chance` is the mover's chance of winning after the turn played.
+
+    A mistake has a `cost`, which the best turn would have added, and a `reason`. Any other turn costs 0.
+    """
 
     turn: int
     chance: float
     cost: float
     played: str
     best: str
+    reason: str | None
+    forgot_draw: bool
 
 
-def _same_outcome(one: Turn, other: Turn) -> bool:
-    same_board = np.array_equal(one.parts[-1].after["spots"], other.parts[-1].after["spots"])
-    return (one.kind, one.card) == (other.kind, other.card) and same_board
+def _row_of(ranking: Ranking, played: Turn) -> int:
+    """Where the ranking has this turn, or another way to the same board."""
+    turns = ranking.turns
+    same_actions = turns.actions[:, 0] == played.actions[0]
+    same_card = turns.cards == played.parts[0].move["card"]
+    same_board = (turns.boards["spots"] == played.parts[-1].after["spots"]).all(axis=(1, 2))
+    return int(np.argmax(same_card * same_board * (1 + same_actions)))
 
 
 class Review:
     """One seat's turns, judged one at a time so that progress can be shown."""
 
-    def __init__(self, playback: Playback, adviser: Agent, seat: int) -> None:
+    def __init__(self, playback: Playback, coach: Coach, seat: int) -> None:
         if not playback.record.over:
             raise InputError("a review shows what players held, so it must wait until the game is over")
         self.playback = playback
-        self.adviser = adviser
+        self.coach = coach
+        self.seat = seat
         self.turns = [entry.number for entry in playback.log if entry.seat == seat]
         self.verdicts: list[Verdict] = []
 
@@ -58,13 +107,49 @@ class Review:
 
     def judge_next(self) -> None:
         number = self.turns[len(self.verdicts)]
-        names = self.playback.names
         played = self.playback.record.turns[number - 1]
-        ranking = advise(self.playback.frame(number - 1), self.adviser, budget=QUICK_BUDGET)
-        chance = next(advice.win_chance for advice in ranking if _same_outcome(advice.turn, played))
-        cost = max(0.0, ranking[0].win_chance - chance)
-        self.verdicts.append(Verdict(number, chance, cost, played.words(names), ranking[0].turn.words(names)))
+        games = self.playback.frame(number - 1)
+        ranking = self.coach.rank(games)
+        best, taken = ranking.advice(np.array([ranking.order[0], _row_of(ranking, played)]))
+        cost = self._cost(games, played, best.turn) if best.win_chance - taken.win_chance >= LEAST_COST / 2 else 0.0
+        reason = why_worse(games, played, best.turn, self.playback.names) if cost else None
+        verdict = Verdict(
+            turn=number,
+            chance=taken.win_chance,
+            cost=cost,
+            played=self.playback.words(played),
+            best=self.playback.words(best.turn),
+            reason=reason,
+            forgot_draw=played.drew is False,
+        )
+        self.verdicts.append(verdict)
+
+    def _cost(self, games: Games, played: Turn, best: Turn) -> float:
+        """The ranking's own gap is no measure, since the best of many noisy turns is also the luckiest."""
+        if self._followed_hints(games, played, best):
+            return 0.0
+        gap = self.coach.compare(games, best, played)
+        return round(gap.mean, 4) if gap.clear and gap.mean >= LEAST_COST else 0.0
+
+    def _followed_hints(self, games: Games, played: Turn, best: Turn) -> bool:
+        """Whether hints led to this turn. One that is asked for in the middle of a seven may change the plan."""
+        actions = played.actions
+        plans = [best.actions]
+        for done, action in enumerate(actions):
+            if done:
+                ranking = self.coach.rank(after(games, actions[:done]))
+                plans.append(actions[:done] + ranking.turns[ranking.order[0]].actions)
+            plans = [plan for plan in plans if plan[done] == action]
+            if not plans:
+                return False
+        return True
+
+    def mistakes(self) -> list[Verdict]:
+        """The costliest first."""
+        return sorted((verdict for verdict in self.verdicts if verdict.cost), key=lambda verdict: -verdict.cost)
 
     def costliest(self) -> list[Verdict]:
-        costly = [verdict for verdict in self.verdicts if verdict.cost >= LEAST_COST]
-        return sorted(costly, key=lambda verdict: -verdict.cost)[:COSTLIEST]
+        return self.mistakes()[:COSTLIEST]
+
+    def forgotten_draws(self) -> list[int]:
+        return [verdict.turn for verdict in self.verdicts if verdict.forgot_draw]

@@ -1,25 +1,32 @@
-"""Turns as the log tells them, and as marbles are seen to travel."""
+"""The log: each turn in words, and a note for all that happens between turns. It tells only what everybody saw."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from marbles_envs import CARDS
-from marbles_envs.engine.structs import BACKWARD, CENTRE, FORWARD, PART
+from marbles_envs.engine.structs import DISCARD, FOLD, PART
 from marbles_envs.games import Games
-from marbles_envs.position.turns import Part
-from marbles_envs.record import PlayedTurn
+from marbles_envs.record import PlayedTurn, Record
+
+from .probing import after, holding
+from .words import counted, listed
 
 
 @dataclass(frozen=True)
 class Entry:
-    """One turn of the log. `cards` went face up, and `text` follows the player's name."""
+    """One turn of the log. `cards` went face up, `text` follows the player's name, and `notes` tell what came next.
+
+    `ends_round` is whether it emptied the last hand.
+    """
 
     number: int
     seat: int
     cards: list[str]
     text: str
+    notes: list[str]
+    ends_round: bool
 
     def line(self, names: Sequence[str]) -> str:
         return f"{self.number:4}. {names[self.seat]} {self.text}"
@@ -29,30 +36,104 @@ def hand_of(games: Games, seat: int) -> list[str]:
     return np.repeat(CARDS, games.state["hands"][0, seat]).tolist()
 
 
-def entry_for(number: int, turn: PlayedTurn, hand: list[str], names: Sequence[str]) -> Entry:
-    """`hand` is what the player held, which only a fold shows."""
-    if turn.card is None:
-        return Entry(number, turn.seat, hand, f"folds, showing {' '.join(hand)}")
-    text = f"discards {turn.card}" if turn.kind == "discard" else f"plays {turn.words(names)}"
-    if turn.drew is False:
-        text = f"forgets to draw, and {text}"
-    return Entry(number, turn.seat, [turn.card], text)
+class Narrator:
+    """Follows a record on a game of its own. `opening` has the notes that come before the first entry of `log`."""
 
+    def __init__(self, record: Record, names: Sequence[str]) -> None:
+        self.rules = record.rules
+        self.names = names
+        self.log: list[Entry] = []
+        self._games = record.start()
+        self._taken_back = set(record.taken_back)
+        self._helped: dict[int, list[int]] = {}
+        self.opening = ["The game begins from a given position."] if record.position else list(self._deal())
+        self.opening.extend(self._new_turn())
+        for turn in record.turns:
+            self.tell(turn)
 
-def route(games: Games, part: Part) -> list[int]:
-    """The holes that the moved marble touches, ending with its target."""
-    move = part.move
-    table = games.tables[0]
-    track = games.rules.track
-    colour = move["colour"]
-    target = int(move["target"])
-    if move["kind"] not in (FORWARD, BACKWARD, PART):
-        return [target]
-    way = -1 if move["kind"] == BACKWARD else 1
-    steps = int(move["steps"])
-    # The centre has no place in the count, so count from the other end.
-    origin_spot, target_spot = table["spot_of"][colour, [move["origin"], target]].tolist()
-    first = origin_spot if target == CENTRE else target_spot - way * steps
-    spots = [first + way * step for step in range(1, steps)]
-    spots = [spot if way > 0 and spot > 0 else (spot - 1) % track + 1 for spot in spots]
-    return [*table["hole_of"][colour, spots].tolist(), target]
+    def tell(self, turn: PlayedTurn) -> None:
+        before = self._games
+        if turn.drew:
+            before.draw(0)
+        self._games = after(before, turn.actions)
+        cards, text = self._turn_words(turn, hand_of(before, turn.seat))
+        ends_round = bool(self.rules.deals and before.state["hand_sizes"].sum() == len(cards))
+        entry = Entry(len(self.log) + 1, turn.seat, cards, text, [], ends_round)
+        self.log.append(entry)
+        if not self._games.over[0]:
+            entry.notes.extend(self._between(before, turn, entry))
+            entry.notes.extend(self._new_turn())
+
+    def _turn_words(self, turn: PlayedTurn, hand: list[str]) -> tuple[list[str], str]:
+        """The cards that went face up, and what the player did."""
+        if turn.card is None:
+            return hand, f"folds, showing {' '.join(hand)}"
+        text = f"discards {turn.card}" if turn.kind == "discard" else f"plays {turn.words(self.names)}"
+        if turn.drew is False:
+            text = f"forgets to draw, and {text}"
+        return [turn.card], text
+
+    def _between(self, before: Games, turn: PlayedTurn, entry: Entry) -> Iterator[str]:
+        old = before.state[0]
+        new = self._games.state[0]
+        name = self.names[turn.seat]
+        if turn.drew is False:
+            yield f"{name} plays on with one card fewer, for good."
+        if new["played_size"] < old["played_size"] + len(entry.cards):
+            yield "The played cards are shuffled, and go back into the stock."
+        if not self.rules.deals:
+            mover = int(new["to_move"])
+            if not new["undrawn"] and new["hand_sizes"][mover] == old["hand_sizes"][mover]:
+                yield f"{self.names[mover]} forgets to draw, and plays on with one card fewer, for good."
+        elif entry.ends_round:
+            yield from self._deal()
+        else:
+            if turn.kind == "fold":
+                yield f"{name} had no card to play, and sits out until the next deal."
+            yield from self._skipped(turn.seat)
+
+    def _deal(self) -> Iterator[str]:
+        game = self._games.state[0]
+        dealer = int(game["dealer"])
+        cards = counted(int(game["hand_sizes"][dealer]), "card")
+        dealt = f"{self.names[dealer]} deals {cards} each, and {self.names[game['to_move']]} begins."
+        yield f"A new deal: {dealt}" if self.log else dealt
+        if not self.rules.deals:
+            yield "Each turn begins with drawing a card."
+
+    def _skipped(self, last_mover: int) -> Iterator[str]:
+        game = self._games.state[0]
+        seat = (last_mover + 1) % self.rules.players
+        while seat != game["to_move"]:
+            if not game["passed"][seat]:  # of a fold, that has been said
+                yield f"{self.names[seat]} has no cards left, and sits out until the next deal."
+            seat = (seat + 1) % self.rules.players
+
+    def _new_turn(self) -> Iterator[str]:
+        seat = int(self._games.to_move[0])
+        name = self.names[seat]
+        helped = self._partners_within_reach(seat)
+        if helped != self._helped.get(seat, []):
+            yield self._help_words(seat, helped)
+        self._helped[seat] = helped
+        if len(self.log) + 1 in self._taken_back:
+            yield f"{name} took this turn back, to play it again."
+
+    def _partners_within_reach(self, seat: int) -> list[int]:
+        """The other colours that some card would let `seat` move. A seven is left out: it may be free to move any."""
+        if self.rules.team_size == 1:
+            return []
+        legal = holding(self._games, seat, range(len(CARDS))).legal
+        moves = legal["items"]
+        real = np.arange(moves.shape[1]) < legal["count"][:, None]
+        colours = moves["colour"][real][~np.isin(moves["kind"][real], (FOLD, DISCARD, PART))]
+        return sorted(set(colours.tolist()) - {seat})
+
+    def _help_words(self, seat: int, helped: list[int]) -> str:
+        name = self.names[seat]
+        if not helped:
+            return f"{name} cannot move a partner's marbles for now."
+        whose = listed(f"{self.names[colour]}'s" for colour in helped)
+        if self._games.state["board"]["at_home"][0, seat] == self.rules.marbles:
+            return f"{name} has every marble home, and now moves {whose}."
+        return f"{name} may now move {whose} marbles too."

@@ -3,26 +3,30 @@
 from collections.abc import Sequence
 
 from marbles_envs.games import Games
+from marbles_envs.position.turns import Turn
 from marbles_envs.record import Record
 from marbles_envs.render.geometry import COLOURS
 
-from .narration import entry_for, hand_of
+from .bench import label
+from .narration import Narrator, hand_of
+
+SHOWN_NAME = 60  # characters of an agent's name, counted from its end, which says most about a path
 
 
 class Playback:
     """Frame `n` is the game after `n` turns. Hands are shown only if the game is over, since it may yet go on."""
 
-    def __init__(self, record: Record, names: Sequence[str] | None = None) -> None:
+    def __init__(self, record: Record, names: Sequence[str] | None = None, people: Sequence[int] = ()) -> None:
         self.record = record
         self.rules = record.rules
+        self.people = list(people)
         self.turns = len(record.turns)
         self.names = list(names or (colour.name for colour in COLOURS[: self.rules.players]))
-        self.players = ["".join(filter(str.isprintable, agent))[-60:] for agent in record.agents]
-        self.log = []
-        self._states = []
-        for number, (games, turn) in enumerate(record.replay(), start=1):
-            self.log.append(entry_for(number, turn, hand_of(games, turn.seat), self.names))
-            self._states.append(games.state)
+        self.players = ["".join(filter(str.isprintable, label(agent)))[-SHOWN_NAME:] for agent in record.agents]
+        narrator = Narrator(record, self.names)
+        self.opening = narrator.opening
+        self.log = narrator.log
+        self._states = [games.state for games, _ in record.replay()]
         whole_turns = record.until(self.turns) if record.parts else record
         self._states.append(whole_turns.games.take(0).state)
 
@@ -32,3 +36,6 @@ class Playback:
     def hands(self, turns: int) -> dict[int, list[str]]:
         games = self.frame(turns)
         return {seat: hand_of(games, seat) for seat in range(self.rules.players)} if self.record.over else {}
+
+    def words(self, turn: Turn) -> str:
+        return turn.words(self.names)

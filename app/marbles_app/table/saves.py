@@ -5,31 +5,54 @@ import os
 import re
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 import platformdirs
 
 from marbles_envs import CARDS, InputError, Rules
 from marbles_envs.record import Record, read_record
+from marbles_envs.record.files import MAX_CHARACTERS
+from marbles_envs.record.json_form import read_record_keys
+from marbles_envs.rules import MAX_TURNS
 from marbles_envs.util import typed
 from marbles_envs.util.errors import blame, show
 from marbles_envs.util.files import locked, read_json, write_atomically
 
 from .seating import Seat, read_seats
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # adds "identities" and "flags"
 _NAME = re.compile(r"[\w-]{1,80}", re.ASCII)
 
 
 @dataclass(frozen=True)
 class Sitting:
-    """`laid` is (turns finished, card). It lapses with that turn, so no change has to write both files at once."""
+    """`laid` is (turns finished, card). It lapses with that turn, so no change has to write both files at once.
+
+    `identities` has each seat's `bench.identity` as the game began, which holds in any working folder.
+    `flags` is the `Wishes.digest` of the command under which the game was last played.
+    """
 
     seats: list[Seat]
     strict: bool = False
     laid: tuple[int, str] | None = None
+    identities: list[str] = field(default_factory=list)
+    flags: str | None = None
+
+    def spellings(self, seat: int) -> list[str]:
+        """The ways to know a seat's agent, the surest first."""
+        return [*self.identities[seat : seat + 1], self.seats[seat].player]
+
+    @property
+    def people(self) -> list[int]:
+        return [number for number, seat in enumerate(self.seats) if seat.is_person]
+
+
+def _text(value: object, what: str) -> str:
+    if not isinstance(value, str):
+        raise InputError(f"{what} must be text, got {show(value)}")
+    return value
 
 
 def read_sitting(path: Path, rules: Rules) -> Sitting:
@@ -37,12 +60,33 @@ def read_sitting(path: Path, rules: Rules) -> Sitting:
     with blame(path):
         if isinstance(data, dict):
             typed.format_version(data.get("format_version", FORMAT_VERSION), FORMAT_VERSION)
-        given = typed.keyed(data, "key", ("format_version", "seats", "strict", "laid"))
-        sitting = Sitting(read_seats(rules, given.get("seats")), typed.flag(given.get("strict", False), "strict"))
+        given = typed.keyed(data, "key", ("format_version", "seats", "strict", "laid", "identities", "flags"))
+        identities = typed.listed(given.get("identities") or [], "identities", rules.players)
+        sitting = Sitting(
+            seats=read_seats(rules, given.get("seats")),
+            strict=typed.flag(given.get("strict", False), "strict"),
+            identities=[_text(identity, "each of identities") for identity in identities],
+            flags=_text(given.get("flags") or "", "flags") or None,
+        )
         if given.get("laid") is None:
             return sitting
         turn, card = [*typed.listed(given["laid"], "laid", 2), None, None][:2]
         return replace(sitting, laid=(typed.whole(turn, "laid", 0, rules.max_turns), typed.word(card, "card", CARDS)))
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What a list of games needs. It takes the record's word for its result, since a replay of each would be slow."""
+
+    name: str
+    time: float
+    rules: Rules
+    sitting: Sitting
+    agents: list[str]
+    turns: int
+    over: bool
+    winner: int | None
+    taken_back: bool
 
 
 class Saves:
@@ -70,7 +114,7 @@ class Saves:
         return [path.stem for path in sorted(filter(Path.is_file, records), key=os.path.getmtime, reverse=True)]
 
     def fresh_name(self, rules: Rules) -> str:
-        name = stem = f"{rules.game}-{time.strftime('%Y%m%d-%H%M%S')}"
+        name = stem = f"{rules.options()['preset']}-{time.strftime('%Y%m%d-%H%M%S')}"
         count = 1
         while self.path(name).exists():
             count += 1
@@ -86,3 +130,37 @@ class Saves:
             raise InputError(f"there is no saved game {show(name)} in {self.folder}")
         record = read_record(self.path(name))
         return record, read_sitting(self.path(name, ".table"), record.rules)
+
+    def summary(self, name: str) -> Summary:
+        path = self.path(name)
+        data = read_json(path, MAX_CHARACTERS)
+        with blame(path):
+            given = read_record_keys(data)
+            rules = given["rules"]
+            stated = given.get("result") or Record.from_json(data).result()
+            result = typed.keyed(stated, "key", ("status", "winner", "turns", "marbles"))
+            winner = result.get("winner")
+            if winner is not None:
+                winner = typed.whole(winner, "winner", 0, rules.teams - 1)
+            agents = [str(agent) for agent in typed.listed(given["agents"], "agents", rules.players)]
+            turns = len(typed.listed(given["turns"], "turns", MAX_TURNS))
+        over = winner is not None or result.get("status") == "cut off"
+        sitting = read_sitting(self.path(name, ".table"), rules)
+        return Summary(name, path.stat().st_mtime, rules, sitting, agents, turns, over, winner, "taken_back" in given)
+
+    def summaries(self) -> dict[str, Summary | InputError]:
+        """Every game by its name, the last played first. One that cannot be read has the cause in its place."""
+        found: dict[str, Summary | InputError] = {}
+        for name in self.names():
+            try:
+                found[name] = self.summary(name)
+            except InputError as error:
+                found[name] = error
+        return found
+
+    def last(self) -> tuple[str, Record, Sitting] | None:
+        """The game played last. If it is damaged it is left alone, and the list of games gives the cause."""
+        for name in self.names()[:1]:
+            with suppress(InputError):
+                return name, *self.read(name)
+        return None

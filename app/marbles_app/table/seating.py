@@ -1,21 +1,13 @@
-"""Who sits where, and which agents may be seated."""
+"""Who sits where."""
 
-import warnings
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-import marbles_agents
-from marbles_agents import Agent
 from marbles_envs import InputError, Rules
 from marbles_envs.render.geometry import COLOURS
 from marbles_envs.util import typed
-from marbles_envs.util.errors import blame, show, unknown
+from marbles_envs.util.errors import blame, show
 
 PERSON = "person"
-MASTER = "master"
-CHAMPION = "champion"
-STAND_IN = "expert"
-BUILT_IN = (MASTER, CHAMPION, STAND_IN, "greedy", "random")
 MAX_NAME = 20
 _JOINERS = str.maketrans("", "", "\u200c\u200d")  # invisible, but part of ordinary words and emoji
 
@@ -57,32 +49,5 @@ def _read_name(value: object) -> str:
     return name
 
 
-class Bench:
-    """The agents that a table may seat: the built-in ones, and those named on the command line.
-
-    Loading an agent can run code, so nothing that a page or a saved game says is loaded unless it is listed here.
-    """
-
-    def __init__(self, extra: Iterable[str] = (), adviser: str = MASTER) -> None:
-        self.adviser = adviser
-        self.names = list(dict.fromkeys([*BUILT_IN, *extra]))
-
-    def check(self, seats: Sequence[Seat]) -> None:
-        for seat in seats:
-            if not seat.is_person and seat.player not in self.names:
-                raise InputError(f"{unknown('player', seat.player, [PERSON, *self.names])} To add one, use --agent")
-
-    def load(self, spelling: str, rules: Rules, seed: int) -> tuple[Agent, list[str]]:
-        """The agent or its stand-in, and what the people at the table should be told about it."""
-        if spelling not in (*self.names, self.adviser):
-            notice = f"This table was started without --agent {show(spelling)}, so {STAND_IN} sits in."
-            return marbles_agents.load(STAND_IN, rules, seed), [notice]
-        try:
-            with warnings.catch_warnings(record=True) as caught:
-                warnings.simplefilter("always", UserWarning)
-                agent = marbles_agents.load(spelling, rules, seed)
-        except InputError:
-            if spelling != CHAMPION:
-                raise
-            return marbles_agents.load(STAND_IN, rules, seed), [f"No champion fits these rules, so {STAND_IN} sits in."]
-        return agent, [str(warning.message) for warning in caught if issubclass(warning.category, UserWarning)]
+def one_person_among(rules: Rules, agent: str) -> list[Seat]:
+    return read_seats(rules, [{"player": agent if seat else PERSON} for seat in range(rules.players)])

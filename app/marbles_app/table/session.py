@@ -1,24 +1,29 @@
 """One game at the table, whatever shows it. Every change is on disk before it is seen, or it did not happen."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from marbles_agents import Agent
+from marbles_agents.advice import Advice
 from marbles_envs import CARDS, InputError, Rules
-from marbles_envs.games import Games, game_seeds
+from marbles_envs.games import Games
 from marbles_envs.position.turns import Part, legal_parts
 from marbles_envs.record import Record
 from marbles_envs.rules.cards import read_card
 from marbles_envs.util import typed
 
-from .narration import entry_for, hand_of
+from .bench import Bench, identity, label
+from .coach import Coach
+from .narration import Entry, Narrator, hand_of
 from .reasons import why_not
 from .saves import Saves, Sitting
-from .seating import Bench, Seat
+from .seated_agents import SeatedAgents
+from .seating import Seat
 
 
 def _reading_order(part: Part) -> list[int]:
@@ -26,26 +31,26 @@ def _reading_order(part: Part) -> list[int]:
 
 
 class Session:
-    """People act through `draw`, `lay`, `play` and `take_back`, and agents through `advance`."""
+    """People act through `draw`, `lay`, `play` and `take_back`, and agents through `advance`. `close` it at the end."""
 
-    def __init__(self, saves: Saves, bench: Bench, name: str, record: Record, sitting: Sitting) -> None:
+    def __init__(
+        self, saves: Saves, bench: Bench, name: str, record: Record, sitting: Sitting, flags: str | None
+    ) -> None:
         self.saves = saves
         self.bench = bench
         self.name = name
         self.record = record
         self.sitting = sitting
+        self.flags = flags  # noted at the first change, so that the same command comes back to this game
         self.rules = record.rules
         self.seats = sitting.seats
         self.strict = sitting.strict
         self.names = [seat.name for seat in self.seats]
-        self.people = [number for number, seat in enumerate(self.seats) if seat.is_person]
-        self.notices: list[str] = []
-        self.agents = {n: self._load(seat.player, n) for n, seat in enumerate(self.seats) if not seat.is_person}
-        self.log = [
-            entry_for(number, turn, hand_of(games, turn.seat), self.names)
-            for number, (games, turn) in enumerate(record.replay(), start=1)
-        ]
-        self._adviser: Agent | None = None
+        self.people = sitting.people
+        self.agents = SeatedAgents(bench, record, sitting)
+        self.narrator = Narrator(record, self.names)
+        self.coach = Coach(self._load_adviser)
+        self._adviser_notices: list[str] = []
 
     @classmethod
     def begin(
@@ -57,34 +62,54 @@ class Session:
         strict: bool = False,
         seed: int | None = None,
         position: Any = None,
+        flags: str | None = None,
     ) -> "Session":
         bench.check(seats)
-        by_hand = []
-        if strict and rules.game == "jokers":
-            by_hand = [number for number, seat in enumerate(seats) if seat.is_person]
+        identities = [seat.player if seat.is_person else identity(seat.player) for seat in seats]
+        sitting = Sitting(list(seats), strict, identities=identities, flags=flags)
+        by_hand = sitting.people if strict and not rules.deals else []
         record = Record(rules, typed.seed(seed), [seat.name for seat in seats], position, by_hand)
-        session = cls(saves, bench, saves.fresh_name(rules), record, Sitting(list(seats), strict))
-        for number, agent in session.agents.items():
-            record.agents[number] = agent.name
-        saves.write_sitting(session.name, session.sitting)
+        session = cls(saves, bench, saves.fresh_name(rules), record, sitting, flags)
+        for seat, name in session.agents.names().items():
+            record.agents[seat] = name
+        saves.write_sitting(session.name, sitting)
         record.save(saves.path(session.name))
         return session
 
     @classmethod
-    def resume(cls, saves: Saves, bench: Bench, name: str) -> "Session":
-        return cls(saves, bench, name, *saves.read(name))
+    def resume(cls, saves: Saves, bench: Bench, name: str, flags: str | None = None) -> "Session":
+        return cls(saves, bench, name, *saves.read(name), flags)
 
-    def _load(self, spelling: str, stream: int) -> Agent:
-        # An agent's seed is never the game's own, from which the deal follows.
-        seed = int(game_seeds(self.record.seed, 1, stream)[0])
-        agent, notices = self.bench.load(spelling, self.rules, seed)
-        self.notices = list(dict.fromkeys(self.notices + notices))
-        return agent
+    def close(self) -> None:
+        """Stop the processes of agents that are programs."""
+        self.agents.close()
+        self.coach.close()
+
+    def _sit(self, sitting: Sitting) -> None:
+        self.saves.write_sitting(self.name, sitting)
+        self.sitting = sitting
+
+    def _load_adviser(self) -> Agent:
+        adviser, self._adviser_notices = self.bench.load_adviser(self.rules)
+        return adviser
 
     @property
-    def adviser(self) -> Agent:
-        self._adviser = self._adviser or self._load(self.bench.adviser, self.rules.players)
-        return self._adviser
+    def notices(self) -> list[str]:
+        return list(dict.fromkeys(self.agents.notices + self._adviser_notices))
+
+    @property
+    def players(self) -> list[str]:
+        """Each seat's agent as people call it, and "" for a person."""
+        agents = dict(enumerate(self.record.agents)) | self.agents.names()
+        return ["" if seat in self.people else label(agent) for seat, agent in agents.items()]
+
+    @property
+    def log(self) -> list[Entry]:
+        return self.narrator.log
+
+    @property
+    def agent_to_move(self) -> bool:
+        return self.mover is not None and self.mover not in self.people
 
     @property
     def games(self) -> Games:
@@ -161,9 +186,7 @@ class Session:
         if not any(part.kind == "play" and part.card == card for part in self.allowed()):
             return why_not(self.games, card, self.names)
         if self.strict and not self.laid:
-            sitting = replace(self.sitting, laid=(len(self.record.turns), card))
-            self.saves.write_sitting(self.name, sitting)
-            self.sitting = sitting
+            self._sit(replace(self.sitting, laid=(len(self.record.turns), card)))
         return None
 
     def play(self, action: object) -> Part:
@@ -173,45 +196,73 @@ class Session:
         if part is None:
             raise InputError("lay a card first" if self.strict and not self.laid else "that move is not legal now")
         with self._saving():
-            self._step(number)
+            self.record.step(number)
         return part
 
-    def take_back(self) -> None:
-        """Undo the last part of a 7."""
+    def prepare_hints(self) -> Callable[[], list[Advice]]:
+        """What works out the mover's best turns. It has a copy of the game, so play may go on while it runs."""
         self.person_to_move()
-        if not self.record.parts:
-            raise InputError("there is nothing to take back: only the parts of an unfinished 7 can be")
+        return partial(self.coach.hints, self.games.take(0), [part.action for part in self.allowed()])
+
+    def _last_own_turn(self) -> int | None:
+        return next((entry.number for entry in reversed(self.log) if entry.seat in self.people), None)
+
+    def why_no_take_back(self) -> str | None:
+        if self.record.over:
+            return "the game is over"
+        if self.record.parts:
+            return None
+        if len(self.people) > 1:
+            return "among several people, only the parts of an unfinished seven can be"
+        if self.strict:
+            return "in strict mode, only the parts of an unfinished seven can be"
+        return None if self._last_own_turn() else "you have not played a turn yet"
+
+    def take_back(self) -> None:
+        """Undo the last part of a seven. Or else, for one who plays alone, their last turn and all that followed."""
+        if why := self.why_no_take_back():
+            raise InputError(f"there is nothing to take back: {why}")
+        record = self.record
         with self._saving():
-            self._go_back(len(self.record.turns), self.record.parts[:-1], self.record.drew)
+            if record.parts:
+                self.record = _cut(record, len(record.turns), record.parts[:-1], record.drew)
+            else:
+                self.record = record.take_back(self._last_own_turn() or 0)
 
     def advance(self) -> list[Part]:
         """Let the agent that is to move play its whole turn."""
-        if self.mover is None or self.mover in self.people:
+        if not self.agent_to_move:
             raise InputError("no agent is to move")
-        agent = self.agents[self.mover]
-        turns = len(self.record.turns)
+        record = self.record
+        seat = int(self.games.to_move[0])
+        credit = self.agents.credit(record, self.sitting, seat)
         with self._saving():
-            while len(self.record.turns) == turns:
-                views, masks = self.games.observe()
-                self._step(agent.act({"observation": views[0], "action_mask": masks[0]}))
-        return list(self.record.turns[-1].parts)
-
-    def _step(self, action: int) -> None:
-        hand = hand_of(self.games, int(self.games.to_move[0]))
-        if turn := self.record.step(action):
-            self.log.append(entry_for(len(self.record.turns), turn, hand, self.names))
-
-    def _go_back(self, turns: int, parts: Sequence[Part], drew: bool | None) -> None:
-        self.record = self.record.until(turns)
-        self.record.play([part.action for part in parts], drew)
-        del self.log[turns:]
+            while not record.step(self.agents.act(record)):
+                pass
+            record.agents[seat] = credit
+        return list(record.turns[-1].parts)
 
     @contextmanager
     def _saving(self) -> Iterator[None]:
-        before = len(self.record.turns), list(self.record.parts), self.record.drew
+        record = self.record
+        before = len(record.turns), list(record.parts), record.drew
         try:
             yield
+            if self.flags not in (None, self.sitting.flags):
+                self._sit(replace(self.sitting, flags=self.flags))
             self.record.save(self.saves.path(self.name))
         except Exception:
-            self._go_back(*before)
+            self.record = _cut(record, *before)
             raise
+        if len(self.record.turns) < len(self.log):
+            self.narrator = Narrator(self.record, self.names)
+        for turn in self.record.turns[len(self.log) :]:
+            self.narrator.tell(turn)
+        self.agents.follow(self.record)
+
+
+def _cut(record: Record, turns: int, parts: Sequence[Part], drew: bool | None) -> Record:
+    """A copy that ends after `turns` turns, and this much of the next."""
+    shorter = record.until(turns)
+    shorter.play([part.action for part in parts], drew)
+    return shorter

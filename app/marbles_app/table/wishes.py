@@ -1,18 +1,32 @@
 """What the command line asks for: the game to begin, or to go on with."""
 
-from dataclasses import dataclass
+import hashlib
+import json
+from dataclasses import dataclass, replace
 from typing import Any
 
-from marbles_envs import InputError, Rules, load_rules
+from marbles_envs import Rules, load_rules
 from marbles_envs.record import Record
 
+from .bench import NEWCOMERS_LEVEL, Bench, identity
 from .saves import Saves, Sitting
-from .seating import MASTER, PERSON, Seat, read_seats
+from .seating import Seat, one_person_among
+
+
+@dataclass(frozen=True)
+class SetUp:
+    rules: Rules
+    seats: list[Seat]
+    strict: bool
+
+
+def _who(seats: list[Seat] | None) -> list[tuple[str, str]] | None:
+    return None if seats is None else [(identity(seat.player), seat.name) for seat in seats]
 
 
 @dataclass(frozen=True)
 class Wishes:
-    """None stands for a flag that was not given."""
+    """None stands for a flag that was not given. `game` is the name of a saved one."""
 
     rules: Rules | None = None
     seats: list[Seat] | None = None
@@ -20,31 +34,57 @@ class Wishes:
     seed: int | None = None
     position: dict[str, Any] | None = None
     new: bool = False
+    game: str | None = None
 
-    def table(self) -> tuple[Rules, list[Seat]]:
-        """By default tock, with one person among masters."""
+    @property
+    def digest(self) -> str:
+        """Equal for the same command given twice, whatever the page has made of the set-up since."""
+        rules = self.rules and self.rules.options()
+        # What a position leaves out is filled in anew at each start, so its board stands for it.
+        board = self.position and self.position["marbles"]
+        flags = json.dumps([rules, _who(self.seats), self.strict, self.seed, board])
+        return hashlib.sha256(flags.encode()).hexdigest()[:16]
+
+    def set_up(self) -> SetUp:
+        """By default tock, with one person among agents of a low level."""
         rules = self.rules or load_rules()
-        usual = [{"player": MASTER if seat else PERSON} for seat in range(rules.players)]
-        return rules, self.seats or read_seats(rules, usual)
+        return SetUp(rules, self.seats or one_person_among(rules, NEWCOMERS_LEVEL), self.strict)
+
+    def kept_set_up(self, saves: Saves, bench: Bench) -> SetUp:
+        """The last game's, except where a flag asks for something else."""
+        wished = self.set_up()
+        last = saves.last()
+        if last is None:
+            return wished
+        _, record, sitting = last
+        seats = [
+            seat if seat.is_person else replace(seat, player=bench.find(*sitting.spellings(number)) or NEWCOMERS_LEVEL)
+            for number, seat in enumerate(sitting.seats)
+        ]
+        if self._fit(record, sitting):
+            return SetUp(record.rules, seats, sitting.strict)
+        same_size = len(seats) == len(wished.seats)
+        return SetUp(
+            rules=record.rules if self.rules is None and same_size else wished.rules,
+            seats=seats if self.seats is None and same_size else wished.seats,
+            strict=wished.strict,
+        )
 
     def _fit(self, record: Record, sitting: Sitting) -> bool:
-        wished = (self.rules, self.seats, self.strict or None, self.seed)
-        saved = (record.rules, sitting.seats, sitting.strict, record.seed)
-        # What a position leaves out is filled in anew at each start, so its board stands for it.
+        if sitting.flags == self.digest:
+            return True
+        wished = (self.rules, _who(self.seats), self.strict or None, self.seed)
+        saved = (record.rules, _who(sitting.seats), sitting.strict, record.seed)
         same_board = self.position is None or self.position["marbles"] == (record.position or {}).get("marbles")
         return same_board and all(wish in (None, fact) for wish, fact in zip(wished, saved, strict=True))
 
     def game_to_resume(self, saves: Saves) -> str | None:
-        """The game played last, if it is unfinished and no flag asks for another."""
-        if self.new:
+        """The game that was named, or else the one played last, if it is unfinished and no flag asks for another."""
+        if self.game is not None:
+            saves.read(self.game)
+            return self.game
+        last = None if self.new else saves.last()
+        if last is None:
             return None
-        names = saves.names()
-        if not names:
-            return None
-        try:
-            record, sitting = saves.read(names[0])
-        except InputError:
-            return None  # the file is left alone, and the list of saved games gives the cause
-        if record.over or not self._fit(record, sitting):
-            return None
-        return names[0]
+        name, record, sitting = last
+        return name if not record.over and self._fit(record, sitting) else None

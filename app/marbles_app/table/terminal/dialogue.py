@@ -1,45 +1,19 @@
-"""The table and the replay in a terminal. Both read lines, so they can be piped to."""
+"""A game at the table, in a terminal."""
 
-import math
 import sys
-from collections.abc import Sequence
 
 from marbles_envs import CARDS, InputError
 from marbles_envs.position.turns import Part
+from marbles_envs.render.rulebook import rulebook
 from marbles_envs.render.scene import scene_of
 from marbles_envs.render.text import ansi_picture
 from marbles_envs.rules.cards import read_card
-from marbles_envs.util import typed
 from marbles_envs.util.errors import show
 
-from ..coach import Review, hints
-from ..playback import Playback
 from ..session import Session
+from .screen import ask_once, print_hands, print_log, print_notes
 
 CLEAR = "\x1b[2J\x1b[3J\x1b[H"  # the screen, and what has scrolled off it
-CHART_ROWS = 15
-REPLAY_KEYS = "Enter: next, b: back, a number: that turn, a: all the rest, q: quit"
-
-
-def ask(prompt: str) -> str:
-    """A line from the person. Raises EOFError if there are no more."""
-    print(prompt, end=" ", flush=True)
-    try:
-        line = sys.stdin.readline(1000) if sys.stdin else ""
-    except UnicodeDecodeError:
-        line = "?"
-    except (OSError, ValueError):  # closed
-        line = ""
-    if not (line and sys.stdin.isatty()):
-        print("".join(filter(str.isprintable, line)))
-    if not line:
-        raise EOFError
-    return line.strip().lower()
-
-
-def _print_hands(hands: dict[int, list[str]], names: Sequence[str]) -> None:
-    for seat, hand in hands.items():
-        print(f"{names[seat]} holds: {' '.join(hand) or 'nothing'}")
 
 
 class Terminal:
@@ -49,6 +23,7 @@ class Terminal:
         self.session = session
         self.card = session.laid
         self.looking: int | None = None
+        self.noticed: set[str] = set()
         self.told = max(0, len(session.log) - session.rules.players)
 
     def run(self) -> None:
@@ -57,7 +32,7 @@ class Terminal:
         try:
             while session.mover is not None:
                 self._tell()
-                if session.mover in session.agents:
+                if session.agent_to_move:
                     session.advance()
                 else:
                     self._hand_over(session.mover)
@@ -68,9 +43,18 @@ class Terminal:
         print(ansi_picture(scene_of(session.games), session.names))
 
     def _tell(self) -> None:
-        for entry in self.session.log[self.told :]:
-            print(entry.line(self.session.names))
-        self.told = len(self.session.log)
+        session = self.session
+        self._tell_notices()
+        if not session.log:
+            print_notes(session.narrator.opening)
+        print_log(session.log[min(self.told, len(session.log)) :], session.names)
+        self.told = len(session.log)
+
+    def _tell_notices(self) -> None:
+        for notice in self.session.notices:
+            if notice not in self.noticed:
+                print(notice)
+                self.noticed.add(notice)
 
     def _hand_over(self, seat: int) -> None:
         session = self.session
@@ -79,7 +63,7 @@ class Terminal:
                 print(CLEAR, end="")
                 self.told = max(0, self.told - session.rules.players)
                 self._tell()
-            if ask(f"Pass the keyboard to {session.names[seat]}, then press Enter.") == "quit":
+            if ask_once(f"Pass the keyboard to {session.names[seat]}, then press Enter.") == "quit":
                 raise EOFError
         self.looking = seat
 
@@ -93,13 +77,13 @@ class Terminal:
             if state != shown:
                 shown = state
                 print(f"\n{ansi_picture(scene_of(session.games), session.names)}")
-                _print_hands(session.hands_seen_by(session.mover), session.names)
+                print_hands(session.hands_seen_by(session.mover), session.names)
             menu = self._menu()
             for label, part in menu.items():
                 text = f"discard {part.card}" if part.kind == "discard" else part.words(session.names)
                 print(f"  {label}) {text}")
             try:
-                self._obey(ask(self._prompt(menu)), menu)
+                self._obey(ask_once(self._prompt(menu)), menu)
             except InputError as error:
                 message = str(error).removesuffix(".")
                 print(f"{message[0].upper()}{message[1:]}.")
@@ -109,8 +93,9 @@ class Terminal:
             "a move": bool(menu),
             "a card": not self.session.laid,
             "draw": self.session.draws_by_hand,
-            "back": bool(self.session.record.parts),
+            "back": not self.session.why_no_take_back(),
             "hint": True,
+            "rules": True,
         }
         return f"Type {', '.join(words for words, offered in on_offer.items() if offered)} or quit:"
 
@@ -127,13 +112,18 @@ class Terminal:
         elif line == "quit":
             raise EOFError
         elif line == "hint":
-            for hint in hints(session):
+            think = session.prepare_hints()
+            for hint in think():
                 print(f"  {hint.win_chance:4.0%}  {hint.turn.words(session.names)}")
-            print(f"Chances of winning, as {session.adviser.name} sees them.")
+            print(f"Chances of winning, as {session.coach.adviser.name} sees them.")
+            self._tell_notices()
+        elif line == "rules":
+            print(rulebook(session.rules))
         elif line == "draw":
             session.draw()
         elif line == "back":
             session.take_back()
+            print("Taken back.")
         else:
             try:
                 card = CARDS[read_card(line)]
@@ -143,46 +133,3 @@ class Terminal:
             self.card = None if why else card
             if why:
                 print(why)
-
-
-def print_frame(playback: Playback, turn: int) -> None:
-    print(ansi_picture(scene_of(playback.frame(turn)), playback.names))
-    _print_hands(playback.hands(turn), playback.names)
-
-
-def print_rest(playback: Playback, turn: int) -> None:
-    for entry in playback.log[turn:]:
-        print(entry.line(playback.names))
-    print_frame(playback, playback.turns)
-
-
-def step_through(playback: Playback, turn: int) -> None:
-    """When the input ends, the rest of the game is printed."""
-    print_frame(playback, turn)
-    while True:
-        try:
-            line = ask(f"[{turn}/{playback.turns}] {REPLAY_KEYS}:")
-        except EOFError:
-            line = "a"
-        if line in ("q", "quit") or (turn == playback.turns and line in ("", "a")):
-            return
-        if line == "a":
-            return print_rest(playback, turn)
-        wanted = {"": turn + 1, "b": max(0, turn - 1)}.get(line, line)
-        try:
-            turn = typed.whole(wanted, "a turn", 0, playback.turns)
-        except InputError as error:
-            print(error)
-            continue
-        print(f"\n{playback.log[turn - 1].line(playback.names)}" if turn else "")
-        print_frame(playback, turn)
-
-
-def print_review(review: Review, name: str) -> None:
-    print(f"{name}'s chance of winning, as {review.adviser.name} sees it:")
-    stride = max(1, math.ceil(len(review.verdicts) / CHART_ROWS))
-    for verdict in review.verdicts[::stride]:
-        print(f"  turn {verdict.turn:4}  {verdict.chance:4.0%}  {'#' * round(40 * verdict.chance)}")
-    print("Costliest moves:" if review.costliest() else "No move cost as much as one point in a hundred.")
-    for verdict in review.costliest():
-        print(f"  turn {verdict.turn:4}  {-verdict.cost:4.0%}  {verdict.played}\n{'better:':>18} {verdict.best}")

@@ -1,5 +1,6 @@
 """The set-up form: which tables and house rules there are. `Rules` alone says what is valid."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -36,7 +37,27 @@ def page_rules(value: object) -> Rules:
     options = typed.keyed(value, "option", ("preset", "players", "teams", *LABELS))
     if isinstance(options.get("deals"), str):
         options["deals"] = options["deals"].replace(",", " ").split()
-    return load_rules(options)
+    try:
+        return load_rules(options)
+    except InputError as error:
+        raise InputError(_in_labels(str(error))) from None
+
+
+def _in_labels(message: str) -> str:
+    """An error about rules, with the form's labels for a file's keys. Some keys are plain words too, and stay so."""
+    keys = "|".join(LABELS)
+    as_key = rf"(?:^|(?<=each of )|(?<=Set ))({keys})\b|\b({keys})(?= [=-] | must |,| is )|\b(?=[a-z]+_)({keys})\b"
+    return re.sub(as_key, lambda found: f"“{LABELS[found[0]]}”", message)
+
+
+def page_spelling(rules: Rules) -> dict[str, Any]:
+    spelling = rules.spelling()
+    short = {"preset": rules.game, "players": rules.players, "teams": rules.teams}
+    return short | (spelling if isinstance(spelling, dict) else {})
+
+
+def presets() -> list[dict[str, str]]:
+    return [{"preset": name, "label": name.capitalize(), "about": ""} for name in ("tock", "jokers")]
 
 
 def table_in_words(rules: Rules) -> str:
@@ -58,6 +79,10 @@ def _tables(game: str) -> Iterator[Rules]:
 def form_for(rules: Rules) -> dict[str, Any]:
     values = rules.options()
     return {
+        "players": rules.players,
+        "teams": rules.teams,
+        "cards": [],
+        "cardsHelp": "",
         "tables": [{"players": t.players, "teams": t.teams, "label": table_in_words(t)} for t in _tables(rules.game)],
         "options": [
             {

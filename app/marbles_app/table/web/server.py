@@ -26,7 +26,8 @@ from marbles_envs.util import typed
 from .guards import OwnPageOnly, read_body, reply
 
 HOST = "127.0.0.1"
-Endpoint = tuple[str, str, Callable[..., Any]]  # method, path, and what answers; a POST's body is passed as `body`
+# The method, the path, and what answers, in any of several threads. A POST's body is passed as `body`.
+Endpoint = tuple[str, str, Callable[..., Any]]
 
 
 def _failure(request: Request, error: Exception) -> Response:
@@ -40,16 +41,10 @@ def _failure(request: Request, error: Exception) -> Response:
 
 
 def make_app(endpoints: Sequence[Endpoint], port: int) -> ASGIApp:
-    one_at_a_time = threading.Lock()
-
     def route(method: str, path: str, answer: Callable[..., Any]) -> Route:
-        def locked(arguments: dict[str, Any]) -> Response:
-            with one_at_a_time:
-                return reply(answer(**arguments))
-
         async def endpoint(request: Request) -> Response:
             body = {"body": await read_body(request)} if method == "POST" else {}
-            return await run_in_threadpool(locked, request.path_params | body)
+            return await run_in_threadpool(lambda: reply(answer(**request.path_params, **body)))
 
         return Route(path, endpoint, methods=[method])
 

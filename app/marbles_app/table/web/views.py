@@ -11,16 +11,17 @@ from marbles_envs.games import Games
 from marbles_envs.position.holes import hole_name
 from marbles_envs.position.turns import Part
 from marbles_envs.render.geometry import Point, geometry_for
+from marbles_envs.render.rulebook import rulebook
 from marbles_envs.render.scene import scene_of
 from marbles_envs.render.text import status
 from marbles_envs.rules.cards import SEVEN
 
-from ..narration import Entry, route
+from ..narration import Entry
 from ..playback import Playback
+from ..routes import route
 from ..session import Session
 from .options import table_in_words
 
-LOG_LENGTH = 100
 Json = dict[str, Any]
 
 
@@ -32,30 +33,38 @@ def _path(points: Iterable[Point]) -> list[list[float]]:
     return [_xy(point) for point in points]
 
 
-def _caption(table: Any, card: int) -> str:
+def _caption(table: Any, card: int) -> list[str]:
     """A word or two on a card's face, from the engine's tables."""
     uses = []
     if table["brings_out"][card]:
-        uses.append("out")
+        uses.append("come out")
     if card == table["target_card"]:
         uses.append("swap" if table["game"] == TOCK else "leap")
     if card == table["back_card"]:
         uses.append(f"back {table['back_steps']}")
     if card == SEVEN:
-        uses.append("split")
+        uses.append("split 7")
     forward = str(table["forward"][card])
-    if forward not in ("0", CARDS[card]):
-        uses.append(forward)
-    return " / ".join(uses)
+    if forward != "0":
+        uses.append(f"forward {forward}")
+    return uses
+
+
+def _rulebook(rules: Rules) -> dict[str, str | list[str]]:
+    blocks = [block.split("\n  ") for block in rulebook(rules).split("\n\n")[1:]]
+    return {heading: lines if heading == "Cards" else " ".join(lines) for heading, *lines in blocks}
 
 
 def board_view(rules: Rules) -> Json:
     board = geometry_for(rules)
+    faces = {name: _caption(tables_for(rules)[0], card) for card, name in enumerate(CARDS)}
     return {
         "title": f"{rules.game.capitalize()}: {table_in_words(rules)}",
         "holes": {hole: _xy(point) for hole, point in board.holes.items()},
         "names": {hole: hole_name(rules, hole) for hole in [*board.holes, BASE]},
-        "captions": {name: _caption(tables_for(rules)[0], card) for card, name in enumerate(CARDS)},
+        "captions": {card: " / ".join(powers) for card, powers in faces.items()},
+        "faces": faces,
+        "rulebook": [{"heading": heading, "text": text} for heading, text in _rulebook(rules).items()],
         "track": rules.track,
         "base": BASE,
         "black": [*board.corners, CENTRE] if rules.centre else [],
@@ -67,7 +76,7 @@ def board_view(rules: Rules) -> Json:
         "places": [
             {
                 "colour": asdict(place.colour) | {"mark": _path(place.colour.mark)},
-                "team": seat % rules.teams + 1 if rules.team_size > 1 else None,
+                "team": seat % rules.teams if rules.team_size > 1 else None,  # as the record counts them
                 "start": place.start,
                 "entrance": place.entrance,
                 "home": place.home,
@@ -90,18 +99,25 @@ def move_view(games: Games, part: Part, names: Sequence[str]) -> Json:
         "origin": int(part.move["origin"]),
         "route": route(games, part),
         "steps": int(part.move["steps"]),
+        "power": "",
         "swap": bool(part.move["kind"] == SWAP),
         "displaced": part.displaced(),
     }
+
+
+def played_view(games: Games, parts: Iterable[Part], names: Sequence[str]) -> list[Json]:
+    """Moves that were made, as everybody saw them."""
+    return [move_view(games, part, names) for part in parts]
 
 
 def _table(
     games: Games, names: Sequence[str], players: Sequence[str], hands: dict[int, list[str]], log: Sequence[Entry]
 ) -> Json:
     scene = scene_of(games)
-    last_cards = {entry.seat: entry.cards for entry in log[-LOG_LENGTH:]}
+    last_cards = {entry.seat: entry.cards for entry in log}
     return {
         "marbles": scene.marbles,
+        "guarded": [],
         "toMove": scene.to_move,
         "winners": scene.winners,
         "stepsLeft": scene.steps_left,
@@ -114,12 +130,13 @@ def _table(
                 "holds": scene.hand_sizes[seat],
                 "hand": hands.get(seat),
                 "shown": last_cards.get(seat, []),
-                "folded": scene.passed[seat] and games.rules.game == "tock",
+                "folded": scene.passed[seat] and bool(games.rules.deals),
+                "sitsOut": bool(games.rules.deals) and not scene.hand_sizes[seat] and scene.to_move not in (None, seat),
                 "dealer": seat == scene.dealer,
             }
             for seat, name in enumerate(names)
         ],
-        "log": [vars(entry) for entry in log[-LOG_LENGTH:]],
+        "log": [vars(entry) for entry in log],
     }
 
 
@@ -130,13 +147,15 @@ def game_view(session: Session, looking: int | None = None) -> Json:
         viewer = looking
     acting = viewer is not None and viewer == session.mover
     offered = session.offered() if acting else []
-    players = [session.agents[n].name if n in session.agents else "" for n in range(session.rules.players)]
-    return _table(session.games, session.names, players, session.hands_seen_by(viewer), session.log) | {
+    return _table(session.games, session.names, session.players, session.hands_seen_by(viewer), session.log) | {
+        "opening": session.narrator.opening,
         "viewer": viewer,
-        "agentToMove": session.mover in session.agents,
+        "agentToMove": session.agent_to_move,
         "strict": session.strict,
         "laid": session.laid,
         "drawsByHand": acting and session.draws_by_hand,
+        "undrawn": acting and bool(session.games.state["undrawn"][0]),
+        "canTakeBack": acting and not session.why_no_take_back(),
         "moves": [move_view(session.games, part, session.names) for part in offered],
         "notices": session.notices,
     }
@@ -148,7 +167,8 @@ def frame_view(playback: Playback, turns: int) -> Json:
     players = ["" if player == name else player for player, name in zip(playback.players, names, strict=True)]
     parts = playback.record.turns[turns - 1].parts if turns else ()
     return _table(games, names, players, playback.hands(turns), playback.log[:turns]) | {
+        "opening": playback.opening,
         "turns": playback.turns,
         "over": playback.record.over,
-        "played": [move_view(games, part, names) for part in parts],
+        "played": played_view(games, parts, names),
     }

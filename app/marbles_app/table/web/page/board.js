@@ -1,19 +1,21 @@
 // The board: its marbles and how they travel, and the spots that can be clicked.
 
 import { fill, html, svg } from "./dom.js";
+import { byFinger } from "./presses.js";
 import { speed } from "./speed.js";
-import { disc, line, marble, wood, writing } from "./wood.js";
+import { disc, line, marble, shield, wood, writing } from "./wood.js";
 
 const FINGER = 26; // pixels: a tap this near a spot counts, however small the holes are
 const LEAP_STEPS = 4; // a flight across the board takes as long as this many holes
 
 export class Board {
-  constructor(plan, signal) {
-    this.plan = plan;
+  /** `doubt` is called with the moves that a tap may have meant, if it is not clear which. */
+  constructor(plan, signal, doubt) {
+    Object.assign(this, { plan, doubt });
     this.marbles = [];
     this.spots = [];
     this.layers = Object.fromEntries(
-      ["names", "halos", "trace", "marbles", "spots"].map((name) => [name, svg("g", { class: name })]),
+      ["names", "halos", "trace", "guards", "marbles", "spots"].map((name) => [name, svg("g", { class: name })]),
     );
     const [xs, ys] = [0, 1].map((axis) => plan.outline.map((point) => point[axis]));
     const [left, top] = [Math.min(...xs) - 0.3, Math.min(...ys) - 0.3];
@@ -49,9 +51,12 @@ export class Board {
       view.seats.map((seat, n) => this.name(seat.name, plan.places[n], n === view.toMove)),
       this.pile(view),
     );
-    const places = view.seats.map(
-      (seat, n) => `${seat.name}: ${view.marbles[n].map((hole) => plan.names[hole]).join(", ")}.`,
+    fill(
+      this.layers.guards,
+      view.guarded.map((hole) => shield(plan, hole)),
     );
+    const where = (hole) => `${plan.names[hole]}${view.guarded.includes(hole) ? " (guarded)" : ""}`;
+    const places = view.seats.map((seat, n) => `${seat.name}: ${view.marbles[n].map(where).join(", ")}.`);
     this.picture.setAttribute("aria-label", `The board. ${places.join(" ")}`);
   }
 
@@ -70,7 +75,7 @@ export class Board {
   }
 
   pile(view) {
-    const card = view.log.at(-1)?.cards[0];
+    const card = view.log.findLast((entry) => entry.cards.length)?.cards[0];
     if (!this.plan.pile || !card) return null;
     const sheet = (degrees) =>
       svg("rect", { x: -0.85, y: -1.2, width: 1.7, height: 2.4, rx: 0.18, transform: `rotate(${degrees})` });
@@ -135,7 +140,7 @@ export class Board {
     );
   }
 
-  /** `spots` is a list of {colour, hole, kind, text, choose}. */
+  /** `spots` is a list of {colour, hole, kind, text, choose}, and one that plays has `moves` too. */
   offer(spots) {
     this.spots = spots.map((spot) => ({ ...spot, point: this.point(spot.colour, spot.hole) }));
     fill(
@@ -167,10 +172,13 @@ export class Board {
     const distance = ({ point }) => Math.hypot(point[0] - x, point[1] - y);
     // Any marble in a base stands for the one that is ringed.
     const reach = (spot) => (spot.hole === this.plan.base ? 2 * this.plan.baseRadius : 0.6);
-    const near = this.spots.filter(
-      (spot) => distance(spot) <= Math.max(reach(spot), event.pointerType === "mouse" ? 0 : FINGER / matrix.a),
-    );
-    near.sort((a, b) => distance(a) - distance(b))[0]?.choose();
+    const slack = byFinger() ? FINGER / matrix.a : 0;
+    const near = this.spots.filter((spot) => distance(spot) <= Math.max(reach(spot), slack));
+    const [nearest, ...others] = near.sort((a, b) => distance(a) - distance(b));
+    // Picking the wrong marble does no harm, but a move is final, so a finger that may have missed is asked.
+    const rivals = others.filter((spot) => distance(spot) <= slack && spot.kind !== "picked");
+    if (nearest?.moves && rivals.length) this.doubt([nearest, ...rivals].flatMap((spot) => spot.moves ?? []));
+    else nearest?.choose();
   }
 
   /** While zoomed in, keep a point in view. */

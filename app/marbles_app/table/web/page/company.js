@@ -22,9 +22,19 @@ const labelled = (label, cards) =>
 
 const person = (view, seat) => html("bdi", {}, view.seats[seat].name);
 
+const notes = (texts) => texts.map((text) => html("em", {}, " ", text));
+
+/** Teams go by their members, since people count from 1 and a record counts from 0. */
+export function partnerWords(places, names, seat) {
+  const { team } = places[seat];
+  const partners = names.filter((_, other) => other !== seat && team !== null && places[other].team === team);
+  return partners.length > 0 && `with ${partners.join(", ")}`;
+}
+
 export class Company {
   constructor(plan) {
     this.plan = plan;
+    this.logged = [];
     this.latest = html("p", { class: "latest", "aria-live": "polite" });
     this.seats = html("ul", { class: "seats" });
     this.log = html("ol", { class: "log", reversed: true, tabindex: 0, "aria-label": "Log, latest first" });
@@ -34,18 +44,15 @@ export class Company {
     ];
   }
 
-  /** Say what the last turn was. */
+  /** Say what the last turn was, and what came of it. */
   tell(view) {
     const entry = view.log.at(-1);
-    if (entry && entry.number === this.told) return;
-    this.told = entry?.number;
-    if (!entry) return fill(this.latest, "The cards are dealt.");
-    fill(
-      this.latest,
-      badge(this.plan.places[entry.seat].colour),
-      smallCards(entry.cards),
-      html("span", {}, person(view, entry.seat), " ", entry.text),
-    );
+    const told = JSON.stringify(entry ?? view.opening);
+    if (told === this.told) return;
+    this.told = told;
+    if (!entry) return fill(this.latest, html("span", {}, view.opening.join(" ")));
+    const words = html("span", {}, person(view, entry.seat), " ", entry.text, notes(entry.notes));
+    fill(this.latest, badge(this.plan.places[entry.seat].colour), smallCards(entry.cards), words);
   }
 
   show(view) {
@@ -54,16 +61,31 @@ export class Company {
       this.seats,
       view.seats.map((seat, number) => this.seat(view, seat, number)),
     );
-    const item = (entry) => html("li", { value: entry.number }, person(view, entry.seat), " ", entry.text);
-    fill(this.log, view.log.map(item).reverse());
+    this.showLog(view);
+  }
+
+  /** A long game has thousands of turns, so only the lines that have changed are made anew. */
+  showLog(view) {
+    const entries = [{ number: 0, notes: view.opening }, ...view.log];
+    const texts = entries.map((entry) => `${entry.text} ${entry.notes}`);
+    const differs = texts.findIndex((text, n) => text !== this.logged[n]);
+    const same = differs < 0 ? texts.length : differs;
+    while (this.log.children.length > same) this.log.firstChild.remove();
+    for (const { number, seat, text, notes: after } of entries.slice(same)) {
+      const turn = number > 0 && [person(view, seat), " ", text];
+      this.log.prepend(html("li", { value: number, class: !number && "opening" }, turn, notes(after)));
+    }
+    this.logged = texts;
   }
 
   seat(view, seat, number) {
-    const { colour, team } = this.plan.places[number];
-    const notes = [
-      team && `team ${team}`,
+    const { colour } = this.plan.places[number];
+    const names = view.seats.map(({ name }) => name);
+    const facts = [
+      partnerWords(this.plan.places, names, number),
       seat.player,
       seat.dealer && "dealer",
+      seat.sitsOut && "sits out",
       view.winners.includes(number) && "won",
     ];
     const open = seat.hand && number !== view.viewer;
@@ -71,7 +93,7 @@ export class Company {
       "li",
       { "aria-current": number === view.toMove && "true" },
       badge(colour),
-      html("span", { class: "who" }, person(view, number), html("small", {}, notes.filter(Boolean).join(" · "))),
+      html("span", { class: "who" }, person(view, number), html("small", {}, facts.filter(Boolean).join(" · "))),
       !seat.folded && (open ? labelled("holds", seat.hand) : cardBacks(seat.holds)),
       (seat.folded || !open) && labelled(seat.folded ? "folded" : "last", seat.shown),
     );

@@ -22,6 +22,12 @@ export const svg = (tag, attributes = {}, ...children) =>
 export const button = (label, onclick, attributes = {}) =>
   html("button", { type: "button", onclick, ...attributes }, label);
 
+/** `options` is a list of [value, label]. */
+export function select(attributes, options, chosen) {
+  const option = ([value, label]) => html("option", { value, selected: value === chosen }, label);
+  return html("select", attributes, options.map(option));
+}
+
 export const byId = (id) => document.getElementById(id);
 
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
@@ -31,15 +37,3 @@ export const sentence = (text) => capital(text).replace(/([^.?])$/, "$1.");
 export const percent = (share) => `${Math.round(100 * share)}%`;
 
 export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
-
-/** Arrow keys move between the buttons inside `element`. */
-export function withArrows(element) {
-  element.addEventListener("keydown", (event) => {
-    const way = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 }[event.key];
-    if (!way) return;
-    const buttons = [...element.querySelectorAll("button")];
-    buttons.at((buttons.indexOf(event.target) + way) % buttons.length).focus();
-    event.preventDefault();
-  });
-  return element;
-}

@@ -5,17 +5,19 @@ import { Board } from "./board.js";
 import { choicesFor } from "./choices.js";
 import { Company } from "./company.js";
 import { button, byId, fill, html, sleep } from "./dom.js";
+import { offerRules } from "./help.js";
 import { speed } from "./speed.js";
 import { TurnPanel } from "./turn.js";
 
 const STALE = 409;
+const NOTHING_PICKED = { power: null, marble: null, shortlist: null, note: null };
 
 class Game {
   constructor(main, name, signal, opening) {
     Object.assign(this, { name, signal, plan: opening.board, file: opening.file });
-    this.board = new Board(this.plan, signal);
+    this.board = new Board(this.plan, signal, (moves) => this.ask(moves, "That tap was close to more than one hole."));
     this.company = new Company(this.plan);
-    this.panel = new TurnPanel(this.plan, this);
+    this.panel = new TurnPanel(this.plan, this, signal);
     this.notices = html("div", { class: "notices" });
     const side = html(
       "div",
@@ -27,31 +29,30 @@ class Game {
     );
     this.element = html("div", { class: "table" }, this.board.element, side);
     fill(main, this.element);
-    addEventListener("keydown", (event) => this.key(event), { signal });
-  }
-
-  key(event) {
-    if (event.key === "Escape") this.unpick();
-    // The focus moves on by itself, so a key held down would play a card, or uncover the next hand.
-    if (event.key === "Enter" && event.repeat) event.preventDefault();
+    addEventListener("keydown", ({ key }) => key === "Escape" && !byId("help").open && this.unpick(), { signal });
   }
 
   /** Take a view from the server. What was picked lasts only while the game stands still. */
-  adopt(view) {
-    if (view.stamp !== this.view?.stamp)
-      Object.assign(this, { card: view.laid, marble: null, note: null, hints: null });
-    this.view = view;
+  adopt(view, note = null) {
+    if (view.stamp !== this.view?.stamp || view.viewer !== view.toMove) {
+      Object.assign(this, NOTHING_PICKED, { card: view.laid, hints: null });
+    }
+    Object.assign(this, { view, note });
     this.board.show(view);
     this.company.show(view);
-    fill(
-      this.notices,
-      view.notices.map((notice) => html("p", {}, notice)),
-    );
+    this.showNotices(view);
     this.show();
   }
 
+  showNotices({ notices }) {
+    fill(
+      this.notices,
+      notices.map((notice) => html("p", {}, notice)),
+    );
+  }
+
   show() {
-    const { view, plan } = this;
+    const { view } = this;
     const mover = view.seats[view.toMove]?.name;
     this.board.offer([]);
     if (view.toMove === null) {
@@ -69,55 +70,77 @@ class Game {
         this.stuck && button("Try again", () => this.send("advance"), { class: "primary" }),
       );
     } else if (view.viewer !== view.toMove) {
-      // The second half of a double click belongs to the player before.
-      const look = button(`Show ${mover}'s cards`, (event) => event.detail < 2 && this.send("look"), {
-        class: "primary",
-      });
+      const look = button(`Show ${mover}'s cards`, () => this.send("look"), { class: "primary uncover" });
       this.panel.showWaiting(view, `Pass the screen to ${mover}`, look);
     } else {
-      const moves = view.moves.filter((move) => move.kind === "play" && move.card === this.card);
-      const choices = choicesFor(moves, this.marble, {
-        plan,
-        view,
-        pick: (...how) => this.pickMarble(...how),
-        play: (move) => this.play(move),
-      });
+      const choices = choicesFor(this);
       this.board.offer(choices.spots);
       this.panel.showTurn(view, choices);
     }
   }
 
+  /** The ways to play a card, or to give it. */
+  movesOf(card) {
+    return this.view.moves.filter((move) => move.card === card && (move.kind === "play" || move.kind === "give"));
+  }
+
   async pickCard(card, slot) {
     if (this.busy) return;
-    Object.assign(this, { slot, marble: null, note: null });
+    if (this.movesOf(card).length) return this.pick({ card, slot });
+    Object.assign(this, NOTHING_PICKED, { card: this.view.laid, slot });
     this.board.trace();
-    if (this.view.moves.some((move) => move.kind === "play" && move.card === card)) {
-      this.card = card;
-      return this.show();
-    }
-    this.card = this.view.laid;
     await this.send("lay", { card });
   }
 
-  pickMarble(marble, note = null) {
+  /** Pick anew: whatever `picked` leaves out is put back, but for the card. */
+  pick(picked) {
     if (this.busy) return;
-    Object.assign(this, { marble, note });
+    Object.assign(this, NOTHING_PICKED, picked);
     this.show();
+    this.traceShortlist();
   }
 
+  /** Put back the last thing that was picked. */
   unpick() {
-    if (this.busy) return;
-    if (!this.marble) this.card = this.view.laid;
-    this.pickMarble(null);
+    const { power, marble, shortlist } = this;
+    if (shortlist) this.pick({ power, marble });
+    else if (marble) this.pick({ power });
+    else this.pick(power ? {} : { card: this.view.laid });
+  }
+
+  /** Narrow the choice to some moves, and play none until it is picked from the list. */
+  ask(shortlist, why) {
+    this.pick({ power: this.power, marble: this.marble, shortlist, note: `${why} Pick your move from the list.` });
+    this.panel.choices.scrollIntoView({ block: "nearest" });
+  }
+
+  traceShortlist() {
+    this.board.trace(this.shortlist ?? []);
+  }
+
+  /** In strict mode a card's moves are not on offer until it is laid, so there a hint is only traced. */
+  pickHint(moves) {
+    const shortlist = this.movesOf(moves[0].card).filter((move) => move.action === moves[0].action);
+    if (shortlist.length) this.pick({ card: moves[0].card, shortlist });
+    this.board.trace(moves);
   }
 
   play(move) {
     return this.send("play", { action: move.action });
   }
 
-  hint() {
-    if (!this.busy) fill(this.panel.note, "Thinking…");
-    return this.send("hint");
+  /** Play may go on while the adviser thinks, and then its answer is dropped. */
+  async hint() {
+    if (this.busy || this.hints) return;
+    const asking = (this.hints = {});
+    this.panel.showHints();
+    const answer = await request(`games/${this.name}/hint`, { stamp: this.view.stamp }).catch((error) => ({ error }));
+    if (this.hints !== asking || this.signal.aborted) return;
+    this.hints = answer.error ? null : answer;
+    this.panel.showHints();
+    if (answer.error) return this.recover("hint", answer.error);
+    this.showNotices(answer);
+    this.panel.hints.scrollIntoView({ block: "nearest" });
   }
 
   /** One request, then the agents' turns until a person is wanted. Clicks are ignored meanwhile. */
@@ -150,6 +173,7 @@ class Game {
     report();
     if (act === "take-back") this.board.trace();
     if (answer.played) {
+      this.hints = null;
       this.board.offer([]);
       this.company.tell(answer);
       this.panel.showWaiting(
@@ -159,9 +183,7 @@ class Game {
       await this.board.animate(answer.played);
       this.signal.throwIfAborted();
     }
-    if (answer.hints) this.hints = answer;
-    this.note = answer.why;
-    this.adopt(answer);
+    this.adopt(answer, answer.why);
   }
 
   async recover(act, error) {
@@ -182,6 +204,7 @@ class Game {
 export async function showGame(main, name, signal) {
   const opening = await patiently(signal, `games/${name}`);
   fill(byId("title"), opening.board.title, opening.strict && ", strict");
+  offerRules(opening.board);
   const game = new Game(main, name, signal, opening);
   game.adopt(opening);
   await game.send();

@@ -1,5 +1,6 @@
 // Chooses the screen from the address, so that a reload comes back to the same place.
 
+import "./presses.js";
 import { patiently, report } from "./api.js";
 import { byId, fill } from "./dom.js";
 import { showGame } from "./game.js";
@@ -9,14 +10,14 @@ import { showSetup } from "./setup.js";
 let screen = new AbortController();
 
 async function route(signal, main) {
-  const [, kind, name] = location.hash.match(/^#(game|review)\/([\w-]+)$/) ?? [];
+  const [, kind, name] = location.hash.match(/^#(game|review|new)\/([\w:-]+)$/) ?? [];
   if (kind === "game") return showGame(main, name, signal);
   if (kind === "review") return showReplay(main, `games/${name}/replay`, signal);
   const start = await patiently(signal, "start");
   byId("new").hidden = Boolean(start.replay);
   if (start.replay) return showReplay(main, "replay", signal);
   if (start.resume && !location.hash) return location.replace(`#game/${start.resume}`);
-  return showSetup(main, start, signal);
+  return showSetup(main, start, signal, name);
 }
 
 function open() {
@@ -24,6 +25,8 @@ function open() {
   screen = new AbortController();
   report();
   fill(byId("title"));
+  byId("help").close();
+  scrollTo(0, 0);
   route(screen.signal, fill(document.querySelector("main"))).catch(report);
 }
 

@@ -4,6 +4,7 @@ import { patiently } from "./api.js";
 import { Board } from "./board.js";
 import { Company } from "./company.js";
 import { button, byId, fill, html, sleep } from "./dom.js";
+import { offerRules } from "./help.js";
 import { Review } from "./review.js";
 import { speed } from "./speed.js";
 
@@ -38,8 +39,8 @@ class Replay {
       { class: "side" },
       this.company.latest,
       controls,
-      this.company.panels[0],
       this.review?.element,
+      this.company.panels[0],
       this.company.panels[1],
     );
     fill(main, html("div", { class: "table" }, this.board.element, side));
@@ -48,7 +49,7 @@ class Replay {
 
   key(event) {
     const way = { ArrowRight: 1, ArrowLeft: -1 }[event.key];
-    if (way && !event.altKey && !event.target.matches("input, select")) this.jump(this.wanted + way);
+    if (way && !event.altKey && !event.target.closest("input, select, dialog")) this.jump(this.wanted + way);
   }
 
   show(frame) {
@@ -105,6 +106,7 @@ class Replay {
 export async function showReplay(main, path, signal) {
   const opening = await patiently(signal, path);
   fill(byId("title"), opening.board.title);
+  offerRules(opening.board);
   const replay = new Replay(main, path, signal, opening);
   replay.show(opening);
   if (replay.review) await replay.review.load();

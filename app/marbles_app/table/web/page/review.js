@@ -1,7 +1,7 @@
 // One player's chance of winning over a finished game, and the moves that cost most.
 
 import { patiently } from "./api.js";
-import { button, capital, fill, html, percent, svg } from "./dom.js";
+import { button, byId, fill, html, percent, svg } from "./dom.js";
 
 const [LEFT, TOP, WIDTH, HEIGHT] = [38, 12, 330, 120];
 
@@ -21,8 +21,9 @@ export class Review {
     this.cursor = svg("line", { class: "cursor", y1: TOP, y2: TOP + HEIGHT });
     this.about = html("small", { role: "status" });
     this.costliest = html("div", { class: "hints" });
+    this.next = html("p", { class: "next" });
     const head = html("div", { class: "head" }, html("h2", {}, "Chance of winning"), this.who);
-    this.element = html("section", { class: "panel review" }, head, this.chart, this.about, this.costliest);
+    this.element = html("section", { class: "panel review" }, head, this.chart, this.about, this.costliest, this.next);
   }
 
   x(turn) {
@@ -40,7 +41,7 @@ export class Review {
     }
   }
 
-  show({ chances, costliest, total, adviser }) {
+  show({ chances, costliest, total, adviser, forgottenDraws, next }) {
     const done = chances.length === total;
     this.plot(chances, done ? costliest : []);
     fill(
@@ -49,20 +50,27 @@ export class Review {
         ? `As ${adviser} sees it after each of this player's turns, knowing only what the player knew.`
         : `Judging… ${chances.length} of ${total ?? "the"} turns`,
     );
-    const item = ({ turn, cost, played, best }, n) => {
-      const label = [
-        html("b", {}, `−${percent(cost)}`),
-        html("span", {}, `${n + 1}. Turn ${turn}, ${played}`, html("small", {}, `Better: ${capital(best)}`)),
-      ];
-      return html(
-        "li",
-        {},
-        button(label, () => this.goTo(turn - 1), { class: "quiet" }),
-      );
-    };
-    const heading = costliest.length ? "Costliest moves" : "No move cost as much as one point in a hundred";
-    fill(this.costliest, done && [html("h3", {}, heading), html("ol", {}, costliest.map(item))]);
+    const heading = html("h3", {}, costliest.length ? "Costliest moves" : "No move was a clear mistake");
+    const mistakes = html("ol", {}, costliest.map(this.mistake, this));
+    fill(this.costliest, done && [heading, mistakes, this.forgotten(forgottenDraws)]);
+    const atTable = !byId("new").hidden;
+    const again = next && atTable && html("a", { class: "button primary", href: `#new/${next.agent}` }, "Set it up");
+    fill(this.next, next && [html("span", {}, next.text), again]);
     return done;
+  }
+
+  mistake({ turn, cost, played, best, reason }, n) {
+    const lines = [`Played ${played}`, `Better was ${best}`].map((line) => html("small", {}, line));
+    const words = html("span", {}, `${n + 1}. Turn ${turn} ${reason}.`, lines);
+    const label = [html("b", {}, `−${percent(cost)}`), words];
+    const visit = button(label, () => this.goTo(turn - 1), { class: "quiet" });
+    return html("li", {}, visit);
+  }
+
+  forgotten(turns) {
+    if (!turns.length) return null;
+    const when = `${turns.length > 1 ? "turns" : "turn"} ${turns.join(", ")}`;
+    return html("p", { class: "note" }, `Forgot to draw on ${when}. Each time costs a card for the rest of the game.`);
   }
 
   plot(chances, costliest) {

@@ -1,88 +1,57 @@
-// Setting up a game. The server says which options there are, and checks them.
+// Setting up a game: which one, and who sits where.
 
 import { patiently, request } from "./api.js";
 import { Board } from "./board.js";
-import { capital, fill, html } from "./dom.js";
+import { partnerWords } from "./company.js";
+import { button, fill, html, select } from "./dom.js";
+import { offerRules } from "./help.js";
+import { HouseRules } from "./house.js";
+import { results, savedGames } from "./saved.js";
 import { badge } from "./wood.js";
 
-const GAMES = { tock: "Four players in two teams, on a cross", jokers: "Two to eight players, on a ring" };
-
-const select = (attributes, options, chosen) =>
-  html(
-    "select",
-    attributes,
-    options.map(([value, label]) => html("option", { value, selected: value === chosen }, label)),
-  );
-
-function savedGame({ name, error, game, players, turns, over, time }) {
-  if (error) return html("li", {}, html("small", {}, error));
-  const when = new Date(1000 * time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-  return html(
-    "li",
-    {},
-    html(
-      "span",
-      { class: "who" },
-      `${capital(game)}: ${players.join(", ")}`,
-      html("small", {}, `${when} · ${turns} turns`),
-    ),
-    html("a", { class: "button", href: `#${over ? "review" : "game"}/${name}` }, over ? "Review" : "Go on"),
-  );
-}
+const STRICTNESS =
+  "As with real cards: one that is laid must be played, nothing is taken back, and a card that you forget to draw is lost.";
 
 class Setup {
   constructor(main, start, signal) {
     Object.assign(this, { start, signal, rules: start.rules, seats: start.seats, asked: 0 });
-    this.parts = Object.fromEntries(
-      ["preview", "size", "seating", "options"].map((name) => [name, html("div", { class: name })]),
-    );
+    this.kept = {}; // each game's house rules, for coming back to it
+    this.parts = Object.fromEntries(["preview", "size", "seating"].map((name) => [name, html("div", { class: name })]));
+    this.house = new HouseRules((options) => this.edit(options));
     this.error = html("p", { class: "note", role: "alert" });
     this.strict = html("input", { type: "checkbox", checked: start.strict });
-    this.deal = html("button", { class: "primary" }, "Deal");
-    const games = Object.entries(GAMES).map(([preset, about]) => {
-      const onchange = () => this.change({ preset });
-      const radio = html("input", {
-        type: "radio",
-        name: "game",
-        value: preset,
-        checked: preset === this.rules.preset,
-        onchange,
-      });
-      return html(
-        "label",
-        {},
-        radio,
-        html("span", { class: "who" }, html("b", {}, capital(preset)), html("small", {}, about)),
-      );
-    });
-    const strictness =
-      "A card once laid must be played if it can be. In jokers you press Draw yourself, or lose that card for good.";
-    const form = html(
-      "form",
-      { class: "panel setup", onsubmit: (event) => this.begin(event) },
+    this.deal = button("Deal", () => this.begin(), { class: "primary" });
+    const levels = [["", "Mixed"], ...start.levels.map((level) => [level, start.labels[level]])];
+    this.level = select({ onchange: () => this.setLevel(this.level.value) }, levels);
+    this.level.firstChild.hidden = true;
+    const strictness = html("span", { class: "who" }, "Strict mode", html("small", {}, STRICTNESS));
+    // Not a form, since Enter in one of a form's fields would deal.
+    const setup = html(
+      "section",
+      { class: "panel setup" },
       html("h2", {}, "A new game"),
-      html("fieldset", { class: "games", "aria-label": "Game" }, games),
+      html("fieldset", { class: "games", "aria-label": "Game" }, start.presets.map(this.game, this)),
       this.parts.size,
+      html("label", { class: "level" }, "Computer players", this.level),
       this.parts.seating,
-      html(
-        "label",
-        { class: "strict" },
-        this.strict,
-        html("span", { class: "who" }, "Strict mode", html("small", {}, strictness)),
-      ),
-      html("details", {}, html("summary", {}, "House rules"), this.parts.options),
-      this.error,
-      this.deal,
+      html("label", { class: "strict" }, this.strict, strictness),
+      this.house.element,
+      html("div", { class: "foot" }, this.error, this.deal),
     );
-    const saved =
-      start.saved.length > 0 &&
-      html(
-        "section",
-        { class: "panel saved" },
-        html("h2", {}, "Saved games"),
-        html("ul", {}, start.saved.map(savedGame)),
-      );
-    fill(main, html("div", { class: "table before" }, this.parts.preview, html("div", { class: "side" }, form, saved)));
+    const side = html("div", { class: "side" }, setup, results(start.results), savedGames(start.saved));
+    fill(main, html("div", { class: "table before" }, this.parts.preview, side));
+  }
+
+  game({ preset, label, about }) {
+    const onchange = () => this.change(this.kept[preset] ?? { preset });
+    const checked = preset === this.rules.preset;
+    const radio = html("input", { type: "radio", name: "game", value: preset, checked, onchange });
+    return html("label", {}, radio, html("span", { class: "who" }, html("b", {}, label), html("small", {}, about)));
+  }
+
+  edit(options) {
+    const cards = options.cards && { cards: { ...this.rules.cards, ...options.cards } };
+    return this.change({ ...this.rules, ...options, ...cards });
   }
 
   /** Ask for the board and the form that go with some rules. Only the latest answer is used. */
@@ -92,100 +61,105 @@ class Setup {
     try {
       const form = await patiently(this.signal, "preview", { rules });
       if (asked !== this.asked) return;
-      fill(this.error, form.fromPosition && "This game begins from the position that was given with --position.");
+      this.kept[rules.preset] = rules;
+      this.say(form.fromPosition ? "This game begins from the position that was given with --position." : "");
       this.showBoard(form.board);
-      const otherGame = rules.preset !== this.game;
-      if (otherGame) this.showTables(form);
-      if (otherGame || form.board.places.length !== this.players) {
-        this.showSeats(form.board.places);
-        this.showOptions(form);
-      }
-      Object.assign(this, { game: rules.preset, players: form.board.places.length });
+      if (rules.preset !== this.preset) this.showTables(form);
+      this.preset = rules.preset;
+      const teams = form.board.places.map((place) => place.team).join();
+      if (teams !== this.teams) this.showSeats(form.board.places);
+      this.teams = teams;
+      this.house.show(form);
     } catch (error) {
-      if (asked === this.asked) fill(this.error, error.message);
+      if (asked === this.asked) this.say(error.message);
     }
+  }
+
+  say(message) {
+    fill(this.error, message || null);
+    this.house.blame(message);
   }
 
   showBoard(plan) {
     const board = new Board(plan, this.signal);
     const marbles = plan.places.map((place) => place.base.map(() => plan.base));
-    board.show({ marbles, seats: plan.places.map((place) => place.colour), log: [] });
+    board.show({ marbles, guarded: [], seats: plan.places.map((place) => place.colour), log: [] });
     fill(this.parts.preview, board.element);
-    this.parts.seating
-      .querySelectorAll(".team")
-      .forEach((note, n) => fill(note, plan.places[n]?.team && `team ${plan.places[n].team}`));
+    offerRules(plan);
   }
 
-  showTables({ tables, board }) {
-    const teams = this.rules.teams ?? Math.max(...board.places.map((place) => place.team));
-    const chosen = tables.findIndex((table) => table.players === board.places.length && table.teams === teams);
-    const onchange = ({ target }) =>
-      this.change({ ...this.rules, players: tables[target.value].players, teams: tables[target.value].teams });
-    fill(
-      this.parts.size,
-      tables.length > 1 &&
-        select(
-          { "aria-label": "Players", onchange },
-          tables.map(({ label }, n) => [n, label]),
-          chosen,
-        ),
-    );
+  showTables({ tables, players, teams }) {
+    const chosen = tables.findIndex((table) => table.players === players && table.teams === teams);
+    const onchange = ({ target }) => {
+      const { players, teams } = tables[target.value];
+      this.edit({ players, teams });
+    };
+    const sizes = tables.map(({ label }, n) => [n, label]);
+    fill(this.parts.size, tables.length > 1 && select({ "aria-label": "Players", onchange }, sizes, chosen));
   }
 
   showSeats(places) {
-    const players = [["person", "A person"], ...this.start.agents.map((agent) => [agent, agent])];
-    const row = ({ colour, team }, n) => {
-      const seat = (this.seats[n] ??= { player: this.start.agents[0], name: "" });
+    const { start } = this;
+    this.places = places;
+    const agents = new Set([...start.levels, ...start.agents]);
+    const players = [["person", "A person"], ...[...agents].map((agent) => [agent, start.labels[agent]])];
+    const colours = places.map((place) => place.colour.name);
+    const row = ({ colour }, n) => {
+      const seat = (this.seats[n] ??= { player: this.level.value || start.usualAgent, name: "" });
       const name = html("input", {
         value: seat.name === colour.name ? "" : seat.name,
         placeholder: colour.name,
-        maxlength: this.start.longestName,
+        maxlength: start.longestName,
         "aria-label": `${colour.name}'s name`,
         oninput: () => (seat.name = name.value),
       });
-      const player = select(
-        { "aria-label": `${colour.name}'s player`, onchange: () => (seat.player = player.value) },
-        players,
-        seat.player,
-      );
-      return html("div", {}, badge(colour), name, player, html("small", { class: "team" }, team && `team ${team}`));
+      const onchange = () => {
+        seat.player = player.value;
+        this.showLevel();
+      };
+      const player = select({ "aria-label": `${colour.name}'s player`, onchange }, players, seat.player);
+      const partners = partnerWords(places, colours, n);
+      return html("div", {}, badge(colour), name, player, partners && html("small", { class: "team" }, partners));
     };
     fill(this.parts.seating, places.map(row));
+    this.showLevel();
   }
 
-  showOptions({ options }) {
-    const row = ({ name, label, value, choices }) => {
-      const flag = typeof value === "boolean";
-      const onchange = ({ target }) => this.change({ ...this.rules, [name]: flag ? target.checked : target.value });
-      const look = flag
-        ? { type: "checkbox", checked: value }
-        : { value: [value].flat().join(", "), inputmode: !Array.isArray(value) && "decimal" };
-      const input = choices.length
-        ? select({ name, onchange }, choices, value)
-        : html("input", { name, onchange, ...look });
-      return html("label", {}, html("span", {}, label), input);
-    };
-    fill(this.parts.options, options.map(row));
+  showLevel() {
+    const agents = new Set(this.seats.slice(0, this.places.length).map((seat) => seat.player));
+    agents.delete("person");
+    const [agent] = agents;
+    this.level.value = agents.size === 1 && this.start.levels.includes(agent) ? agent : "";
   }
 
-  async begin(event) {
-    event.preventDefault();
+  setLevel(level) {
+    seatAtLevel(this.seats, level);
+    this.showSeats(this.places);
+  }
+
+  async begin() {
     this.deal.disabled = true;
     fill(this.deal, "Dealing…");
     try {
-      const { name } = await request("games", {
-        rules: this.rules,
-        seats: this.seats.slice(0, this.players),
-        strict: this.strict.checked,
-      });
+      const players = this.rules.players ?? (await request("preview", { rules: this.rules })).players;
+      const usual = { player: this.level.value || this.start.usualAgent };
+      const seats = Array.from({ length: players }, (_, n) => this.seats[n] ?? usual);
+      const { name } = await request("games", { rules: this.rules, seats, strict: this.strict.checked });
       location.hash = `game/${name}`;
     } catch (error) {
-      fill(this.error, error.message);
+      this.say(error.message);
       fill(this.deal, "Deal").disabled = false;
+      this.deal.focus();
     }
   }
 }
 
-export function showSetup(main, start, signal) {
+function seatAtLevel(seats, level) {
+  for (const seat of seats) if (seat.player !== "person") seat.player = level;
+}
+
+/** With a `level`, which a review suggests, every agent is of that level. */
+export function showSetup(main, start, signal, level) {
+  if (start.levels.includes(level)) seatAtLevel(start.seats, level);
   return new Setup(main, start, signal).change(start.rules);
 }

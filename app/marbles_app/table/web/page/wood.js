@@ -22,6 +22,19 @@ export const marble = (colour) => [
   mark(colour),
 ];
 
+/** Around a marble that is guarded. */
+export const shield = (plan, hole) =>
+  svg(
+    "path",
+    {
+      class: "shield",
+      d: "M0 -1.65L1.45 -1.2V.3Q1.45 1.3 0 1.85Q-1.45 1.3 -1.45 .3V-1.2Z",
+      transform: `translate(${plan.holes[hole]}) scale(${plan.marbleRadius})`,
+      "data-hole": plan.names[hole],
+    },
+    svg("title", {}, "Guarded: no marble may pass this one or land on it"),
+  );
+
 export const badge = (colour) =>
   svg(
     "svg",

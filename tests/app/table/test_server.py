@@ -1,12 +1,17 @@
 """The table's server, over real HTTP."""
 
 import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
-from tables import begin, position, table_at
+from tables import action, begin, let_agents_play, position, table_at
 
+from marbles_app.table.coach import Coach
+from marbles_app.table.saves import Saves
 from marbles_app.table.web.guards import MAX_BODY
+from marbles_envs import load_rules
 
 SEATS = [{"player": "person"}, *[{"player": "greedy"}] * 3]
 NEW = {"rules": {"preset": "tock"}, "seats": SEATS}
@@ -14,13 +19,8 @@ JSON = {"content-type": "application/json"}
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    return tmp_path_factory.mktemp("games")
-
-
-@pytest.fixture(scope="module")
-def client(folder):
-    with table_at(folder) as address, httpx.Client(base_url=address, trust_env=False) as client:
+def client(address):
+    with httpx.Client(base_url=address, trust_env=False) as client:
         yield client
 
 
@@ -68,7 +68,9 @@ def test_the_tables_own_origin_is_served(client):
     assert client.post("/api/games", json=NEW, headers={"host": host, "origin": f"http://{host}"}).status_code == 200
 
 
-@pytest.mark.parametrize("agent", ["json:loads", "runs/best", "policy.safetensors", "search:greedy", "", 3, None])
+@pytest.mark.parametrize(
+    "agent", ["json:loads", "runs/best", "policy.safetensors", "search:greedy", "cmd:true", "", 3, None]
+)
 def test_the_page_names_only_agents_on_offer(client, agent):
     answer = client.post("/api/games", json=NEW | {"seats": [*SEATS[:3], {"player": agent}]})
     assert answer.status_code == 400
@@ -102,8 +104,8 @@ def test_a_bad_request_gets_its_cause_and_changes_nothing(client, folder, game):
         return f"{answer.status_code} {answer.json()['error']}"
 
     assert post("play", json=stamp | {"action": 0}) == "400 that move is not legal now"
-    for action in (None, -1, 10**30, True, [legal], 1.5):
-        assert post("play", json=stamp | {"action": action}).startswith("400 action must be a whole number")
+    for wrong in (None, -1, 10**30, True, [legal], 1.5):
+        assert post("play", json=stamp | {"action": wrong}).startswith("400 action must be a whole number")
     assert post("play", json={"action": legal}).startswith("409 the game has moved on")
     assert post("lay", json=stamp | {"card": "K"}) == "400 you hold no K"
     assert post("lay", json=stamp | {"card": {}}).startswith("400 unknown card")
@@ -152,3 +154,56 @@ def test_a_damaged_save_is_listed_with_its_cause_and_left_alone(tmp_path):
     assert start["resume"] is None
     assert "not valid JSON" in start["saved"][0]["error"]
     assert file.read_text() == "{"
+
+
+def test_a_hint_holds_up_nothing(client, game, monkeypatch):
+    thinking, played = threading.Event(), threading.Event()
+
+    def slow_hints(*_):
+        thinking.set()
+        assert played.wait(30)
+        return []
+
+    monkeypatch.setattr(Coach, "hints", slow_hints)
+    view = client.get(game).json()
+    with ThreadPoolExecutor(1) as thread:
+        hint = thread.submit(client.post, f"{game}/hint", json={"stamp": view["stamp"]}, timeout=60)
+        assert thinking.wait(30)
+        answer = client.post(f"{game}/play", json={"stamp": view["stamp"], "action": view["moves"][0]["action"]})
+        played.set()
+    assert (answer.status_code, hint.result().status_code) == (200, 200)
+
+
+def start_of(folder, **wishes):
+    with table_at(folder, **wishes) as address:
+        return httpx.get(f"{address}/api/start", trust_env=False).json()
+
+
+def test_the_same_command_goes_on_with_a_game_whose_set_up_was_changed_on_the_page(tmp_path):
+    flags = {"rules": load_rules("jokers"), "strict": True, "seed": 3}
+    changed = {"rules": {"preset": "tock", "marbles": 2}, "seats": [{"player": "person", "name": "Ann"}, *SEATS[1:]]}
+    with table_at(tmp_path, **flags) as address:
+        name = httpx.post(f"{address}/api/games", json=changed, trust_env=False).json()["name"]
+    again = start_of(tmp_path, **flags)
+    assert (again["resume"], again["rules"]["marbles"], again["strict"]) == (name, 2, False)
+    other = start_of(tmp_path, rules=load_rules("jokers"))
+    assert (other["resume"], other["rules"]["preset"], other["seats"][0]["name"]) == (None, "jokers", "Ann")
+    assert start_of(tmp_path, new=True, **flags)["resume"] is None
+
+
+def test_every_game_is_listed_with_the_results_against_each_level(tmp_path):
+    rules = {"preset": "jokers", "players": 2, "marbles": 1}
+    for level, hole in [("level:3", 30), ("level:1", 30), ("level:3", 20), ("level:3", 30), ("master", 20)] * 2:
+        session = begin(tmp_path, position(rules, [[hole], [12]], ["2"] * 5, ["2"] * 3), ["person", level])
+        session.record.taken_back = [1] * (level == "level:1")
+        session.play(action(session, "home1" if hole == 30 else "to 22"))
+        let_agents_play(session)
+    begin(tmp_path, rules, ["person", "level:3"])
+    start = start_of(tmp_path)
+    assert [game["name"] for game in start["saved"]] == Saves(tmp_path).names()
+    assert len(start["saved"]) == 11
+    assert [(result["label"], result["text"]) for result in start["results"]] == [
+        ("Beginner (level 1)", "won 2 (2 with a turn taken back), lost 0"),
+        ("Casual (level 3)", "won 4, lost 2"),
+        ("Master (level 7)", "won 0, lost 2"),
+    ]

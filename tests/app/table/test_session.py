@@ -5,14 +5,12 @@ import json
 import random
 
 import pytest
-from tables import BENCH, begin, position
+from tables import BENCH, action, begin, let_agents_play, position, reviewed
 
-from marbles_app.table import coach
-from marbles_app.table.narration import hand_of, route
+from marbles_app.table.narration import hand_of
 from marbles_app.table.playback import Playback
 from marbles_app.table.reasons import why_not
-from marbles_app.table.saves import Saves
-from marbles_app.table.seating import Bench
+from marbles_app.table.routes import route
 from marbles_app.table.session import Session
 from marbles_app.table.web import views
 from marbles_envs import InputError, load_rules
@@ -33,8 +31,8 @@ def reopened(session):
     return Session.resume(session.saves, BENCH, session.name)
 
 
-def action(session, words):
-    return next(part.action for part in session.offered() if words in part.text)
+def hints_of(session):
+    return [hint.as_json() for hint in session.prepare_hints()()]
 
 
 def random_game(rules, turns):
@@ -48,7 +46,7 @@ def random_game(rules, turns):
 def test_a_game_reopened_at_any_moment_is_the_same_game(tmp_path, rules):
     session, pick = begin(tmp_path, rules, ["person", "person"], strict=True), random.Random(1)
     for _ in range(70):
-        if session.mover in session.agents:
+        if session.agent_to_move:
             session.advance()
         elif session.games.state["undrawn"][0] and not session.laid and pick.random() < 0.8:
             session.draw()
@@ -64,16 +62,38 @@ def test_a_game_reopened_at_any_moment_is_the_same_game(tmp_path, rules):
     assert len(session.log) > 20
 
 
-def test_a_seven_can_be_taken_back_until_it_is_finished(tmp_path):
+def test_a_part_of_a_seven_is_taken_back_and_leaves_no_mark(tmp_path):
     session = begin(tmp_path, SEVEN)
     before = views.game_view(session)
     session.play(action(session, "on 1 forward 3 to 4, sending"))
     session.take_back()
     assert views.game_view(session) == before
+    assert session.record.taken_back == []
+
+
+def test_one_who_plays_alone_takes_a_turn_back_and_the_record_says_so(tmp_path):
+    session = begin(tmp_path, SEVEN)
+    before = session.games.state.tobytes()
+    with pytest.raises(InputError, match="not played a turn yet"):
+        session.take_back()
     session.play(action(session, "on 10 forward 7"))
-    while session.mover != 0:
-        session.advance()
-    with pytest.raises(InputError, match="nothing to take back"):
+    let_agents_play(session)
+    session.take_back()
+    for table in (session, reopened(session)):
+        assert (table.games.state.tobytes(), table.log, table.record.taken_back) == (before, [], [1])
+        assert table.narrator.opening[-1] == "Red took this turn back, to play it again."
+
+
+@pytest.mark.parametrize(
+    ("players", "strict", "why"), [(["person"] * 2, False, "several people"), (["person"], True, "strict mode")]
+)
+def test_a_whole_turn_stands_in_company_and_in_strict_mode(tmp_path, players, strict, why):
+    session = begin(tmp_path, SEVEN, players, strict=strict)
+    session.lay("2")
+    session.play(action(session, "on 10 forward 2"))
+    let_agents_play(session)
+    assert not views.game_view(session, session.mover)["canTakeBack"]
+    with pytest.raises(InputError, match=why):
         session.take_back()
 
 
@@ -91,7 +111,7 @@ def test_in_strict_mode_a_laid_card_must_be_played_even_after_a_take_back(tmp_pa
         reopened(session).lay("2")
     with pytest.raises(InputError, match="not legal"):
         session.play(two)
-    assert {hint.turn.card for hint in coach.hints(session)} == {"7"}
+    assert {hint.turn.card for hint in session.prepare_hints()()} == {"7"}
 
 
 def test_in_strict_mode_a_forgotten_draw_is_lost_for_good(tmp_path):
@@ -134,7 +154,7 @@ def test_what_a_person_is_shown_and_hinted_does_not_depend_on_hidden_cards(tmp_p
         covered = views.game_view(first)
         assert (covered["moves"], [seat["hand"] for seat in covered["seats"]]) == ([], [None] * 4)
     else:
-        assert [hint.as_json() for hint in coach.hints(first)] == [hint.as_json() for hint in coach.hints(second)]
+        assert hints_of(first) == hints_of(second)
 
 
 def test_an_unfinished_game_has_no_review_and_its_replay_no_hands(tmp_path):
@@ -142,42 +162,16 @@ def test_an_unfinished_game_has_no_review_and_its_replay_no_hands(tmp_path):
     playback = Playback(session.record)
     assert [seat["hand"] for seat in views.frame_view(playback, 0)["seats"]] == [None] * 4
     with pytest.raises(InputError, match="until the game is over"):
-        coach.Review(playback, session.adviser, 0)
+        reviewed(session)
 
 
-def test_the_review_points_to_a_win_thrown_away(tmp_path):
-    rules = {"preset": "jokers", "players": 2, "marbles": 1}
-    session = begin(tmp_path, position(rules, [[30], [12]], ["2", "9"], ["2"] * 5), ["person", "person"])
-    session.play(action(session, "forward 9"))
-    session.play(action(session, "to home1"))
-    review = coach.Review(Playback(session.record, session.names), session.adviser, 0)
-    review.judge_next()
-    [verdict] = review.costliest()
-    assert (verdict.turn, verdict.best) == (1, "2: move the marble on 30 forward 2 to home1")
-    assert verdict.cost == pytest.approx(1 - verdict.chance)
-    assert verdict.cost > 0.3
-
-
-def test_expert_sits_in_where_no_champion_fits(tmp_path):
-    session = begin(tmp_path, {"preset": "jokers", "players": 3, "teams": 3}, ["person", "champion"])
-    assert session.agents[1].name == session.record.agents[1] == "expert"
-    assert session.notices == ["No champion fits these rules, so expert sits in."]
-
-
-def test_a_saved_game_cannot_load_code(tmp_path, monkeypatch):
-    (tmp_path / "table_plugin.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w').close()")
-    monkeypatch.syspath_prepend(tmp_path)
+@pytest.mark.parametrize("version", [1, 2])
+def test_every_earlier_sitting_opens_and_a_later_one_is_refused(tmp_path, version):
     session = begin(tmp_path, "tock")
-    sitting = session.saves.path(session.name, ".table")
-    sitting.write_text(sitting.read_text().replace("greedy", "table_plugin:make"))
-    again = Session.resume(Saves(tmp_path), Bench(), session.name)
-    assert not (tmp_path / "ran").exists()
-    assert "expert sits in" in again.notices[0]
-
-
-def test_a_sitting_from_a_later_release_is_refused(tmp_path):
-    session = begin(tmp_path, "tock")
-    session.saves.path(session.name, ".table").write_text(json.dumps({"format_version": 2, "new": 1}))
+    file = session.saves.path(session.name, ".table")
+    file.write_text(json.dumps({"format_version": version, "seats": [vars(seat) for seat in session.seats]}))
+    assert reopened(session).players == ["", "greedy", "greedy", "greedy"]
+    file.write_text(json.dumps({"format_version": 3, "new": 1}))
     with pytest.raises(InputError, match="Upgrade"):
         reopened(session)
 

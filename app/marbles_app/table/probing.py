@@ -1,0 +1,36 @@
+"""What a seat could do if it held a card. The table knows no rule, so it asks the engine about made-up hands."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from marbles_envs import CARDS
+from marbles_envs.engine.structs import NONE
+from marbles_envs.games import Games, take_structs
+from marbles_envs.position.turns import Part, legal_parts
+
+
+def holding(games: Games, seat: int, cards: Iterable[int]) -> Games:
+    """For each card, a copy of the game in which `seat` begins a turn with that card alone."""
+    held = np.fromiter(cards, int)
+    state = take_structs(games.state, np.zeros(len(held), int))
+    state["to_move"] = seat
+    state["over"] = 0
+    state["hands"][:, seat] = held[:, None] == np.arange(len(CARDS))
+    state["board"]["steps_left"] = 0
+    state["board"]["barred"] = NONE
+    return Games.of(games.rules, state)
+
+
+def plays_with(games: Games, seat: int, cards: Iterable[int]) -> list[Part]:
+    """Every way in which `seat` could begin to play one of `cards` on this board."""
+    copies = holding(games, seat, cards)
+    return [part for index in range(len(copies)) for part in legal_parts(copies, index) if part.kind == "play"]
+
+
+def after(games: Games, actions: Iterable[int]) -> Games:
+    """A copy of the game, with these actions taken."""
+    copy = games.take(0)
+    for action in actions:
+        copy.step([action])
+    return copy

@@ -1,0 +1,139 @@
+"""Agents at the table: who may sit, who is credited, and those with a state."""
+
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+from pages import DUEL
+from tables import action, begin, let_agents_play, play_out, position
+
+from marbles_agents.shipped.masters import master_path
+from marbles_app.table.bench import Bench, identity
+from marbles_app.table.session import Session
+from marbles_envs import load_rules
+
+LISTENER = """
+made = []
+
+class Listener:
+    def begin(self, seat):
+        self.seat, self.turns, self.won = seat, [], None
+        made.append(self)
+
+    def observe(self, event):
+        self.turns.append((event.seat, event.card))
+
+    def end(self, won):
+        self.won = won
+
+    def act(self, observation):
+        return int(observation["action_mask"].argmax())
+
+def make(rules):
+    return Listener()
+"""
+
+
+def resumed(session, *agents):
+    return Session.resume(session.saves, Bench(agents, "greedy"), session.name)
+
+
+@pytest.fixture
+def against_a_run(tmp_path, monkeypatch):
+    """A game in which a run has moved, and is to move again."""
+    monkeypatch.chdir(tmp_path)
+    Path("run").mkdir()
+    shutil.copy(master_path(load_rules("jokers")), "run/best.safetensors")
+    session = begin(tmp_path, position(DUEL, [[1]], ["2", "3"]), ["person", "run"], bench=Bench(["run"]))
+    session.play(action(session, "forward 2"))
+    session.advance()
+    session.play(session.offered()[0].action)
+    return session
+
+
+@pytest.mark.parametrize(("folder", "spelling"), [(".", "run/"), (".", " ./run"), ("run", "../run")])
+def test_a_run_keeps_its_seat_however_its_path_is_spelled(against_a_run, monkeypatch, folder, spelling):
+    monkeypatch.chdir(folder)
+    session = resumed(against_a_run, spelling)
+    session.advance()
+    assert not any("sits in" in notice for notice in session.notices)
+    assert session.record.agents == ["Red", "run"]
+
+
+def test_a_stand_in_is_credited_once_it_has_moved(against_a_run):
+    session = resumed(against_a_run)
+    assert (session.players[1], session.record.agents[1]) == ("expert", "run")
+    session.advance()
+    assert session.saves.read(session.name)[0].agents[1] == "run, then expert"
+    assert play_out(resumed(session)).record.agents[1] == "run, then expert"
+
+
+def test_other_spellings_of_one_agent_are_one_identity(tmp_path):
+    assert identity(f"Search:{tmp_path}/@8") == identity(f"search:{tmp_path}@8") != identity(f"search:{tmp_path}")
+    assert identity("cmd: node  'bot.js'") == identity("cmd:node bot.js")
+    assert identity(" Level:3") == "level:3"
+
+
+def test_expert_sits_in_where_no_champion_fits(tmp_path):
+    session = begin(tmp_path, {"preset": "jokers", "players": 3, "teams": 3}, ["person", "champion"])
+    assert session.players[1] == session.record.agents[1] == "expert"
+    assert session.notices == ["No champion fits these rules, so expert sits in."]
+
+
+@pytest.mark.parametrize("spelling", ["table_plugin:make", f"cmd:{sys.executable} table_plugin.py"])
+def test_a_saved_game_cannot_run_code(tmp_path, monkeypatch, spelling):
+    (tmp_path / "table_plugin.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w').close()")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    session = begin(tmp_path, position("tock", [[1]], ["2"]))
+    sitting = session.saves.path(session.name, ".table")
+    sitting.write_text(sitting.read_text().replace("greedy", spelling))
+    again = resumed(session)
+    again.play(action(again, "forward 2"))
+    again.advance()
+    assert not (tmp_path / "ran").exists()
+    assert "expert sits in" in again.notices[0]
+
+
+def test_an_agent_with_a_state_has_an_object_for_each_seat_that_knows_the_game_as_it_stands(tmp_path, monkeypatch):
+    (tmp_path / "table_listener.py").write_text(LISTENER)
+    monkeypatch.syspath_prepend(tmp_path)
+    agent = "table_listener:make"
+    start = position({"preset": "tock", "marbles": 1}, [[50], [], ["home1"]], ["2", "3", "5"])
+    session = begin(tmp_path, start, ["person", agent, agent], bench=Bench([agent]))
+    made = sys.modules["table_listener"].made
+
+    def play(session, words):
+        session.play(action(session, words))
+        let_agents_play(session)
+        played = [(turn.seat, turn.card) for turn in session.record.turns]
+        assert [(player.seat, player.turns) for player in made[-2:]] == [(1, played), (2, played)]
+
+    play(session, "forward 3")
+    assert len(made) == 2
+    session.take_back()
+    play(session, "forward 2")
+    play(resumed(session, agent), "home1")
+    assert [player.won for player in made] == [None] * 4 + [False, True]
+
+
+def test_a_program_is_seated_from_the_command_line_and_leaves_no_process(tmp_path):
+    bot = tmp_path / "bot.py"
+    bot.write_text("import sys\nfor line in sys.stdin:\n    print('{\"move\": 0}', flush=True)")
+    agent = f"cmd:{shlex.join([sys.executable, '-S', str(bot)])}"
+
+    def running():
+        return [child for child in psutil.Process().children(recursive=True) if str(bot) in child.cmdline()]
+
+    start = position(DUEL, [[1], [8]], ["2", "3"], ["2", "3"])
+    session = begin(tmp_path, start, ["person", agent], bench=Bench([agent]))
+    session.play(action(session, "forward 2"))
+    session.advance()
+    assert running()
+    session.close()
+    assert not running()
+    assert play_out(resumed(session, agent)).record.agents[1] == agent
+    assert not running()
