@@ -5,9 +5,10 @@ import random
 import numpy as np
 import reference
 
-from marbles_envs import CARDS, load_rules
+from marbles_envs import CARDS, InputError, load_rules
 from marbles_envs.games import Games
 from marbles_envs.position import read_position
+from marbles_envs.rules import CHOICES, GAMES, RANGES
 
 TABLES = [(players, teams) for players in range(2, 9) for teams in range(2, players + 1) if players % teams == 0]
 
@@ -16,7 +17,36 @@ def between(rng, low, high):
     return rng.choice([low, high, rng.randint(low, high), rng.randint(low, high)])
 
 
+def some_power(rng, seven):
+    counts = [between(rng, 1, 20), rng.randint(1, 13), -between(rng, 1, 9), f"sweep {between(rng, 2, 20)}"]
+    return rng.choice([*counts, *counts[:3], "out", seven, "swap", "leap", "wild"])
+
+
+def some_household(rng):
+    """Any preset with any of the family's options, until they go together."""
+    players, teams = rng.choice([*TABLES, *[(4, 2)] * 4, (2, 2), (6, 2), (6, 2), (8, 2), (8, 2)])
+    values = {name: between(rng, *RANGES[name]) for name in ("section", "marbles", "entrance", "copies", "jokers")}
+    values |= {name: rng.choice(choices) for name, choices in CHOICES.items()}
+    flags = ("centre", "swap_guarded", "knock_own", "back_past_entrance", "short_win", "joker_optional", "exchange")
+    values |= {name: rng.random() < 0.5 for name in (*flags, "jack_moves", "open_hands")}
+    values["corner"] = between(rng, 0, values["section"] - values["entrance"] - 1)
+    values["deals"] = [between(rng, 1, 7) for _ in range(rng.choice([0, 1, 2, 3, 5, 14]))]
+    values["forget_draw"] = rng.choice([0, 0, 0, 0.1])
+    seven = rng.choice(["steps", "split"])
+    changed = rng.sample(CARDS, rng.choice([0, 1, 3, 6, 14]))
+    cards = {card: [some_power(rng, seven) for _ in range(rng.choice([0, 1, 1, 2, 4]))] for card in changed}
+    share = rng.choice([0.2, 0.5, 1])
+    options = {name: value for name, value in values.items() if rng.random() < share}
+    try:
+        return load_rules(rng.choice(list(GAMES)), players=players, teams=teams, cards={"7": seven} | cards, **options)
+    except InputError:
+        return some_household(rng)
+
+
 def some_rules(rng, game):
+    """`game` is "family" for any rules at all; otherwise they are of the first release."""
+    if game == "family":
+        return some_household(rng)
     section, entrance = between(rng, 10, 24), between(rng, 1, 6)
     options = {"section": section, "entrance": entrance, "marbles": between(rng, 1, 5)}
     if game == "tock":
@@ -70,7 +100,7 @@ def some_marbles(rng, rules):
             choices = approach if rng.random() < home_share / 1.5 else ["centre"] if rng.random() < 0.1 else busy
             free = [hole for hole in choices if hole not in taken and (rules.centre or hole != "centre")]
             free = free or [hole for hole in range(rules.track) if hole not in taken]
-            holes.append("base" if rng.random() < base_share else rng.choice(free))
+            holes.append("base" if rng.random() < base_share or not free else rng.choice(free))
             taken.add(holes[-1])
         marbles.append(holes)
     won = any(reference.has_won(rules, marbles, team) for team in range(rules.teams))
@@ -80,11 +110,16 @@ def some_marbles(rng, rules):
 def some_position(rng, rules, sevens=0.5):
     """A position as a person would type it: only the mover's hand is known."""
     seat, size = rng.randrange(rules.players), rng.randint(1, max(rules.deals, default=6))
-    hand = rng.sample([card for card in CARDS if card != "7"], size)
+    hand = rng.sample([card for card in CARDS[: 13 + bool(rules.jokers)] if card != "7"], size)
     if rng.random() < sevens:
         hand[0] = "7"
     hands = [hand if other == seat else None for other in range(rules.players)]
-    return {"rules": rules.spelling(), "to_move": seat, "marbles": some_marbles(rng, rules), "hands": hands}
+    marbles = some_marbles(rng, rules)
+    position = {"rules": rules.spelling(), "to_move": seat, "marbles": marbles, "hands": hands}
+    if rules.fresh_matters:
+        on_start = [colour for colour, holes in enumerate(marbles) if reference.start(rules, colour) in holes]
+        position["fresh"] = [colour for colour in on_start if rng.random() < 0.6]
+    return position
 
 
 def random_actions(rng, games):

@@ -15,7 +15,7 @@ from marbles_envs.util import typed
 
 from .agent import Agent, ValuedAgent
 from .loading import load
-from .measures.race import race_chances
+from .measures.race import counted_spots, race_chances
 from .search.lines import BATCH, LAPS, PLAYOUT_LAPS, open_lines, play_lines, play_on, seat_everywhere
 from .search.searcher import SearchAgent
 from .search.worlds import sample_worlds
@@ -119,6 +119,9 @@ def without_hidden_hands(position: Mapping[str, Any], games: Games) -> dict[str,
         for seat, hand in enumerate(hands):
             shown = seat == mover or (rules.open_hands and (seat - mover) % rules.teams == 0)
             hands[seat] = hand if shown or hand is None else len(full["hands"][seat])
+        if given.get("gave") is not None:
+            known = (mover,) if full["giving"] else (mover, (mover - rules.teams) % rules.players)
+            given["gave"] = [card if seat in known or not card else True for seat, card in enumerate(given["gave"])]
     return given
 
 
@@ -161,7 +164,7 @@ class _Trial:
         """For each turn: the chance by the race alone, whether it wins, and whether the agent would play it."""
         rules, boards = self.agent.rules, self.turns.boards
         colours = (self.turns.seat + np.arange(rules.players)) % rules.players  # in a world, the mover is seat 0
-        spots = boards["spots"].take(colours, axis=1)
+        spots = counted_spots(rules, boards).take(colours, axis=1)
         wins = (boards["at_home"][:, colours[:: rules.teams]] == rules.marbles).all(axis=1)
         return race_chances(rules, spots), wins, self._chosen(spots)
 
@@ -173,10 +176,11 @@ class _Trial:
         seated = seat_everywhere(self.agent, own.state)
         while own.state["turn"][0] == self.turn_count:
             play_on(seated, own, own.everyone)
-        chosen = (spots == own.state["board"]["spots"][:, : rules.players]).all(axis=(1, 2))
+        chosen = (spots == counted_spots(rules, own.state["board"])[:, : rules.players]).all(axis=(1, 2))
         rows = np.flatnonzero(chosen)
         games = open_lines(rules, take_structs(world, np.zeros(len(rows), int)), self.turns.actions[rows])
         chosen[rows] = (games.state["hands"] == own.state["hands"]).all(axis=(1, 2))
+        chosen[rows] &= games.state["gave"][:, 0] == own.state["gave"][:, 0]
         return chosen
 
     def _places_by_card(self, race: Array) -> Array:

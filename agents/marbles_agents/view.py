@@ -9,11 +9,11 @@ import numpy as np
 from marbles_envs import CARDS, InputError, load_rules
 from marbles_envs.engine.structs import BASE, Array
 from marbles_envs.games import Games
-from marbles_envs.position.holes import HoleName, hole_name, marble_names
+from marbles_envs.position.holes import HoleName, fresh_seats, hole_name, marble_names
 from marbles_envs.position.turns import Part, Turn, legal_parts
 from marbles_envs.rules import RulesLike
 
-from .measures.race import turns_to_go
+from .measures.race import counted_spots, turns_to_go
 
 
 class Move:
@@ -22,7 +22,7 @@ class Move:
     def __init__(self, part: Part) -> None:
         self._part = part
         self.action = part.action  # what `act` returns
-        self.kind = part.kind  # "play", "fold" or "discard"
+        self.kind = part.kind  # "play", "fold", "discard" or "give"
         self.card = part.card
 
     def __repr__(self) -> str:
@@ -34,12 +34,12 @@ class Move:
 
     @property
     def origin(self) -> HoleName | None:
-        """Where the marble that moves stands now. None for a fold or a discard."""
+        """Where the marble that moves stands now. None unless a card is played."""
         return hole_name(self._part.rules, self._part.move["origin"]) if self.kind == "play" else None
 
     @property
     def target(self) -> HoleName | None:
-        """Where it ends. None for a fold or a discard."""
+        """Where it ends. None unless a card is played."""
         return hole_name(self._part.rules, self._part.move["target"]) if self.kind == "play" else None
 
     @property
@@ -60,7 +60,7 @@ class Move:
     @functools.cached_property
     def turns_to_go(self) -> list[float]:
         """Per seat, about how many turns its marbles need to get home after it, were nobody in their way."""
-        return turns_to_go(self._part.rules, self._part.after["spots"]).tolist()
+        return turns_to_go(self._part.rules, counted_spots(self._part.rules, self._part.after)).tolist()
 
 
 class View:
@@ -82,6 +82,10 @@ class View:
         self.hand_sizes: list[int] = game["hand_sizes"][: rules.players].tolist()
         self.passed: list[int] = np.flatnonzero(game["passed"]).tolist()
         self.partner_hands = {seat: _cards(game["hands"][seat]) for seat in self.team[1:] if rules.open_hands}
+        self.fresh = fresh_seats(game["board"])  # the seats whose marble has not left its start, where that matters
+        self.giving = bool(game["giving"])
+        self.gave = next(iter(_cards(fields["gave"])), None) if rules.exchange else None  # in this round
+        self.got = next(iter(_cards(fields["got"])), None) if rules.exchange else None
         self._unseen = fields["unseen"] * self._games.tables["copies"][0]
 
     def __repr__(self) -> str:
@@ -95,7 +99,7 @@ class View:
     @functools.cached_property
     def turns_to_go(self) -> list[float]:
         """Per seat, about how many turns its marbles need to get home, were nobody in their way."""
-        return turns_to_go(self.rules, self._games.state[0]["board"]["spots"]).tolist()
+        return turns_to_go(self.rules, counted_spots(self.rules, self._games.state[0]["board"])).tolist()
 
     @functools.cached_property
     def unseen(self) -> dict[str, int]:

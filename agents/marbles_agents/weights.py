@@ -16,6 +16,7 @@ import safetensors.numpy
 
 from marbles_envs import InputError, Rules
 from marbles_envs.engine.structs import Array
+from marbles_envs.rules import toml_lines
 from marbles_envs.util import typed
 from marbles_envs.util.files import parse_json, write_atomically
 
@@ -116,5 +117,5 @@ def train_command(rules: Rules, *flags: str) -> str:
     spelling = rules.spelling()
     if isinstance(spelling, str):
         return f"{command} {spelling}"
-    lines = ", ".join(f"{key} = {json.dumps(value)}" for key, value in spelling.items())
+    lines = ", ".join(toml_lines(spelling))
     return f"{command} RULES.toml (a file with the lines {lines})"

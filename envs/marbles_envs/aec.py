@@ -157,12 +157,12 @@ class MarblesEnv(Locked, AECEnv[str, Observation, Any]):
                 self._action[0] = NONE if isinstance(action, bool) else action.__index__()
             except (AttributeError, TypeError, OverflowError):
                 raise games.illegal(action, 0) from None
-            if kernels.find_moves(games.legal, games.everyone, self._action, self._found) != NONE:
+            if kernels.find_moves(games.lists, games.everyone, self._action, self._found) != NONE:
                 if not (self._forfeits and 0 <= self._action[0] < self.layout.actions):
                     raise games.illegal(action, 0)
                 self._forfeit()
                 return
-            arrays = games.tables, games.state, games.legal, games.everyone, self._found, NO_GAMES
+            arrays = games.tables, games.state, games.lists, games.everyone, self._found, NO_GAMES
             kernels.advance(*arrays, False, self._view, self._mask, self._outcome)
             mover, terminated, truncated, *rewards = self._outcome.tolist()[0]
             self.agent_selection = self._mover = self.possible_agents[int(mover)]

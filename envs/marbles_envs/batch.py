@@ -117,7 +117,7 @@ class BatchEnv(Locked):
         outcomes = np.empty((count, 3 + self.rules.players), np.float32)
 
         def advance(rows: slice) -> None:
-            arrays = games.tables, games.state, games.legal, games.everyone[rows], found[rows], self._ended
+            arrays = games.tables, games.state, games.lists, games.everyone[rows], found[rows], self._ended
             kernels.advance(*arrays, skip_forced, observations[rows], masks[rows], outcomes[rows])
 
         with self.lock:
@@ -147,7 +147,7 @@ class BatchEnv(Locked):
         actions = np.empty(self.num_envs, np.int64)
         with self.lock:
             self._picks += 1
-            kernels.pick_random(self._games.state, self._games.legal, self._games.everyone, self._picks, actions)
+            kernels.pick_random(self._games.state, self._games.lists, self._games.everyone, self._picks, actions)
         return actions
 
     def state(self) -> Array:

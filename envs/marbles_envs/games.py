@@ -1,12 +1,13 @@
 """Many games as two arrays, and every operation on them. Each environment, agent and screen is built on this."""
 
+import functools
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from .engine import kernels
-from .engine.structs import GAME, MOVES, NONE, Array
+from .engine.structs import GAME, NONE, Array, moves_struct
 from .engine.tables import tables_for
 from .layout import Layout, layout_for
 from .rules import Rules
@@ -43,12 +44,13 @@ class Games(Locked):
 
     rules: Rules
     state: Array  # GAME[games]
-    legal: Array  # MOVES[games], kept in step with `state`
+    legal: Array  # a `moves_struct` for each game, kept in step with `state`
 
     def __post_init__(self) -> None:
         self.lock = Lock()
         self.tables = tables_for(self.rules)
         self.layout: Layout = layout_for(self.rules)
+        self.lists = self.legal.view(np.uint8).reshape(len(self.legal), self.legal.itemsize)  # as kernels take it
         self.everyone = np.arange(len(self.state))
 
     def __len__(self) -> int:
@@ -61,14 +63,14 @@ class Games(Locked):
     @classmethod
     def of(cls, rules: Rules, state: Array) -> "Games":
         """Games from GAME structs, which must be sound: kernels check no bounds."""
-        games = cls(rules, state, np.zeros(len(state), MOVES))
+        games = cls(rules, state, _no_moves(rules, len(state)))
         games.refresh()
         return games
 
     @classmethod
     def new(cls, rules: Rules, seeds: Any, draws_by_hand: Any = ()) -> "Games":
-        """One fresh game per seed. In jokers, the seats in `draws_by_hand` draw only through `draw`."""
-        games = cls(rules, np.zeros(len(seeds), GAME), np.zeros(len(seeds), MOVES))
+        """One fresh game per seed. Without rounds, the seats in `draws_by_hand` draw only through `draw`."""
+        games = cls(rules, np.zeros(len(seeds), GAME), _no_moves(rules, len(seeds)))
         games.state["draws_by_hand"][:, list(draws_by_hand)] = 1
         games.start(seeds)
         return games
@@ -107,7 +109,7 @@ class Games(Locked):
 
     def _advance(self, rows: Array, choices: Array, skip_forced: bool = False) -> None:
         outcomes = np.empty((len(rows), 3 + self.rules.players), np.float32)
-        arrays = self.tables, self.state, self.legal, rows, choices, NO_GAMES
+        arrays = self.tables, self.state, self.lists, rows, choices, NO_GAMES
         kernels.advance(*arrays, skip_forced, _NO_VIEWS, _NO_MASKS, outcomes)
 
     def take(self, index: Any) -> "Games":
@@ -145,7 +147,7 @@ class Games(Locked):
         found = np.empty(len(rows), np.int64)
         with self.lock:
             # astype copies, so a caller who writes to `actions` meanwhile cannot reach the kernel.
-            bad = kernels.find_moves(self.legal, rows, numbers.astype(np.int64), found)
+            bad = kernels.find_moves(self.lists, rows, numbers.astype(np.int64), found)
             if bad != NONE:
                 raise self.illegal(numbers[bad].item(), rows[bad])
         return found
@@ -183,7 +185,7 @@ class Games(Locked):
         views = np.empty((len(rows), self.layout.observation_size), np.float32)
         masks = np.empty((len(rows), self.layout.actions), np.int8)
         with self.lock:
-            kernels.observe(self.tables, self.state, self.legal, rows, seat_of, views, masks)
+            kernels.observe(self.tables, self.state, self.lists, rows, seat_of, views, masks)
         return views, masks
 
     def all_hands_state(self, index: Any = None) -> Array:
@@ -191,8 +193,17 @@ class Games(Locked):
         rows = self._rows(index)
         states = np.empty((len(rows), self.layout.state_size), np.float32)
         with self.lock:
-            kernels.observe(self.tables, self.state, self.legal, rows, np.full(len(rows), NONE), states, _NO_MASKS)
+            kernels.observe(self.tables, self.state, self.lists, rows, np.full(len(rows), NONE), states, _NO_MASKS)
         return states
+
+
+def _no_moves(rules: Rules, games: int) -> Array:
+    return np.zeros(games, _list_struct(rules))
+
+
+@functools.lru_cache(maxsize=256)
+def _list_struct(rules: Rules) -> np.dtype[Any]:
+    return moves_struct(int(tables_for(rules)["most_moves"][0]))
 
 
 def _restore(rules: Rules, state: bytes) -> Games:

@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from .engine.structs import CORNERS, MAX_HAND, Array
+from .engine.numbering import Block, Numbering
+from .engine.structs import ALONG, DISCARD, FOLD, GIVE, INTO_CENTRE, LEAP, MAX_HAND, PART, PAST, SWAP, Array
 from .engine.tables import field_shapes, tables_for
 from .rules import Rules, RulesLike, load_rules
 from .rules.cards import CARDS, read_card
+from .rules.powers import Power, read_power
 from .util import typed
 from .util.errors import InputError
 
@@ -21,12 +23,14 @@ ENCODING_VERSION = 1
 class Action:
     """An action in the mover's terms. Marbles are numbered from 0 in the order of the observation.
 
-    kind: "move", "swap", "leap", "fold" or "discard". To bring a marble out, move the colour's last.
-    marble: which marble moves; in tock the partner's follow the mover's. None for the marble in the centre.
-    steps: how much of a 7 is played.
-    aside: end in the centre (tock), or carry on past the entrance (jokers).
+    kind: "move", "swap", "leap", "fold", "discard" or "give". To bring a marble out, move the colour's last.
+    marble: which marble moves; where a seat may move its partners' too, those follow. None for the one in the centre.
+    steps: how much of a seven is played.
+    aside: end in the centre, or in a game without one, carry on past the entrance.
     corner: the way out of the centre, counted from the corner after the mover's start.
     target: for a swap or leap, the other marble as (seats to the left, marble).
+    power: which count, sweep or seven, of a card that has several. A marble comes out under the first.
+    past: carry on past the entrance, in a game where `aside` is the centre.
     """
 
     kind: str
@@ -36,6 +40,31 @@ class Action:
     aside: bool = False
     corner: int | None = None
     target: tuple[int, int] | None = None
+    power: Power | None = None
+    past: bool = False
+
+
+_KINDS = {SWAP: "swap", LEAP: "leap", FOLD: "fold", DISCARD: "discard", GIVE: "give"}
+
+
+def _meanings_in(numbering: Numbering, block: Block) -> list[Action]:
+    rules = numbering.rules
+    kind, card = _KINDS.get(block.kind, "move"), CARDS[block.card]
+    if block.kind in (FOLD, DISCARD, GIVE):
+        return [Action(kind, None if block.kind == FOLD else card)]
+    if block.kind in (SWAP, LEAP):
+        pairs = np.ndindex(numbering.slots, rules.players, rules.marbles)
+        return [Action(kind, card, slot, target=(places, other)) for slot, places, other in pairs]
+    several = sum(use.count > 0 for use in numbering.uses(block.card)) > 1
+    move = Action(kind, card, steps=block.count if block.kind == PART else None, power=block.power if several else None)
+    by_route = {
+        ALONG: move,
+        PAST: replace(move, past=True) if numbering.exits else replace(move, aside=True),
+        INTO_CENTRE: replace(move, aside=True),
+    }
+    marbles = [replace(by_route[route], marble=slot) for slot in range(numbering.slots) for route in numbering.routes]
+    exits = [replace(by_route[route], corner=way) for way in range(numbering.exits) for route in numbering.exit_routes]
+    return marbles + exits
 
 
 class Layout:
@@ -47,7 +76,8 @@ class Layout:
         self._fields = {}
         for name, shape in field_shapes(self.rules).items():
             start = int(tables["at"][name])
-            self._fields[name] = slice(start, start + math.prod(shape)), shape
+            if shape != (0,):  # a field that these rules have no use for
+                self._fields[name] = slice(start, start + math.prod(shape)), shape
         self.observation_size = int(tables["at"]["hands"])
         self.state_size = int(tables["at"]["seat"]) + self.rules.players
         self.actions = int(tables["actions"])
@@ -74,20 +104,12 @@ class Layout:
 
     @functools.cached_property
     def _meanings(self) -> list[Action]:
-        rules = self.rules
-        slots = int(self._tables["slots"])
-        tock = rules.game == "tock"
-        blocks = [(card, 7 if card == "7" else None) for card in CARDS] + [("7", steps) for steps in range(1, 7)]
-        meanings = []
-        for card, steps in blocks:
-            meanings += [Action("move", card, slot, steps, aside) for slot in range(slots) for aside in (False, True)]
-            meanings += [Action("move", card, None, steps, corner=corner) for corner in range(CORNERS * tock)]
-        kind = "swap" if tock else "leap"
-        card = CARDS[self._tables["target_card"]]
-        for slot, places, other in np.ndindex(slots, rules.players, rules.marbles):
-            meanings.append(Action(kind, card, slot, target=(places, other)))
-        passes = [Action("fold")] if tock else [Action("discard", card) for card in CARDS]
-        return meanings + passes
+        numbering = Numbering(self.rules)
+        return [meaning for block, _ in numbering.blocks() for meaning in _meanings_in(numbering, block)]
+
+    def is_like(self, other: "Layout") -> bool:
+        """Whether each value of an observation and each action means the same in both."""
+        return self._fields == other._fields and self._meanings == other._meanings
 
     def action(self, number: int) -> Action:
         """What an action number means."""
@@ -97,6 +119,8 @@ class Layout:
         """The number of an action."""
         if action.card is not None:
             action = replace(action, card=CARDS[read_card(action.card)])
+        if action.power is not None:
+            action = replace(action, power=read_power(action.power))
         if action not in self._meanings:
             raise InputError(f"{self.rules} has no {action}")
         return self._meanings.index(action)

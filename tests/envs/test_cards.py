@@ -30,12 +30,13 @@ def sizes(position):
     return [len(hand) for hand in position["hands"]]
 
 
-@pytest.mark.parametrize("game", ["tock", "jokers"])
+@pytest.mark.parametrize("game", ["tock", "jokers", "family"])
 def test_no_card_or_marble_is_ever_lost(game):
     for _, games in moments(game, range(24), 150):
         rules, position = games.rules, write_position(games)
-        pack = dict.fromkeys(CARDS, 4 * rules.decks) | {"Joker": 4 if game == "tock" else 2 * rules.decks}
+        pack = Counter(dict.fromkeys(CARDS, rules.copies) | {"Joker": rules.jokers})
         piles = [*position["hands"], position["stock"], position["played"]]
+        piles += [filter(None, position["gave"])] if position.get("giving") else []
         assert Counter(card for pile in piles for card in pile) == pack
         assert sizes(position) == games.state["hand_sizes"][0, : rules.players].tolist()
         holes = [(c if "home" in str(h) else None, h) for c, own in enumerate(position["marbles"]) for h in own]

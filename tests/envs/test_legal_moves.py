@@ -10,16 +10,19 @@ from generated import random_actions, some_position, some_rules
 
 from marbles_envs import CARDS, Layout, load_rules
 from marbles_envs.engine.structs import MAX_MOVES
+from marbles_envs.engine.tables import tables_for
 from marbles_envs.position import read_position, write_position
-from marbles_envs.position.holes import marble_names
+from marbles_envs.position.holes import fresh_seats, marble_names
 from marbles_envs.position.turns import whole_turns
+from marbles_envs.rules.powers import POWERS
 
 POSITIONS = int(os.environ.get("MARBLES_TEST_POSITIONS", 300))
-GAMES = pytest.mark.parametrize("game", ["tock", "jokers"])
+GAMES = pytest.mark.parametrize("game", ["tock", "jokers", "family"])
 
 
 def board_of(games, row=0):
-    return tuple(map(tuple, marble_names(games.rules, games.state["board"][row])))
+    board = games.state["board"][row]
+    return reference.board_from(games.rules, marble_names(games.rules, board), fresh_seats(board))
 
 
 def turns_by_masks(games):
@@ -28,6 +31,7 @@ def turns_by_masks(games):
     while len(games):
         masks = games.observe()[1]
         assert masks.any(axis=1).all(), "a dead end"
+        assert games.legal["count"].max() < games.tables["most_moves"]
         assert (masks.sum(axis=1) == games.legal["count"]).all(), "two moves share an action number"
         rows, actions = np.nonzero(masks)
         games = games.take(rows)
@@ -41,24 +45,29 @@ def turns_by_masks(games):
             if games.state["turn"][row] == turn:
                 going_on.append(row)
             else:
-                outcome = reference.unordered(board_of(games, row))
+                outcome = reference.outcome(board_of(games, row))
                 turns.add((kind if kind in ("fold", "discard") else "play", card, outcome))
         games, labels = games.take(np.array(going_on, int)), [labels[row] for row in going_on]
     return turns
 
 
+def outcome_of(rules, turn):
+    return reference.outcome(reference.board_from(rules, turn["marbles"], turn.get("fresh", ())))
+
+
 def assert_agrees(position):
     games, seat = read_position(position), position["to_move"]
-    expected = reference.legal_turns(games.rules, position["marbles"], seat, position["hands"][seat])
+    expected = reference.legal_turns(games.rules, board_of(games), seat, position["hands"][seat])
     assert turns_by_masks(games) == expected, position
-    listed = [(turn.kind, turn.card, reference.unordered(turn.marbles)) for turn in whole_turns(games)]
+    listed = [(turn["kind"], turn["card"], outcome_of(games.rules, turn)) for turn in whole_turns(games).as_json()]
     assert (set(listed), len(listed)) == (expected, len(expected)), position
     return expected
 
 
-def has_a_long_seven(rules, position):
-    colours = reference.controlled(rules, position["marbles"], position["to_move"])
-    return rules.game == "tock" and sum(isinstance(h, int) for c in colours for h in position["marbles"][c]) > 4
+def movable_by_steps(rules, position):
+    colours = reference.controlled(rules, position["marbles"], position["to_move"], seven=True)
+    holes = [hole for colour in colours for hole in position["marbles"][colour]]
+    return sum(1 if isinstance(hole, int) else 2 * (hole == "centre") for hole in holes) * (rules.seven == "steps")
 
 
 @GAMES
@@ -67,10 +76,13 @@ def test_masks_reach_exactly_the_legal_whole_turns(game):
     for seed in range(POSITIONS):
         rng = random.Random(seed)
         position = some_position(rng, rules := some_rules(rng, game))
-        if has_a_long_seven(rules, position) and seed % 40:  # thousands of outcomes each, so take only a few
-            position["hands"] = [hand and [card.replace("7", "4") for card in hand] for hand in position["hands"]]
-        kinds |= {(kind, card if kind == "play" else None) for kind, card, _ in assert_agrees(position)}
-    assert kinds == {("play", card) for card in CARDS} | {("fold" if game == "tock" else "discard", None)}
+        hand = position["hands"][position["to_move"]]
+        if movable_by_steps(rules, position) > (4 if seed % 40 else 7):  # thousands of outcomes each, so take few
+            hand[:] = [card for card in hand if "steps" not in reference.powers_of(rules, card)]
+        if hand:
+            kinds |= {(kind, card if kind == "play" else None) for kind, card, _ in assert_agrees(position)}
+    stuck = {"tock": ["fold"], "jokers": ["discard"], "family": ["fold", "discard"]}[game]
+    assert kinds == {("play", card) for card in CARDS} | {(kind, None) for kind in stuck}
 
 
 def typed(rules, card, *marbles):
@@ -82,7 +94,7 @@ def typed(rules, card, *marbles):
 
 
 def outcomes(position):
-    return {board for kind, _, board in assert_agrees(position) if kind == "play"}
+    return {board for kind, _, (board, _) in assert_agrees(position) if kind == "play"}
 
 
 def test_knocking_your_own_marble_with_your_partners_ends_the_help_within_a_7():
@@ -113,25 +125,32 @@ def boards_meant_by(rules, board, seat, action):
     """What the reference makes of an action's description."""
     if action.kind in ("fold", "discard"):
         return [board]
-    colours = reference.controlled(rules, board, seat)
+    powers = reference.powers_of(rules, action.card)
+    colours = reference.controlled(rules, board.marbles, seat, seven=action.steps is not None)
+    if rules.help_partner in ("entered", "seven") or rules.game == "tock":
+        colours = reference.team_from(rules, seat)
     if action.marble is None:
         marble = reference.occupant(board, seat, "centre")
     else:
         marble = colours[action.marble // rules.marbles], action.marble % rules.marbles
     if action.target:
         other = (seat + action.target[0]) % rules.players, action.target[1]
-        return [reference.targeted_move(rules, board, marble, other)]
-    corner = None if action.corner is None else reference.corners(rules)[(seat + action.corner) % 4]
-    if action.card == "7" and rules.game == "tock":
+        return [reference.targeted_move(rules, board, marble, other, action.kind)]
+    corner = None if action.corner is None else reference.corners(rules)[(seat + action.corner) % rules.players]
+    centre = action.aside and rules.centre
+    past = action.past or (action.aside and not rules.centre)
+    if action.steps and rules.seven == "steps":
         for step in range(action.steps):
-            route = action.aside and step == action.steps - 1, None if step else corner
-            (board,) = (way.board for way in reference.walks(rules, board, marble, 1) if way[1:] == route)
+            ending = centre and step == action.steps - 1, None if step else corner
+            ways = [way for way in reference.walks(rules, board, marble, 1) if (way.centre, way.corner) == ending]
+            board = max(ways, key=lambda way: way.past == (past or centre)).board
         return [board]
-    if action.card == "7":
-        ways = reference.walks(rules, board, marble, action.steps)
+    if reference.hole_of(board, marble) == "base":
+        power = "out"
     else:
-        ways = reference.plain_moves(rules, board, marble, action.card)
-    return [way.board for way in ways if (way.aside, way.corner) == (action.aside, corner)]
+        (power,) = [action.steps or action.power] if action.steps or action.power else powers - {"out", "swap", "leap"}
+    ways = reference.plain_moves(rules, board, marble, power)
+    return [way.board for way in ways if (way.centre, way.past and not centre, way.corner) == (centre, past, corner)]
 
 
 @GAMES
@@ -145,31 +164,34 @@ def test_the_layout_says_what_each_legal_action_does(game):
             after = games.take(np.zeros(len(actions), int))
             after.step(actions)
             for row, action in enumerate(map(games.layout.action, actions)):
-                meant = map(reference.unordered, boards_meant_by(games.rules, board_of(games), seat, action))
-                assert list(meant) == [reference.unordered(board_of(after, row))], (action, write_position(games))
+                meant = map(reference.outcome, boards_meant_by(games.rules, board_of(games), seat, action))
+                assert list(meant) == [reference.outcome(board_of(after, row))], (action, write_position(games))
             games.step(random_actions(rng, games))
 
 
-@pytest.mark.parametrize("rules", ["tock", "jokers", {"preset": "jokers", "players": 2, "marbles": 1}])
+@pytest.mark.parametrize("rules", ["tock", "jokers", {"preset": "jokers", "players": 2, "marbles": 1}, "dog", "keezen"])
 def test_action_numbers_and_descriptions_map_one_to_one(rules):
     layout = Layout(rules)
     assert [layout.number(layout.action(number)) for number in range(layout.actions)] == list(range(layout.actions))
 
 
-@GAMES
-def test_the_widest_positions_fit_the_list_of_moves(game):
-    """Every marble is out and has room, and the hand holds the cards with the most moves."""
-    if game == "tock":
-        rules = load_rules(game, marbles=5, section=24, deals=[7, 7], jack_moves=True, knock_own=True)
-        hand, least = ["7", "J", "A", "2", "3", "4", "5"], 250
-    else:
-        rules, hand, least = load_rules(game, players=8, teams=8, section=24), ["Joker", "7", "A", "2", "3", "4"], 220
+def every_power_and_seven_wild_cards(seven):
+    powers = [power for power in POWERS if power not in ("wild", {"steps": "split", "split": "steps"}[seven])]
+    powers = [power for power in powers if power not in (-7, -8, -9)]
+    own = [[*powers[3 * card : 3 * card + 3], "wild"] for card in range(7)]
+    return dict(zip(CARDS, own + [powers[21 + 4 * card :][:4] for card in range(7)], strict=True))
+
+
+@pytest.mark.parametrize("seven", ["steps", "split"])
+def test_the_widest_positions_fit_the_list_of_moves(seven):
+    """Eight players in two teams, every marble out and under control, and a hand of seven wild cards."""
+    options = {"players": 8, "marbles": 5, "section": 24, "help_partner": "entered", "centre": True, "deals": [7]}
+    rules = load_rules("dog", **options, cards=every_power_and_seven_wild_cards(seven), guard="none", corner=2)
+    room = tables_for(rules)["most_moves"][0]
     rng, widest = random.Random(0), 0
-    for _ in range(100):
-        holes = rng.sample(range(rules.track), 5 * rules.players)
-        holes[0] = "centre" if rules.centre else holes[0]
-        marbles = [holes[colour :: rules.players] for colour in range(rules.players)]
-        position = typed(rules, "7", *marbles)
-        position["hands"][0] = hand
+    for _ in range(10):
+        holes = ["centre", *rng.sample(range(rules.track), 39)]
+        position = typed(rules, "7", *(holes[colour::8] for colour in range(8)))
+        position["hands"][0] = list(CARDS[:7])
         widest = max(widest, read_position(position).legal["count"][0])
-    assert least < widest <= 0.85 * MAX_MOVES
+    assert 14_000 < widest < room <= MAX_MOVES

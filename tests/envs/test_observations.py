@@ -10,10 +10,11 @@ from generated import moments
 
 import marbles_envs
 from marbles_envs import CARDS, InputError, Layout
+from marbles_envs.engine.structs import OBSERVATION_FIELDS
 from marbles_envs.games import Games
 from marbles_envs.position import write_position
 
-GAMES = pytest.mark.parametrize("game", ["tock", "jokers"])
+GAMES = pytest.mark.parametrize("game", ["tock", "jokers", "family"])
 
 
 def sees(rules, seat, other):
@@ -23,7 +24,14 @@ def sees(rules, seat, other):
 def with_hidden_cards_shuffled(rng, rules, position, seat):
     piles = [hand for other, hand in enumerate(position["hands"]) if not sees(rules, seat, other)]
     pool = [card for pile in (*piles, position["stock"]) for card in pile]
+    gave = list(position.get("gave", ()))
+    known = (seat,) if position.get("giving") else (seat, (seat - rules.teams) % rules.players)
+    secrets = [giver for giver, card in enumerate(gave) if card and giver not in known]
+    pool += [gave[giver] for giver in secrets if position["giving"]]
     rng.shuffle(pool)
+    for giver in secrets:
+        gave[giver] = pool.pop() if position["giving"] else rng.choice(CARDS[:13])
+    position = position | ({"gave": gave} if gave else {})
     hands = [h if sees(rules, seat, other) else [pool.pop() for _ in h] for other, h in enumerate(position["hands"])]
     return position | {"hands": hands, "stock": pool}
 
@@ -65,12 +73,14 @@ def fields_as_documented(rules, position, seat):
     hands, marbles, seven = position["hands"], position["marbles"], position.get("seven", {})
     spots = [sorted((progress(rules, s, hole) for hole in marbles[s]), reverse=True) for s in seats]
     hidden = position["stock"] + [card for s in seats if not sees(rules, seat, s) for card in hands[s]]
-    pack = counts(position["stock"] + position["played"] + [card for hand in hands for card in hand])
+    gave = position.get("gave", [None] * rules.players)
+    hidden += [card for card in gave if card and position["giving"]]
+    pack = np.maximum([rules.copies] * 13 + [rules.jokers], 1)
     barred = 0
     if seven.get("barred"):
         places = seats.index(seven["barred"][0])
         barred = 1 + places * rules.marbles + spots[places].index(progress(rules, *seven["barred"]))
-    stocks = [56 - 4 * dealt for dealt in np.cumsum(rules.deals)]
+    stocks = [sum(rules.pack) - rules.players * dealt for dealt in np.cumsum(rules.deals)]
     return {
         "marbles": np.array(spots) / (rules.track + rules.marbles + 1),
         "in_base": [marbles[s].count("base") / rules.marbles for s in seats],
@@ -82,10 +92,17 @@ def fields_as_documented(rules, position, seat):
         "passed": [s in position["passed"] for s in seats],
         "to_move": [s == position["to_move"] for s in seats],
         "dealer": [s == position["dealer"] for s in seats],
-        "round": stocks.index(len(position["stock"])) / len(stocks) if stocks else 0,
+        "round": (position["round"] if "round" in position else stocks.index(len(position["stock"]))) / len(stocks)
+        if stocks
+        else 0,
         "steps_left": seven.get("steps_left", 0) / 7,
         "barred": barred / (rules.players * rules.marbles),
         "centre_locked": seven.get("centre_locked", False),
+        "fresh": [s in position.get("fresh", ()) for s in seats],
+        "giving": position.get("giving"),
+        "gave": counts([gave[seat]]),
+        "got": counts([] if position.get("giving") else [gave[seat - rules.teams]]),
+        "gift_held": seat in position.get("gifts_held", ()),
         "hands": [counts(hands[s]) for s in seats],
         "seat": np.arange(rules.players) == seat,
     }
@@ -94,7 +111,7 @@ def fields_as_documented(rules, position, seat):
 @GAMES
 def test_every_field_of_an_observation_and_a_state_is_as_documented(game):
     ever_set = set()
-    for rng, games in moments(game, range(100, 140), 10):
+    for rng, games in moments(game, range(100, 160), 10):
         position, seat = write_position(games), rng.randrange(games.rules.players)
         for viewer, array in ((seat, games.observe(seats=seat)[0]), (position["to_move"], games.all_hands_state())):
             fields, expected = games.layout.fields(array[0]), fields_as_documented(games.rules, position, viewer)
@@ -102,7 +119,9 @@ def test_every_field_of_an_observation_and_a_state_is_as_documented(game):
             for name, values in fields.items():
                 assert np.abs(values.ravel() - np.ravel(expected[name]) * 1.0).max(initial=0) < 1e-6, (name, position)
                 ever_set |= {name} if values.any() else set()
-    assert set(fields) - ever_set == (set() if game == "tock" else {"round", "centre_locked"})
+    family = {"fresh", "giving", "gave", "got", "gift_held"}
+    unused = {"tock": family, "jokers": family | {"round", "centre_locked"}, "family": set()}[game]
+    assert set(OBSERVATION_FIELDS) - ever_set == unused
 
 
 @GAMES
@@ -122,7 +141,7 @@ def test_a_game_guessed_from_an_observation_gives_the_same_observation_and_mask(
     assert guesses_that_differ > 500
 
 
-@pytest.mark.parametrize("rules", ["tock", "jokers-3v3"])
+@pytest.mark.parametrize("rules", ["tock", "jokers-3v3", "dog"])
 def test_an_array_that_is_no_observation_is_refused_or_gives_a_sound_game(rules):
     rng, real = random.Random(0), Games.new(marbles_envs.load_rules(rules), [0])
     refused = 0
@@ -136,7 +155,8 @@ def test_an_array_that_is_no_observation_is_refused_or_gives_a_sound_game(rules)
             refused += 1
             continue
         cards = sum(map(len, [*position["hands"], position["stock"], position["played"]]))
-        assert cards == (56 if rules == "tock" else 162)
+        picked = sum(map(bool, position["gave"])) if position.get("giving") else 0
+        assert cards + picked == sum(real.rules.pack)
     assert 0 < refused < 500
 
 

@@ -23,11 +23,17 @@ POSITION = {"rules": "tock", "to_move": 0, "marbles": MARBLES, "hands": [["7", "
 def boards():
     """The most cramped and the widest boards, and a seeded sample of the rest."""
     pick = random.Random(0)
-    sizes = list(itertools.product((10, 11, 24), (1, 6), (1, 5)))
+    sizes = list(itertools.product((10, 11, 24), (0, 1, 6), (1, 5)))
     for players in (None, *range(2, 9)):
-        others = [(pick.randint(10, 24), pick.randint(1, 6), pick.randint(1, 5)) for _ in range(6)]
+        others = [(pick.randint(10, 24), pick.randint(0, 6), pick.randint(1, 5)) for _ in range(6)]
         for section, entrance, marbles in sizes + others:
-            game = {"preset": "jokers-solo", "players": players}
+            game = {
+                "preset": "jokers-solo",
+                "players": players,
+                "partner_hit": "base",
+                "centre": section % 2,
+                "corner": 2,
+            }
             game = game if players else {"preset": "tock", "corner": pick.randrange(section - entrance)}
             yield load_rules(game, section=section, entrance=entrance, marbles=marbles)
 
@@ -60,7 +66,7 @@ def test_the_text_picture_of_every_board_has_every_hole_once():
     for rules in boards():
         env = marbles_envs.env(rules, render_mode="ansi")
         env.reset(seed=0)
-        drawing = env.render().split("seat 0")[0]
+        drawing = env.render().split("seat 0")[0].replace("centre", "")
         assert sorted(map(int, re.findall(r"\d+", drawing))) == list(range(rules.track)), rules
         assert len(re.findall("[a-z]", drawing)) == rules.players * rules.marbles, rules
 

@@ -127,7 +127,7 @@ def test_an_impossible_position_is_refused_with_the_key_at_fault(position, messa
         read_position(position)
 
 
-@pytest.mark.parametrize("game", ["tock", "jokers"])
+@pytest.mark.parametrize("game", ["tock", "jokers", "family"])
 def test_every_position_that_is_written_loads_as_it_was(game):
     endings = set()
     for _, games in moments(game, range(200, 230), 40):
@@ -140,7 +140,10 @@ def test_every_position_that_is_written_loads_as_it_was(game):
 
 
 def cards_in(position):
-    return Counter(card for pile in (*position["hands"], position["stock"], position["played"]) for card in pile)
+    picked = filter(None, position["gave"]) if position.get("giving") else ()
+    return Counter(
+        card for pile in (*position["hands"], position["stock"], position["played"], picked) for card in pile
+    )
 
 
 def assert_plays_on_soundly(rng, games, decisions):
@@ -194,7 +197,7 @@ def mutate(rng, value):
         value[key] = copy.deepcopy(rng.choice(ODD_VALUES))
 
 
-@pytest.mark.parametrize("game", ["tock", "jokers"])
+@pytest.mark.parametrize("game", ["tock", "jokers", "family"])
 def test_a_mangled_position_is_refused_in_a_line_or_plays_on_soundly(game):
     accepted = 0
     for rng, games in moments(game, range(50), 16):

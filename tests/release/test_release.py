@@ -73,7 +73,10 @@ def test_a_run_that_was_stopped_half_way_resumes(tmp_path):
 
 def test_stored_records_replay_and_are_written_alike():
     path = FILES / "games.jsonl"
-    assert [record.line() for record in read_records(path)] == path.read_text().splitlines(keepends=True)
+    for record, line in zip(read_records(path), path.read_text().splitlines(keepends=True), strict=True):
+        stored, now = json.loads(line)["rules"], record.rules.options()
+        assert stored.items() <= now.items()  # later options are written too
+        assert record.line() == line.replace(json.dumps(stored), json.dumps(now))
 
 
 def test_a_saved_table_goes_on_where_it_was(tmp_path):

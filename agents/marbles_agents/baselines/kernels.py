@@ -4,16 +4,21 @@ from typing import Any
 
 import numpy as np
 
-from marbles_envs.engine.board import marbles_to_go
-from marbles_envs.engine.course import list_legal, list_plain_moves, move_marbles
+from marbles_envs.engine.board import counted_spot, marbles_to_go
+from marbles_envs.engine.course import list_legal
 from marbles_envs.engine.dealing import GOLDEN, below, cards_held
 from marbles_envs.engine.encoding import decode, offers_only
 from marbles_envs.engine.intrinsics import copy, on_stack
+from marbles_envs.engine.moves.listing import list_plain_moves, move_marbles
+from marbles_envs.engine.rounds import receiver_of
 from marbles_envs.engine.structs import (
     BASE,
     CENTRE,
+    LEAP,
     MAX_MOVES,
     NONE,
+    PART,
+    SWAP,
     Array,
     Board,
     Game,
@@ -25,7 +30,7 @@ from marbles_envs.engine.structs import (
     new_moves,
     struct,
 )
-from marbles_envs.rules.cards import RANKS, SEVEN
+from marbles_envs.rules.cards import RANKS
 from marbles_envs.util.compiling import inline, inner, kernel
 
 from ..measures.distance import Distances, quick_gain, stake, turns_to_go
@@ -41,6 +46,7 @@ WEIGHTS = struct(
     stuck="f8",  # a card in a hand that has no move left
     keep=("f8", (RANKS,)),  # holding each card
     keep_out="f8",  # still being able to bring a marble out
+    gift="f8",  # a turn that the partner could gain with a card that it is given
 )
 SHORTLIST, MARGIN = 3, 3.0  # only the best few by progress, if this near the best, are judged in full
 WIN = 1e6
@@ -75,7 +81,7 @@ def cards_after(game: Game, cards: int, move: Move) -> int:
 def _greedy(tables: Tables, game: Game, moves: Moves, mask: Array) -> int:
     """The move that leaves the team's marbles furthest along, in holes."""
     after, best, most = new_board(), NONE, -1
-    centre = tables.spot_of[0, tables.corners[2]]
+    centre = tables.spot_of[0, tables.corners[tables.players // 2]]
     for index in range(moves.count):
         move = moves.items[index]
         copy(after, game.board)
@@ -83,8 +89,11 @@ def _greedy(tables: Tables, game: Game, moves: Moves, mask: Array) -> int:
         holes = int(after.steps_left)
         for colour in range(0, tables.players, tables.teams):
             for slot in range(tables.marbles):
-                spot = after.spots[colour, slot]
-                holes += centre if spot > tables.last_spot else spot + 8 * (spot > 0) + 8 * (spot > tables.track)
+                spot = counted_spot(tables, after, colour, after.spots[colour, slot])
+                if spot > tables.last_spot:
+                    holes += centre if spot == tables.last_spot + 1 else 8
+                else:
+                    holes += spot + 8 * (spot > 0) + 8 * (spot > tables.track)
         if holes > most and mask[move.action]:
             best, most = move.action, holes
     return best
@@ -118,7 +127,7 @@ def _outlook_score(tables: Tables, distances: Distances, weights: Any, odds: Odd
     if cards == 0:
         return score
     list_plain_moves(tables, after, 0, cards, moves)
-    flexible = cards & (1 << SEVEN | 1 << tables.target_card)
+    flexible = cards & (tables.cards_with[PART] | tables.cards_with[SWAP] | tables.cards_with[LEAP])
     best, brings_out = 0.0 if flexible or moves.count == 0 else -np.inf, False
     for index in range(moves.count):
         saved, landing = quick_gain(tables, distances, after, moves.items[index])
@@ -128,6 +137,30 @@ def _outlook_score(tables: Tables, distances: Distances, weights: Any, odds: Odd
         for card in range(RANKS):
             score -= weights.stuck * (cards >> card & 1)
     return score + weights.next_gain * best + weights.keep_out * brings_out
+
+
+@inner
+def _best_gain(tables: Tables, distances: Distances, board: Board, seat: int, cards: int) -> float:
+    """The turns that a seat's best plain move with these cards gains, or 0."""
+    best, moves = 0.0, new_moves()
+    list_plain_moves(tables, board, seat, cards, moves)
+    for index in range(moves.count):
+        saved, landing = quick_gain(tables, distances, board, moves.items[index])
+        best = max(best, saved + landing)
+    return best
+
+
+@inner
+def _expert_gift(tables: Tables, distances: Distances, weights: Any, game: Game, moves: Moves, mask: Array) -> int:
+    """The card that does most for the partner, less what the rest of its own hand can no longer do."""
+    cards, best, best_score = cards_held(game, 0), NONE, -np.inf
+    for index in range(moves.count):
+        move = moves.items[index]
+        score = weights.gift * _best_gain(tables, distances, game.board, receiver_of(tables, 0), 1 << move.card)
+        score += _best_gain(tables, distances, game.board, 0, cards_after(game, cards, move))
+        if score > best_score and mask[move.action]:
+            best, best_score = move.action, score
+    return best
 
 
 @inner
@@ -176,7 +209,9 @@ def choose_scripted(
             return row
         if len(actions) == 0:
             continue
-        if len(weights):
+        if len(weights) and game.giving:
+            actions[row] = _expert_gift(tables, distances[0], weights[0], game, moves, masks[row])
+        elif len(weights):
             actions[row] = _expert(tables, distances[0], weights[0], game, moves, masks[row])
         else:
             actions[row] = _greedy(tables, game, moves, masks[row])

@@ -5,11 +5,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from marbles_envs import Rules
-from marbles_envs.engine.board import is_home, marbles_to_go
-from marbles_envs.engine.course import list_plain_moves, move_marbles
+from marbles_envs.engine.board import counted_spot, is_home, marbles_to_go
 from marbles_envs.engine.dealing import all_unseen, unseen
 from marbles_envs.engine.intrinsics import copy, on_stack
-from marbles_envs.engine.moves.tock import reach
+from marbles_envs.engine.moves.listing import list_plain_moves, move_marbles
+from marbles_envs.engine.rounds import card_got, receiver_of
 from marbles_envs.engine.structs import (
     BACKWARD,
     BASE,
@@ -18,7 +18,7 @@ from marbles_envs.engine.structs import (
     FOLD,
     MAX_PLAYERS,
     NONE,
-    TOCK,
+    PASS_NONE,
     Array,
     Board,
     Game,
@@ -28,10 +28,10 @@ from marbles_envs.engine.structs import (
     new_moves,
     struct,
 )
-from marbles_envs.rules.cards import RANKS, SEVEN
+from marbles_envs.rules.cards import RANKS
 from marbles_envs.util.compiling import inline, inner
 
-from ..measures.distance import PER_TURN, Distances, quick_gain, rank_of, stake
+from ..measures.distance import PER_TURN, Distances, gap_ahead, quick_gain, rank_of, stake, target_spot
 from ..measures.threats import ODDS, Odds, count_odds, landing_chances
 from .feature_set import FeatureSet, Sizes, describing
 
@@ -43,6 +43,8 @@ FIRST_GAIN, LATER_GAIN, LANDING, PLAYABLE, NO_MOVE, STRANDED, ENTERS, ENTERED, W
 PLAN = 9
 MOVE_FACTS = 16
 MOVE_SIZE = RANKS + MOVE_FACTS + 3 * MEASURES + 2 + PLAN + 3
+# Under rules with an exchange: whether it is going on, and the two gifts; and what a gift would do for the partner.
+_EXCHANGE_SIZE, _GIFT_SIZE = 2 + 2 * RANKS, PLAN
 
 _SURVEY = struct(of=("f4", (MAX_PLAYERS, MEASURES)))
 _new_survey = on_stack(_SURVEY)
@@ -55,7 +57,8 @@ Hand: TypeAlias = Any
 
 def sizes(rules: Rules) -> Sizes:
     position = rules.players * (MEASURES + rules.marbles + 3) + 3 * RANKS + 2 * PLAN + 4
-    return Sizes(position, MOVE_SIZE, hidden=(rules.players - 1) * (RANKS + PLAN))
+    position += rules.players * rules.fresh_matters + _EXCHANGE_SIZE * rules.exchange
+    return Sizes(position, MOVE_SIZE + _GIFT_SIZE * rules.exchange, hidden=(rules.players - 1) * (RANKS + PLAN))
 
 
 @inner
@@ -66,9 +69,10 @@ def _survey(tables: Tables, distances: Distances, odds: Odds, board: Board, surv
         door = tables.marbles
         for slot in range(tables.marbles):
             spot, rank = board.spots[colour, slot], rank_of(tables, board, colour, slot)
-            turns += distances.turns[rank, spot]
-            patient += distances.patient[rank, spot]
-            holes += distances.holes[rank, spot]
+            counted = counted_spot(tables, board, colour, spot)
+            turns += distances.turns[rank, counted]
+            patient += distances.patient[rank, counted]
+            holes += distances.holes[rank, counted]
             hole = tables.hole_of[colour, spot]
             if hole == BASE:
                 in_base += 1
@@ -80,12 +84,12 @@ def _survey(tables: Tables, distances: Distances, odds: Odds, board: Board, surv
             at_stake = stake(tables, distances, board, colour, spot)
             foe, friend = landing_chances(tables, odds, board, colour, hole)
             risk += foe * at_stake
-            lift += friend * distances.turns[rank, spot]
-            entry += distances.entry[tables.marbles - max(door, 1), spot] * (door > 0)
-            near += distances.entry[0, spot] > 0
+            lift += friend * distances.turns[rank, counted]
+            entry += distances.entry[tables.marbles - max(door, 1), counted] * (door > 0)
+            near += distances.entry[0, counted] > 0
             exposed = max(exposed, at_stake)
-            if tables.game == TOCK:
-                free = 15 if hole == CENTRE else reach(tables, board, colour, spot)
+            if tables.passing == PASS_NONE:
+                free = 15 if hole == CENTRE else gap_ahead(tables, board, colour, spot)
             else:
                 free = min(15, (board.spots[colour, slot - 1] if slot else tables.last_spot + 1) - spot - 1)
             room += free
@@ -105,10 +109,10 @@ def _plan(tables: Tables, distances: Distances, board: Board, seat: int, hand: H
         plan[index] = 0
     cards = size = 0
     for card in range(RANKS):
-        if card != SEVEN and (card != tables.target_card or tables.forward[card]):
+        if tables.plain_cards >> card & 1:
             cards |= (hand.counts[card] > 0) << card
             size += hand.counts[card]
-    for ply in range(min(size, 4 if tables.game == TOCK else 2)):
+    for ply in range(min(size, 2 if tables.draws else 4)):
         list_plain_moves(tables, future if ply else board, seat, cards, moves)
         if moves.count == 0:
             plan[NO_MOVE], plan[STRANDED] = ply == 0, size - ply
@@ -166,7 +170,8 @@ def describe_position(tables: Tables, distances: Distances, game: Game, notes: N
     for seat in range(tables.players):
         at = _put(out, at, survey.of[seat])
         for slot in range(tables.marbles):
-            out[at + slot] = distances.turns[rank_of(tables, board, seat, slot), board.spots[seat, slot]] * PER_TURN
+            spot = counted_spot(tables, board, seat, board.spots[seat, slot])
+            out[at + slot] = distances.turns[rank_of(tables, board, seat, slot), spot] * PER_TURN
         at += tables.marbles
         out[at] = game.hand_sizes[seat] / 3
         out[at + 1] = game.passed[seat]
@@ -187,13 +192,23 @@ def describe_position(tables: Tables, distances: Distances, game: Game, notes: N
     at += PLAN
     out[at], out[at + 1] = game.round / tables.rounds, game.round == tables.rounds - 1 and tables.rounds > 1
     out[at + 2], out[at + 3] = board.steps_left / 3, board.steps_left > 0
+    at += 4
+    for seat in range(tables.players * tables.fresh_matters):
+        out[at] = board.fresh >> seat & 1
+        at += 1
+    if tables.exchange:
+        out[at], out[at + 1] = game.giving, game.gift_held[0]
+        for card in range(RANKS):
+            out[at + 2 + card] = game.gave[0] == 1 + card
+            out[at + 2 + RANKS + card] = card_got(tables, game, 0) == 1 + card
 
 
 @inline
 def _state_facts(tables: Tables, distances: Distances, game: Game, move: Move, after: Board, out: Array) -> None:
     """MOVE_FACTS values about the marble that moves."""
     colour, board = move.colour, game.board
-    origin, target = tables.spot_of[colour, move.origin], tables.spot_of[colour, move.target]
+    origin = counted_spot(tables, board, colour, tables.spot_of[colour, move.origin])
+    target = target_spot(tables, move)
     rank = min(board.at_home[colour], tables.marbles - 1)
     out[0], out[1] = move.kind == FOLD or move.kind == DISCARD, move.kind == BACKWARD
     out[2], out[3] = move.origin == BASE and move.target != BASE, is_home(tables, move.origin)
@@ -201,7 +216,7 @@ def _state_facts(tables: Tables, distances: Distances, game: Game, move: Move, a
     out[6], out[7] = colour != 0, after.steps_left / 3
     out[8], out[9] = after.steps_left > 0, move.steps / 7
     out[10], out[11] = distances.holes[rank, origin] * PER_TURN, distances.holes[rank, target] * PER_TURN
-    out[12], out[13] = origin == tables.start_spot, 0 < target <= tables.start_spot
+    out[12], out[13] = origin == tables.fresh_spot, 0 < target <= tables.start_spot % tables.track
     out[14], out[15] = tables.leads_to_centre[move.target], marbles_to_go(tables, after, 0) == 0
 
 
@@ -236,6 +251,11 @@ def describe_move(
     if tables.open_hands and tables.teams < tables.players:
         _plan_hand(tables, distances, game, after, tables.teams, NONE, hand)
         out[at + 1], out[at + 2] = hand.plan[FIRST_GAIN] + hand.plan[LATER_GAIN], hand.plan[NO_MOVE]
+    if tables.exchange:
+        for card in range(RANKS):
+            hand.counts[card] = game.giving and card == spent
+        _plan(tables, distances, after, receiver_of(tables, 0), hand)
+        _put(out, MOVE_SIZE, hand.plan)
 
 
 @inner

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from marbles_envs import Rules
-from marbles_envs.engine.course import list_legal, move_marbles
+from marbles_envs.engine.course import list_legal
 from marbles_envs.engine.encoding import decode
 from marbles_envs.engine.intrinsics import copy, on_stack
-from marbles_envs.engine.structs import MAX_MOVES, Array, new_board, new_game, new_moves
+from marbles_envs.engine.moves.listing import move_marbles
+from marbles_envs.engine.structs import Array, new_board, new_game, new_moves
 from marbles_envs.engine.tables import tables_for
 from marbles_envs.games import Games, checked_observations, refuse_row
 from marbles_envs.layout import layout_for
@@ -106,7 +107,7 @@ class _Compiled(Describer):
         pieces: list[tuple[Array, Array, Array]] = []
         done = 0
         while not pieces or done < len(observations):  # again only if there are unusually many moves
-            room = with_moves * ((len(observations) - done) * _USUAL_MOVES + MAX_MOVES)
+            room = with_moves * ((len(observations) - done) * _USUAL_MOVES + int(tables[0]["most_moves"][0]))
             moves = np.empty((room, sizes.move), np.float32)
             owners, actions = np.empty((2, room), np.int64)
             outputs = positions[done:], moves, owners, actions, _NO_FLOATS

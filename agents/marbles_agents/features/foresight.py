@@ -3,7 +3,7 @@
 from typing import Any, TypeAlias
 
 from marbles_envs import InputError, Rules
-from marbles_envs.engine.course import list_moves, move_marbles
+from marbles_envs.engine.moves.listing import list_moves, move_marbles
 from marbles_envs.engine.structs import (
     NONE,
     PART,
@@ -43,8 +43,8 @@ Notes: TypeAlias = Any
 
 
 def _sizes(rules: Rules) -> Sizes:
-    if rules.game != "tock":
-        raise InputError(f"foresight is for tock only. Leave it out for {rules}")
+    if rules.game != "tock" or not rules.of_first_release:  # the tock champion rests on it, so it is frozen
+        raise InputError(f"foresight is for tock only, with its own cards and seats. Leave it out for {rules}")
     position, move, hidden = basic.sizes(rules)
     return Sizes(position + POSITION_SIZE, move + MOVE_SIZE, hidden + HIDDEN_SIZE)
 

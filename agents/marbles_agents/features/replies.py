@@ -2,11 +2,25 @@
 
 from typing import Any, TypeAlias
 
-from marbles_envs.engine.board import is_home, seat_after
+from marbles_envs.engine.board import is_home, members_moved, seat_after
 from marbles_envs.engine.dealing import unseen
 from marbles_envs.engine.intrinsics import copy, on_stack
-from marbles_envs.engine.moves.tock import colours_moved, list_marble_moves
-from marbles_envs.engine.structs import BASE, MAX_MARBLES, NONE, Array, Board, Game, Tables, new_moves, struct
+from marbles_envs.engine.moves.listing import offer_counts
+from marbles_envs.engine.moves.steps import offer_runs
+from marbles_envs.engine.structs import (
+    BASE,
+    FORWARD,
+    MAX_MARBLES,
+    NONE,
+    Array,
+    Board,
+    Game,
+    Moves,
+    Tables,
+    new_moves,
+    struct,
+)
+from marbles_envs.engine.ways import COUNTING, STEPPING, add_way, add_ways_of, new_ways
 from marbles_envs.rules.cards import JACK, RANKS
 from marbles_envs.util.compiling import inline, inner
 
@@ -63,13 +77,30 @@ def _merge(options: Options, more: Options) -> None:
         options.best[card] = max(options.best[card], more.best[card])
 
 
+@inline
+def _list_marble_moves(tables: Tables, board: Board, colour: int, spot: int, moves: Moves) -> None:
+    """What each card could do with one marble, a swap aside, and whether or not a 7 could then be finished."""
+    ways = new_ways()
+    moves.count = 0
+    for gait in range(COUNTING, STEPPING + 1, STEPPING - COUNTING):
+        ways.count = 0
+        if spot:
+            add_ways_of(tables, board, colour, colour, slot_on(tables, board, colour, spot), 0, gait, ways)
+        else:
+            add_way(ways, colour, BASE, 0, 0)
+        for index in range(ways.count):
+            if gait == COUNTING:
+                offer_counts(tables, board, ways.items[index], FORWARD, -1, moves)
+            else:
+                offer_runs(tables, board, ways.items[index], 7, moves)
+
+
 @inner
 def _marble_options(tables: Tables, distances: Distances, board: Board, colour: int, spot: int, out: Options) -> None:
     moves, origin = new_moves(), tables.hole_of[colour, spot]
     turns = distances.turns[rank_on(tables, board, colour, spot)]
     _clear(out)
-    moves.count = 0
-    list_marble_moves(tables, board, colour, origin, moves)
+    _list_marble_moves(tables, board, colour, spot, moves)
     for index in range(moves.count):
         move = moves.items[index]
         harm = side_gain(tables, distances, board, move)
@@ -169,7 +200,7 @@ def seat_options(
     _consider_swaps(tables, distances, board, colours)
     copy(seats, colours)
     for seat in range(SEATS):
-        if colours_moved(tables, board, seat) == 2:
+        if members_moved(tables, board, seat, False) > 1:
             _merge(seats.of[seat], colours.of[seat_after(tables, seat, 2)])
 
 

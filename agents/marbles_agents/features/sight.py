@@ -4,11 +4,12 @@ A set of holes is the bits of one integer. Holes may share a bit, which only cos
 """
 
 from marbles_envs.engine.board import is_home
-from marbles_envs.engine.moves.tock import reach
 from marbles_envs.engine.structs import BASE, CENTRE, NONE, Board, Tables
 from marbles_envs.util.compiling import inline, inner
 
-SEATS = 4
+from ..measures.distance import gap_ahead
+
+SEATS, _BACK = 4, 4  # tock's seats, and its backward count
 EVERYWHERE = -1  # as a marble's sight or as a move's changes: nothing can be used again
 _BITS = 62
 
@@ -26,8 +27,11 @@ def sight_of(tables: Tables, board: Board, colour: int, spot: int) -> int:
         return _bit(tables.hole_of[colour, tables.start_spot])
     if origin == CENTRE:
         return EVERYWHERE
-    sight, longest = 0, max(reach(tables, board, colour, spot), min(7, tables.last_spot - spot))  # a 7 clears its way
-    for ahead in range(0 if is_home(tables, origin) else -tables.back_steps, longest + 1):
+    sight, longest = (
+        0,
+        max(gap_ahead(tables, board, colour, spot), min(7, tables.last_spot - spot)),
+    )  # a 7 clears its way
+    for ahead in range(0 if is_home(tables, origin) else -_BACK, longest + 1):
         hole = tables.hole_of[colour, spot + ahead + (tables.track if spot + ahead < 1 else 0)]
         sight |= _bit(hole) | _bit(CENTRE) * tables.leads_to_centre[hole]
     return sight

@@ -3,10 +3,11 @@
 import numpy as np
 
 from marbles_envs.engine.board import marbles_to_go
-from marbles_envs.engine.course import list_legal, move_marbles
+from marbles_envs.engine.course import list_legal
 from marbles_envs.engine.dealing import GOLDEN, mix
 from marbles_envs.engine.encoding import decode, offers_only
 from marbles_envs.engine.intrinsics import copy
+from marbles_envs.engine.moves.listing import move_marbles
 from marbles_envs.engine.structs import NONE, Array, Board, Tables, new_board, new_game, new_moves
 from marbles_envs.engine.tables import tables_for
 from marbles_envs.games import Games

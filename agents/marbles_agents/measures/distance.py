@@ -6,18 +6,20 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from marbles_envs import Rules
-from marbles_envs.engine.board import clear, shift
-from marbles_envs.engine.course import list_moves
+from marbles_envs.engine.board import clear, counted_spot, shift
+from marbles_envs.engine.moves.listing import list_moves
+from marbles_envs.engine.moves.out import make_fresh
 from marbles_envs.engine.structs import (
+    ALONG,
     BASE,
     CENTRE,
-    DISCARD,
     FOLD,
-    JOKERS,
     MAX_MARBLES,
     NONE,
+    OUT,
     PART,
     SPOTS,
+    SWEEP,
     Array,
     Board,
     Move,
@@ -35,24 +37,35 @@ _TABLE = ("f4", (MAX_MARBLES, SPOTS))
 DISTANCES = struct(turns=_TABLE, patient=_TABLE, holes=_TABLE, entry=_TABLE)
 Distances: TypeAlias = Any
 _WAIT, _PATIENT_WAIT = 0.5, 0.1
+_MOST_TARGETS = 8 * 70  # of a wild card, by each way out of the centre
+LONGEST_LOOK = 15
 PER_TURN = 0.2  # turns are scaled to about the size of the other features
+
+
+@inline
+def target_spot(tables: Tables, move: Move) -> int:
+    return tables.fresh_spot if move.kind == OUT else tables.spot_of[move.colour, move.target]
 
 
 @kernel
 def _lone_moves(table_array: Array, targets: Array) -> None:
     """Ask the engine where each card takes a lone marble: `targets[spot, card]` gets the spots."""
     tables, board, moves = table_array[0], new_board(), new_moves()
-    for spot in range(tables.last_spot + 1 + tables.centre):
+    for spot in range(len(targets)):
+        if spot == tables.last_spot + 1 and not tables.centre:
+            continue
+        hole = tables.hole_of[0, tables.start_spot if spot == tables.fresh_spot else spot]
         clear(board)
-        shift(tables, board, 0, BASE, tables.hole_of[0, spot])
+        shift(tables, board, 0, BASE, hole)
+        if spot == tables.fresh_spot:
+            make_fresh(tables, board, 0)
         for card in range(RANKS):
             list_moves(tables, board, 0, 1 << card, moves)
             found = 0
             for index in range(moves.count):
                 move = moves.items[index]
-                whole = move.kind != FOLD and move.kind != DISCARD and (move.kind != PART or move.steps == 7)
-                if whole and move.origin == tables.hole_of[0, spot]:
-                    targets[spot, card, found] = tables.spot_of[0, move.target]
+                if move.kind < FOLD and (move.kind != PART or move.steps == 7) and move.origin == hole:
+                    targets[spot, card, found] = target_spot(tables, move)
                     found += 1
 
 
@@ -70,9 +83,10 @@ def _expected_turns(targets: Array, shares: Array, goal: int, wait: float) -> Ar
 def distances_for(rules: Rules) -> Array:
     """One DISTANCES struct, in an array."""
     tables, last = tables_for(rules), rules.track + rules.marbles
-    spots = np.arange(last + 2)
-    targets = np.full((len(spots), RANKS, 4), NONE)
+    spots = np.arange(max(last + 1, tables[0]["fresh_spot"]) + 1)
+    targets = np.full((len(spots), RANKS, _MOST_TARGETS), NONE, np.int16)
     _lone_moves(tables, targets)
+    targets = targets[..., (targets != NONE).any(axis=(0, 1))]
     shares = tables[0]["copies"] / tables[0]["copies"].sum()
     distances = np.zeros(1, DISTANCES)
     for rank in range(rules.marbles):
@@ -80,7 +94,8 @@ def distances_for(rules: Rules) -> Array:
         taken = (spots > goal) & (spots <= last)
         allowed = np.where((targets > goal) & (targets <= last), NONE, targets)
         holes = (goal - spots).astype(float)
-        holes[[0, -1]] = goal + 4, rules.marbles - rank + rules.section - rules.corner
+        holes[[0, last + 1]] = goal + 4, rules.marbles - rank + rules.section - rules.corner
+        holes[last + 2 :] = goal
         values = {
             "turns": _expected_turns(allowed, shares, goal, _WAIT),
             "patient": _expected_turns(allowed, shares, goal, _PATIENT_WAIT),
@@ -105,7 +120,8 @@ def rank_of(tables: Tables, board: Board, colour: int, slot: int) -> int:
 def turns_to_go(tables: Tables, distances: Distances, board: Board, colour: int) -> float:
     total = 0.0
     for slot in range(tables.marbles):
-        total += distances.turns[rank_of(tables, board, colour, slot), board.spots[colour, slot]]
+        spot = counted_spot(tables, board, colour, board.spots[colour, slot])
+        total += distances.turns[rank_of(tables, board, colour, slot), spot]
     return total
 
 
@@ -113,7 +129,7 @@ def turns_to_go(tables: Tables, distances: Distances, board: Board, colour: int)
 def stake(tables: Tables, distances: Distances, board: Board, colour: int, spot: int) -> float:
     """The turns that a marble outside its home loses by going back to base."""
     rank = board.at_home[colour]
-    return distances.turns[rank, 0] - distances.turns[rank, spot]
+    return distances.turns[rank, 0] - distances.turns[rank, counted_spot(tables, board, colour, spot)]
 
 
 @inline
@@ -135,26 +151,42 @@ def _landing_gain(tables: Tables, distances: Distances, board: Board, colour: in
     lost = stake(tables, distances, board, other, tables.spot_of[other, hole])
     if tables.team_of[other] != tables.team_of[colour]:
         return lost / (tables.teams - 1)
-    return (stake(tables, distances, board, other, tables.track) if tables.game == JOKERS else 0.0) - lost
+    return (stake(tables, distances, board, other, tables.track) if tables.bumps else 0.0) - lost
+
+
+@inline
+def _passing_gain(tables: Tables, distances: Distances, board: Board, move: Move, gain: float) -> float:
+    """`gain`, and the turns that a sweep or a run of steps gains by the marbles on its way."""
+    first = tables.spot_of[move.colour, move.first]
+    for spot in range(first, first + move.steps - 1):
+        lap = tables.track * (spot > tables.track and move.route != ALONG)
+        gain += _landing_gain(tables, distances, board, move.colour, tables.hole_of[move.colour, spot - lap])
+    return gain
 
 
 @inline
 def quick_gain(tables: Tables, distances: Distances, board: Board, move: Move) -> tuple[float, float]:
-    """The turns that a plain move saves its marble, and gains by what it lands on. An estimate: nothing is moved."""
+    """The turns that a plain move saves its marble, and gains by what it hits. An estimate: nothing is moved."""
     colour = move.colour
     origin = tables.spot_of[colour, move.origin]
-    rank = rank_on(tables, board, colour, origin)
-    saved = distances.turns[rank, origin] - distances.turns[rank, tables.spot_of[colour, move.target]]
-    return saved, _landing_gain(tables, distances, board, colour, move.target)
+    turns = distances.turns[rank_on(tables, board, colour, origin)]
+    saved = turns[counted_spot(tables, board, colour, origin)] - turns[target_spot(tables, move)]
+    hits = _landing_gain(tables, distances, board, colour, move.target)
+    return saved, _passing_gain(tables, distances, board, move, hits) if move.kind == SWEEP else hits
 
 
 @inline
 def side_gain(tables: Tables, distances: Distances, board: Board, move: Move) -> float:
-    """The turns that a tock move gains its team by the marbles that it knocks off, which each step of a 7 may do."""
-    colour = move.colour
-    gain = _landing_gain(tables, distances, board, colour, move.target)
-    if move.kind == PART:
-        first = tables.spot_of[colour, move.first]
-        for spot in range(first, first + move.steps - 1):
-            gain += _landing_gain(tables, distances, board, colour, tables.hole_of[colour, spot])
-    return gain
+    """The turns that a move gains its team by the marbles that it knocks off, which each of seven steps may do."""
+    gain = _landing_gain(tables, distances, board, move.colour, move.target)
+    return _passing_gain(tables, distances, board, move, gain) if move.kind == PART else gain
+
+
+@inline
+def gap_ahead(tables: Tables, board: Board, colour: int, spot: int) -> int:
+    """How far it is from `spot` to the next marble, or to the end of the home, as far as LONGEST_LOOK."""
+    limit = min(LONGEST_LOOK, tables.last_spot - spot)
+    for count in range(1, limit):
+        if board.colour_at[tables.hole_of[colour, spot + count]] != NONE:
+            return count
+    return limit

@@ -2,19 +2,36 @@
 
 from typing import Any, TypeAlias
 
-from marbles_envs.engine.board import any_in_base, seat_after
+from marbles_envs.engine.board import any_in_base, counted_spot, lowest_bit, seat_after
 from marbles_envs.engine.dealing import all_unseen, unseen
 from marbles_envs.engine.intrinsics import on_stack
-from marbles_envs.engine.moves.tock import LONGEST_MOVE
-from marbles_envs.engine.structs import CENTRE, MAX_PLAYERS, NONE, TOCK, Board, Game, Tables, struct
-from marbles_envs.rules.cards import RANKS, SEVEN
+from marbles_envs.engine.landing import is_guarded
+from marbles_envs.engine.structs import (
+    BACKWARD,
+    CENTRE,
+    FORWARD,
+    MAX_PLAYERS,
+    NONE,
+    OUT,
+    PART,
+    PASS_NONE,
+    SWEEP,
+    Board,
+    Game,
+    Tables,
+    struct,
+)
+from marbles_envs.rules.cards import RANKS
+from marbles_envs.rules.powers import LONGEST_COUNT
 from marbles_envs.util.compiling import inline, inner
 
+_SEVEN_COUNTS = 0b11111110
 ODDS = struct(
-    forward=("f8", (LONGEST_MOVE + 2,)),  # the chance that an unseen card goes this far
-    backward="f8",
+    forward=("f8", (LONGEST_COUNT + 1,)),  # the chance that an unseen card goes this far
+    backward=("f8", (LONGEST_COUNT + 1,)),
     out="f8",
     longest="i8",
+    backward_counts="i8",  # one bit for each
     cards=("f8", (MAX_PLAYERS,)),  # how many cards may soon move this colour
 )
 Odds: TypeAlias = Any
@@ -24,21 +41,25 @@ new_odds = on_stack(ODDS)
 @inner
 def count_odds(tables: Tables, game: Game, odds: Odds) -> None:
     total = 1 + all_unseen(tables, game, 0)
-    for count in range(LONGEST_MOVE + 2):
-        odds.forward[count] = 0
-    odds.out = odds.longest = 0
+    for count in range(LONGEST_COUNT + 1):
+        odds.forward[count] = odds.backward[count] = 0
+    odds.out = odds.longest = odds.backward_counts = 0
     for card in range(RANKS):
         share = unseen(tables, game, 0, card) / total
-        odds.forward[tables.forward[card]] += share
-        odds.out += share * tables.brings_out[card]
-        odds.longest = max(odds.longest, tables.forward[card])
-        if card == tables.back_card:
-            odds.backward = share
-        if card == SEVEN:
-            for count in range(1, 8):
-                odds.forward[count] += share
+        odds.out += share * (tables.cards_with[OUT] >> card & 1)
+        counts = tables.counts[FORWARD, card] | tables.counts[SWEEP, card]
+        counts |= _SEVEN_COUNTS * (tables.cards_with[PART] >> card & 1)
+        while counts:
+            odds.forward[lowest_bit(counts)] += share
+            odds.longest = max(odds.longest, lowest_bit(counts))
+            counts &= counts - 1
+        counts = int(tables.counts[BACKWARD, card])
+        odds.backward_counts |= counts
+        while counts:
+            odds.backward[lowest_bit(counts)] += share
+            counts &= counts - 1
     for seat in range(tables.players):
-        if tables.game == TOCK:  # an empty hand is a danger only if a new deal is near
+        if not tables.draws:  # an empty hand is a danger only if a new deal is near
             odds.cards[seat] = game.hand_sizes[seat] or 2 * (game.hand_sizes[0] <= 1)
         else:  # whoever discarded has, in effect, only the card that it will draw
             odds.cards[seat] = 1.5 if game.passed[seat] else game.hand_sizes[seat] + 1
@@ -53,8 +74,10 @@ def _chance(expected: float) -> float:
 @inline
 def landing_chances(tables: Tables, odds: Odds, board: Board, colour: int, hole: int) -> tuple[float, float]:
     """The chances that an opponent, and that a partner, holds a card to land on this marble outside its home."""
-    team, blocking = tables.team_of[colour], tables.game == TOCK
+    team, blocking = tables.team_of[colour], tables.passing == PASS_NONE
     foes = friends = 0.0
+    if is_guarded(tables, board, hole):
+        return foes, friends
     if hole == CENTRE:
         for other in range(tables.players):
             if tables.team_of[other] != team and board.spots[other, board.at_home[other] % tables.marbles] > 0:
@@ -70,17 +93,21 @@ def landing_chances(tables: Tables, odds: Odds, board: Board, colour: int, hole:
         other = board.colour_at[behind]
         if other == NONE:
             continue
-        if tables.spot_of[other, behind] + count <= tables.track:
+        spot = counted_spot(tables, board, other, tables.spot_of[other, behind])
+        if spot + count <= tables.track or spot > tables.last_spot:
             expected = odds.forward[count] * odds.cards[other]
             foes += expected * (tables.team_of[other] != team)
             friends += expected * (tables.team_of[other] == team and other != colour)
-        if blocking:
+        if blocking or is_guarded(tables, board, behind):
             break
-    ahead = hole + tables.back_steps
-    other = board.colour_at[ahead if ahead < tables.track else ahead - tables.track]
-    if other != NONE and other != colour:
-        foes += odds.backward * odds.cards[other] * (tables.team_of[other] != team)
-        friends += odds.backward * odds.cards[other] * (tables.team_of[other] == team)
+    counts = odds.backward_counts
+    while counts:
+        count = lowest_bit(counts)
+        counts &= counts - 1
+        other = board.colour_at[hole + count - tables.track * (hole + count >= tables.track)]
+        if other != NONE and other != colour:
+            foes += odds.backward[count] * odds.cards[other] * (tables.team_of[other] != team)
+            friends += odds.backward[count] * odds.cards[other] * (tables.team_of[other] == team)
     for places in range(1, tables.players):
         other = seat_after(tables, colour, places)
         if hole == tables.hole_of[other, tables.start_spot] and any_in_base(tables, board, other):

@@ -8,6 +8,7 @@ from typing import Any
 
 from marbles_envs import ENCODING_VERSION, InputError, Rules, load_rules
 from marbles_envs.engine.structs import Array
+from marbles_envs.layout import layout_for
 from marbles_envs.util import typed
 from marbles_envs.util.errors import blame, show
 
@@ -59,7 +60,8 @@ def read_stamp(about: object, own: FeatureSet | None = None) -> tuple[Rules, Fea
 
 def fits(trained: Rules, rules: Rules) -> bool:
     """Whether observations, actions and features are laid out alike under both."""
-    return all(getattr(trained, name) == getattr(rules, name) for name in _LAYOUT)
+    same_table = all(getattr(trained, name) == getattr(rules, name) for name in _LAYOUT)
+    return same_table and layout_for(trained).is_like(layout_for(rules))
 
 
 def check_fit(name: str, trained: Rules, rules: Rules) -> None:

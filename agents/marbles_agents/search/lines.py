@@ -7,7 +7,7 @@ from marbles_envs.engine.structs import NONE, Array
 from marbles_envs.games import Games, take_structs
 
 from ..agent import Agent, ValuedAgent
-from ..measures.race import race_chances
+from ..measures.race import counted_spots, race_chances
 from ..seated import Seated
 from ..value.agent import Master
 
@@ -81,5 +81,5 @@ def _judge(agent: Agent, games: Games) -> Array:
         movers_view = agent.win_chances(games.observe(rows)[0])
         chances[rows] = movers_view[np.arange(len(rows)), -games.to_move[rows] % teams]
     elif len(rows):
-        chances[rows] = race_chances(games.rules, games.state["board"]["spots"][rows])
+        chances[rows] = race_chances(games.rules, counted_spots(games.rules, games.state["board"])[rows])
     return chances

@@ -16,7 +16,7 @@ from marbles_envs.util import typed
 
 from ..agent import Agent, AgentError, ValuedAgent, observation_keys
 from ..baselines.scripted import refuse_mismatch
-from ..measures.race import race_chances
+from ..measures.race import counted_spots, race_chances
 from ..value.agent import Master
 from .lines import BATCH, LAPS, open_lines, play_lines
 from .worlds import sample_worlds
@@ -168,7 +168,7 @@ class SearchAgent(Agent):
         legal = np.argwhere(masks)
         for rows, actions in (part.T for part in np.split(legal, range(BATCH, len(legal), BATCH))):
             games = open_lines(self.rules, take_structs(worlds, rows), actions[:, None])
-            standings[rows, actions] = race_chances(self.rules, games.state["board"]["spots"])
+            standings[rows, actions] = race_chances(self.rules, counted_spots(self.rules, games.state["board"]))
         return standings
 
     def _world_seeds(self, observations: Array) -> Array:

@@ -3,7 +3,8 @@
 import numpy as np
 
 from marbles_envs import Rules
-from marbles_envs.engine.structs import DISCARD, MAX_CARDS, NONE, Array
+from marbles_envs.engine.structs import DISCARD, HAND, LEAP, MAX_CARDS, NONE, SWAP, Array
+from marbles_envs.engine.tables import tables_for
 from marbles_envs.games import Games, take_structs
 from marbles_envs.rules.cards import JOKER, RANKS
 
@@ -12,7 +13,7 @@ def sample_worlds(rules: Rules, observations: Array, seeds: Array) -> Array:
     """float32[rows, observation], uint64[rows, worlds] -> GAME[rows * worlds]. A seed also fixes every future card."""
     count = seeds.shape[1]
     state = Games.guessed(rules, np.repeat(observations, count, axis=0), seeds.ravel()).state
-    if rules.game == "jokers":
+    if not rules.deals:
         for seat in range(1, rules.players):
             rows = np.flatnonzero(state["passed"][::count, seat])
             if len(rows) and not (rules.open_hands and seat % rules.teams == 0):
@@ -25,17 +26,22 @@ def sample_worlds(rules: Rules, observations: Array, seeds: Array) -> Array:
 def _playable(rules: Rules, state: Array, seat: int) -> Array:
     """bool[games, cards]: what a seat that has just discarded cannot have held, judged by the board as it is now.
 
-    The Joker is left out: whether it can be played depends on the others' marbles, which have moved since.
+    Swaps and leaps are left out: they depend on the others' marbles, which have moved since. So is a Joker that may
+    have been kept by choice.
     """
     state["to_move"] = seat
-    state["board"]["steps_left"] = 0
+    state["board"]["steps_left"] = state["board"]["centre_locked"] = 0
     state["board"]["barred"] = NONE
-    state["hands"][:, seat] = np.arange(RANKS) != JOKER
-    legal = Games.of(rules, state).legal
-    moves = legal["items"][:, : legal["count"].max()]
-    game, index = np.nonzero((np.arange(moves.shape[1]) < legal["count"][:, None]) & (moves["kind"] != DISCARD))
+    cards_with = tables_for(rules)["cards_with"][0]
+    unsure = cards_with[SWAP] | cards_with[LEAP] | rules.joker_optional << JOKER
+    cards = np.flatnonzero(~unsure >> np.arange(RANKS) & 1)
     playable = np.zeros((len(state), RANKS), bool)
-    playable[game, moves["card"][game, index]] = True
+    for hand in np.split(cards, range(HAND, len(cards), HAND)):  # a game's list has room for one hand's moves
+        state["hands"][:, seat] = np.isin(np.arange(RANKS), hand)
+        legal = Games.of(rules, state).legal
+        moves = legal["items"][:, : legal["count"].max()]
+        game, index = np.nonzero((np.arange(moves.shape[1]) < legal["count"][:, None]) & (moves["kind"] != DISCARD))
+        playable[game, moves["card"][game, index]] = True
     return playable
 
 

@@ -1,4 +1,4 @@
-"""The trained policies that ship in the package, one for each preset."""
+"""The trained policies that ship in the package, one for each preset of the first release."""
 
 from pathlib import Path
 
@@ -12,6 +12,8 @@ from ..weights import train_command
 
 def champion_path(rules: Rules) -> Path | None:
     """The champion whose layout fits these rules, if one does."""
+    if not rules.of_first_release:
+        return None
     paths = (Path(__file__).with_name(f"{name}.safetensors") for name in PRESETS if fits(load_rules(name), rules))
     return next((path for path in paths if path.is_file()), None)
 
@@ -19,7 +21,9 @@ def champion_path(rules: Rules) -> Path | None:
 def needed_champion_path(rules: Rules) -> Path:
     path = champion_path(rules)
     if path is None:
-        raise InputError(f"no champion fits {rules}. Use expert, or train a policy with: {train_command(rules)}")
+        raise InputError(
+            f"no champion fits {rules}. Use master or expert, or train a policy with: {train_command(rules)}"
+        )
     return path
 
 

@@ -73,7 +73,7 @@ def _judge_observations(
                     best = index
         actions[row] = NONE if best == NONE else moves.items[best].action
         if len(chances):
-            softmax(verdict.logits[max(best, 0)], tables.teams, chances[row])
+            softmax(verdict.logits, tables.teams, chances[row])
     return NONE
 
 

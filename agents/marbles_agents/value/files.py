@@ -15,6 +15,7 @@ from .weights import Weights
 
 FORMAT_VERSION = INPUTS_VERSION = 1
 KIND = "master"
+_MOST_NAMED = 4  # options in a notice
 
 
 @dataclass(frozen=True)
@@ -53,10 +54,11 @@ def read_master(where: str | os.PathLike[str]) -> MasterFile:
 
 
 def check_fit(name: str, mixture: Mixture, rules: Rules) -> None:
-    """Refuse another game or table, and give notice of house rules that it has never met."""
+    """Refuse another table or a far-off game, and give notice of house rules that it has never met."""
     if not mixture.fits(rules):
         command = train_command(rules, "--algorithm td")
         raise InputError(f"it was trained for {mixture.rules}, and cannot play {rules}. Train one with: {command}")
     if strange := mixture.strange_options(rules):
-        notice = f"{name} has never played with this {' or '.join(strange)}. It plays {rules}, but maybe less well"
-        warnings.warn(notice, stacklevel=2)
+        named = [*strange[: _MOST_NAMED - 1], "others"] if len(strange) > _MOST_NAMED else strange
+        notice = f"{name} was trained for {mixture.rules.game}, and has never played with this {' or '.join(named)}"
+        warnings.warn(f"{notice}. It plays {rules}, but maybe less well", stacklevel=2)

@@ -16,9 +16,23 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from marbles_envs import Rules
-from marbles_envs.engine.structs import MAX_HAND, MAX_MARBLES, MAX_PLAYERS, SPOTS, Array, struct
+from marbles_envs.engine.structs import (
+    BACKWARD,
+    FORWARD,
+    LEAP,
+    MAX_HAND,
+    MAX_MARBLES,
+    MAX_PLAYERS,
+    OUT,
+    PART,
+    SPOTS,
+    SWAP,
+    SWEEP,
+    Array,
+    struct,
+)
 from marbles_envs.engine.tables import tables_for
-from marbles_envs.rules.cards import RANKS, SEVEN
+from marbles_envs.rules.cards import RANKS
 
 ROLES, KINS = 2 * MAX_PLAYERS - 1, 4
 MOVER, PARTNER, NEXT, OTHER = range(KINS)
@@ -43,6 +57,10 @@ AIMS = _NEAR_AIMS + STAGES + 2  # near the entrance in steps of two, the stages,
 _PLAIN_OPTIONS = {
     "players": 4, "teams": 2, "marbles": 4, "section": 14, "entrance": 2, "corner": 5, "centre": 1, "help_partner": 0,
     "knock_own": 0, "back_past_entrance": 1, "forced_entry": 1, "joker_optional": 0, "open_hands": 0,
+}  # fmt: skip
+_PLAIN_FAMILY = {
+    "passing": 0, "guard": 0, "swap_guarded": 1, "bumps": 0, "home_entry": 2, "short_win": 0, "folds": 1, "splits": 0,
+    "exchange": 0,
 }  # fmt: skip
 
 GROUPS: dict[str, tuple[int, ...]] = {
@@ -72,6 +90,10 @@ GROUPS: dict[str, tuple[int, ...]] = {
     "plan": (3, 2, 2, PLAN_CARDS, PLAN_CARDS, PLAN_WAYS),  # the cards in hand that would take a marble home
     "aim": (KINS, AIMS, STAGES // 2),  # a marble that a swap or a leap in hand could take
     "sweep": (2, KINS, 7, STAGES // 2),  # a marble that a seven in hand, or its rest, could reach
+    "family": (len(_PLAIN_FAMILY), 3),  # more options
+    "fresh": (ROLES, 2),  # a colour has a fresh marble; and whether that stands on its entrance
+    "gift": (4, RANKS),  # a card being given; one that the partner still holds; one that it got; one with no plain move
+    "gift_reach": (TARGETS + KINS * STAGES,),  # where a card being given could take a marble, and whom it would land on
 }
 OPTIONAL_GROUPS = tuple(
     group for group in GROUPS if group not in ("bias", "seat", "round", "way", "tally", "held", "hand")
@@ -85,16 +107,19 @@ INPUTS = struct(
     lap="i8",
     in_sight="i8",  # the gaps that count, one bit for each from 1 up
     flexible="i8",  # the cards whose moves are not plain, one bit for each
-    **dict.fromkeys(("bringing_out", "backing", "aiming", "sevens"), "i8"),  # more sets of cards
+    **dict.fromkeys(("bringing_out", "backing", "aiming", "sevens", "tame"), "i8"),  # more sets of cards
     counts=("i8", (RANKS,)),  # how far forward each card can take a marble, one bit for each count
+    back_gap="i8",  # the backward count that threats reckon with
+    entrance="i8",
     back_steps=("i1", (RANKS,)),
     constant_count="i8",
-    constant=("u2", (len(_PLAIN_OPTIONS) + 1,)),  # the rows that are always on
+    constant=("u2", (len(_PLAIN_OPTIONS) + len(_PLAIN_FAMILY) + 1,)),  # the rows that are always on
     role=("i1", (MAX_PLAYERS,)),  # like the next two, by the places to the mover's left
     kin=("i1", (MAX_PLAYERS,)),
     pair=("i1", (MAX_PLAYERS, MAX_PLAYERS)),
-    cards_going=("i2", (GAPS,)),  # the cards that can go this far forward, one bit for each
+    cards_going=("i2", (GAPS,)),  # the cards that can go this far forward, one bit for each; backward at 0
     stage=("i1", (SPOTS,)),
+    to_go=("u1", (SPOTS,)),  # how far a marble is likely to go along the track
     way=("i1", (SPOTS,)),
     target=("i1", (SPOTS,)),
     aim=("i1", (SPOTS,)),
@@ -134,9 +159,13 @@ def _name_spots(rules: Rules, inputs: Inputs) -> None:
     first = track[: min(_FIRST_SPOTS, rules.section)]
     inputs["target"][first] = WAYS + first - 1
     inputs["stage"][track] = (track - 1) * STAGES // rules.track
+    inputs["to_go"][track] = to_go
+    if rules.entrance == 0:  # a marble on that hole has mostly just come out
+        inputs["stage"][rules.track] = 0
+        inputs["to_go"][rules.track] = rules.track
     inputs["stage"][last + 1] = STAGES * 3 // 4
     inputs["aim"][track] = np.where(to_go < 2 * _NEAR_AIMS, to_go // 2, _NEAR_AIMS + inputs["stage"][track])
-    inputs["aim"][1 : inputs["back_steps"].max() + 1] = AIMS - 2
+    inputs["aim"][1 : inputs["back_gap"] + 1] = AIMS - 2
     inputs["aim"][last + 1] = AIMS - 1
     sections, offsets = np.divmod(track - 1, rules.section)
     for place in range(rules.players):
@@ -144,35 +173,56 @@ def _name_spots(rules: Rules, inputs: Inputs) -> None:
         inputs["place_row"][place, track] = _row("place", inputs["kin"][place], owners, offsets)
 
 
+def _members(bits: int) -> list[int]:
+    return [bit for bit in range(int(bits).bit_length()) if bits >> bit & 1]
+
+
+def _name_cards(rules: Rules, inputs: Inputs) -> None:
+    tables = tables_for(rules)[0]
+    cards_with, counts = tables["cards_with"], tables["counts"]
+    wild = sum(1 << card for card, powers in enumerate(rules.cards) if "wild" in powers)
+    inputs["tame"] = ~wild  # what a wild card could do is too much to list, and says little
+    inputs["bringing_out"] = cards_with[OUT]
+    inputs["backing"] = cards_with[BACKWARD]
+    inputs["aiming"] = cards_with[SWAP] | cards_with[LEAP]
+    inputs["sevens"] = cards_with[PART]
+    inputs["flexible"] = wild | cards_with[PART] | inputs["aiming"] & ~tables["plain_cards"]
+    inputs["counts"] = counts[FORWARD] | counts[SWEEP] | 0b11111110 * (cards_with[PART] >> np.arange(RANKS) & 1)
+    for card in range(RANKS):
+        inputs["back_steps"][card] = max(_members(counts[BACKWARD, card]), default=0)
+        inputs["cards_going"][_members(inputs["counts"][card] & ((1 << GAPS) - 1))] |= 1 << card
+    inputs["back_gap"] = inputs["back_steps"].max()
+    inputs["cards_going"][0] = sum(1 << card for card in range(RANKS) if counts[BACKWARD, card] >> inputs["back_gap"])
+    longest = max(inputs["back_gap"], *_members(np.bitwise_or.reduce(inputs["counts"])))
+    inputs["in_sight"] = (1 << min(longest, GAPS - 1)) - 1
+
+
+def _constant_rows(rules: Rules, groups: tuple[str, ...]) -> list[int]:
+    tables = tables_for(rules)[0]
+    own = {"corner": rules.corner * rules.centre, "forced_entry": rules.home_entry != "optional"}
+    rows = [FIRST_ROWS["bias"]]
+    for group, options in (("option", _PLAIN_OPTIONS), ("family", _PLAIN_FAMILY)):
+        for index, (name, plain) in enumerate(options.items()):
+            value = int(tables[name] if name in tables.dtype.names else own.get(name, getattr(rules, name, 0)))
+            if value != plain and group in groups:
+                rows.append(_row(group, index, value))
+    return rows
+
+
 @functools.lru_cache(maxsize=256)
 def inputs_for(rules: Rules, groups: tuple[str, ...]) -> Array:
     """One read-only INPUTS struct, in an array: what kernels need to list these groups under these rules."""
-    tables = tables_for(rules)[0]
     array = np.zeros(1, INPUTS)
     inputs = array[0]
     for group in groups:
         inputs["uses"][group] = True
-    inputs["back_steps"][tables["back_card"]] = tables["back_steps"]
-    inputs["backing"] = 1 << int(tables["back_card"])
-    inputs["aiming"] = 1 << int(tables["target_card"])
-    inputs["sevens"] = 1 << SEVEN
-    inputs["bringing_out"] = sum(1 << card for card in np.flatnonzero(tables["brings_out"]).tolist())
-    inputs["counts"] = (1 << tables["forward"].astype(int)) & ~1
-    inputs["counts"][SEVEN] = 0b11111110
+    _name_cards(rules, inputs)
     _name_seats(rules, inputs)
     _name_spots(rules, inputs)
-    inputs["nothing_passes"] = rules.game == "tock"
+    inputs["nothing_passes"] = rules.passing == "none"
+    inputs["entrance"] = rules.entrance
     inputs["lap"] = min(rules.track // 18, LAPS) - 1
-    inputs["in_sight"] = (1 << min(int(tables["forward"].max()), GAPS - 1)) - 1
-    inputs["flexible"] = 1 << SEVEN | (not tables["forward"][tables["target_card"]]) << int(tables["target_card"])
-    for card in np.flatnonzero((tables["forward"] > 0) & (tables["forward"] < GAPS)):
-        inputs["cards_going"][tables["forward"][card]] |= 1 << card
-    inputs["cards_going"][1:8] |= 1 << SEVEN
-    constant = [FIRST_ROWS["bias"]]
-    for index, (name, plain) in enumerate(_PLAIN_OPTIONS.items()):
-        value = int(tables[name] if name in tables.dtype.names else getattr(rules, name))
-        if value != plain and "option" in groups:
-            constant.append(_row("option", index, value))
+    constant = _constant_rows(rules, groups)
     inputs["constant"][: len(constant)] = constant
     inputs["constant_count"] = len(constant)
     array.flags.writeable = False

@@ -3,8 +3,8 @@
 from typing import Any, TypeAlias
 
 from marbles_envs.engine.board import marbles_to_go
-from marbles_envs.engine.course import move_marbles
 from marbles_envs.engine.intrinsics import copy, on_stack
+from marbles_envs.engine.moves.listing import move_marbles
 from marbles_envs.engine.structs import (
     MAX_MOVES,
     MAX_PLAYERS,
@@ -31,11 +31,11 @@ from .network import MAX_WIDTH, Head, Layers, change_rows, forward, log_odds, ne
 from .sight import SIGHT, new_list
 
 WON = 30.0  # the log odds of a move that wins
-# For each move, the log odds that the mover's team wins after it and every team's logit, the mover's first.
+# For each move, the log odds that the mover's team wins after it. For the best, every team's logit, the mover's first.
 VERDICT = struct(
     best="i8",
     scores=("f4", (MAX_MOVES,)),
-    logits=("f4", (MAX_MOVES, MAX_PLAYERS)),
+    logits=("f4", (MAX_PLAYERS,)),
     sight=SIGHT,
 )
 new_verdict = on_stack(VERDICT)
@@ -45,10 +45,15 @@ _new_base = on_stack(struct(units=("i2", (MAX_WIDTH,))))
 
 @inline
 def _note(tables: Tables, layers: Layers, winner: int, verdict: Verdict, index: int) -> None:
-    """Keep the network's logits, unless a team has won. `winner` counts from the observer's team."""
-    for team in range(tables.teams):
-        verdict.logits[index, team] = layers.logits[team] if winner == NONE else WON * (team == winner)
-    verdict.scores[index] = log_odds(verdict.logits[index], tables.teams)
+    """Keep the network's judgement, unless a team has won. `winner` counts from the observer's team."""
+    if winner != NONE:
+        for team in range(tables.teams):
+            layers.logits[team] = WON * (team == winner)
+    verdict.scores[index] = log_odds(layers.logits, tables.teams)
+    if index == 0 or verdict.scores[index] > verdict.scores[verdict.best]:
+        verdict.best = index
+        for team in range(MAX_PLAYERS):
+            verdict.logits[team] = layers.logits[team]
 
 
 @inner
@@ -61,7 +66,6 @@ def judge_moves(
     added, removed = new_list().rows, new_list().rows
     setting = list_setting(tables, inputs, game, game.to_move, sight, on, 0)
     sum_rows(rows, on, list_board(tables, inputs, sight, board, on, setting), whole)
-    verdict.best = 0
     lifted, in_hand = new_board(), NONE
     copy(lifted, board)
     for index in range(moves.count):
@@ -81,8 +85,6 @@ def judge_moves(
         change_rows(rows, base, added, added_count, removed, removed_count, layers.first)
         forward(head, rows.shape[1], tables.teams, layers)
         _note(tables, layers, NONE if marbles_to_go(tables, after, game.to_move) else 0, verdict, index)
-        if verdict.scores[index] > verdict.scores[verdict.best]:
-            verdict.best = index
     show_board(tables, sight, lifted, board)
     return setting
 
@@ -104,7 +106,7 @@ def list_after(tables: Tables, inputs: Inputs, game: Game, move: Any, verdict: V
 def judge_standing(
     tables: Tables, inputs: Inputs, rows: Array, head: Head, game: Game, verdict: Verdict, on: Array
 ) -> None:
-    """For seat 0 while another is to move, as if it had just moved itself. The logits go in the first move's place."""
+    """For seat 0 while another is to move, as if it had just moved itself."""
     layers = new_layers()
     game.board.steps_left = 0  # the rest of another's 7 is no card of its own
     count = list_setting(tables, inputs, game, 0, verdict.sight, on, 0)

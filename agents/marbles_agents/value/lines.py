@@ -50,7 +50,7 @@ def play_lines(
                     judge_moves(tables, inputs, rows, head, game, moves, verdict, on)
                     choice = verdict.best
                 if judged:
-                    softmax(verdict.logits[choice], tables.teams, chances)
+                    softmax(verdict.logits, tables.teams, chances)
                     outcomes[line] = chances[0]
                     break
             make_move(tables, game, moves.items[choice])

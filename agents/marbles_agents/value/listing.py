@@ -6,11 +6,10 @@ only those are worked out. The *hand* changes almost wholly, so it is listed afr
 
 from typing import Any
 
-from marbles_envs.engine.board import lowest_card as lowest_bit
-from marbles_envs.engine.board import seat_after
-from marbles_envs.engine.course import list_plain_moves
+from marbles_envs.engine.board import counted_spot, lowest_bit, seat_after
 from marbles_envs.engine.dealing import unseen
 from marbles_envs.engine.intrinsics import on_stack
+from marbles_envs.engine.moves.listing import list_plain_moves
 from marbles_envs.engine.structs import (
     BASE,
     FOLD,
@@ -29,6 +28,7 @@ from marbles_envs.engine.structs import (
 from marbles_envs.rules.cards import RANKS
 from marbles_envs.util.compiling import inline, inner
 
+from .gifts import list_gifts
 from .inputs import (
     COUNTS,
     FINISHES,
@@ -52,7 +52,7 @@ _SEAT, _ROUND, _UNSEEN, _OPEN = (FIRST_ROWS[name] for name in ("seat", "round", 
 _WAY, _TALLY, _LAP = (FIRST_ROWS[name] for name in ("way", "tally", "lap"))
 _CHASED, _CHASING, _THREAT = (FIRST_ROWS[name] for name in ("chased", "chasing", "threat"))
 _HELD, _HAND = FIRST_ROWS["held"], FIRST_ROWS["hand"]
-_FINISH = FIRST_ROWS["finish"]
+_FINISH, _FRESH = FIRST_ROWS["finish"], FIRST_ROWS["fresh"]
 _REACH, _HIT, _STUCK = (FIRST_ROWS[name] for name in ("reach", "hit", "stuck"))
 
 ALL_CARDS = -1  # as a set
@@ -105,7 +105,7 @@ def _weigh_threats(tables: Tables, inputs: Inputs, game: Game, hidden: Any, tota
     """How many fitting cards a hand of each size is expected to hold, in sixths. The mover's own count as none."""
     share = 6 * 1024 // max(total, 1)
     for gap in range(GAPS):
-        fitting, cards = hidden[tables.back_card] if gap == 0 else 0, int(inputs.cards_going[gap])
+        fitting, cards = 0, int(inputs.cards_going[gap])
         while cards:
             fitting += hidden[lowest_bit(cards)]
             cards &= cards - 1
@@ -138,9 +138,9 @@ def _put_pair(tables: Tables, inputs: Inputs, sight: Sight, hole: int, gap: int,
     count = put_if(rows, count, _CHASED + pair + (front_stage >> 1), inputs.uses.chased)
     count = put_if(rows, count, _CHASING + pair + (rear_stage >> 1), inputs.uses.chasing)
     if inputs.uses.threat:
-        if rear_spot + gap <= tables.track:  # or it would be past its entrance
+        if gap <= inputs.to_go[rear_spot]:  # or it would be past its entrance
             count = _put_threat(inputs, sight, rear, gap, front, front_stage, rows, count)
-        if gap == tables.back_steps:
+        if gap == inputs.back_gap:
             count = _put_threat(inputs, sight, front, 0, rear, rear_stage, rows, count)
     return count
 
@@ -172,29 +172,35 @@ def _settled(tables: Tables, board: Board, colour: int) -> tuple[int, int]:
     slot = first
     while slot < tables.marbles and board.spots[colour, slot] == tables.last_spot - (slot - first):
         slot += 1
+    settled = slot - first
+    if slot < tables.marbles and counted_spot(tables, board, colour, board.spots[colour, slot]) > tables.last_spot:
+        slot += 1  # fresh on its entrance, and so the last in the race
     spot = board.spots[colour, slot] if slot < tables.marbles else 0
-    distance = tables.last_spot - (slot - first) - spot
-    return slot - first, distance * (spot > 0) * (distance < FINISHES)
+    distance = tables.last_spot - settled - spot
+    return settled, distance * (spot > 0) * (distance < FINISHES)
 
 
 @inline
 def _tally(tables: Tables, board: Board, colour: int) -> int:
-    """One colour's marbles in base, not yet home and not yet settled, and the next one's distance, as one number."""
+    """One colour's marbles in base, not yet home and not yet settled, the next one's distance, and `fresh`."""
     in_base = 0
     for slot in range(MAX_MARBLES):
         in_base += (board.spots[colour, slot] == 0) & (slot < tables.marbles)
     settled, distance = _settled(tables, board, colour)
     finish = (tables.marbles - settled) * FINISHES + distance
-    return (finish * (distance > 0)) << 8 | in_base * COUNTS + tables.marbles - board.at_home[colour]
+    counts = in_base * COUNTS + tables.marbles - board.at_home[colour]
+    return (board.fresh >> colour & 1) << 16 | (finish * (distance > 0)) << 8 | counts
 
 
 @inline
 def _put_tally(inputs: Inputs, place: int, tally: int, rows: Array, count: int) -> int:
-    finish = tally >> 8
+    finish = tally >> 8 & 255
     counts = tally & 255
     count = put(rows, count, _TALLY + inputs.role[place] * COUNTS * COUNTS + counts)
     row = _LAP + (inputs.kin[place] * LAPS + inputs.lap) * COUNTS + counts // COUNTS
     count = put_if(rows, count, row, inputs.uses.lap & (counts >= COUNTS))
+    row = _FRESH + inputs.role[place] * 2 + (inputs.entrance == 0)
+    count = put_if(rows, count, row, inputs.uses.fresh & (tally >> 16 > 0))
     row = _FINISH + inputs.kin[place] * COUNTS * FINISHES + finish
     return put_if(rows, count, row, inputs.uses.finish & (finish > 0))
 
@@ -258,7 +264,7 @@ def list_changes(
     tables: Tables, inputs: Inputs, sight: Sight, before: Board, after: Board, mover: int, on: Array, off: Array
 ) -> tuple[int, int]:
     """List the board's inputs that go on and off between two boards, and make `sight` show the second."""
-    colours = 1 << mover  # it may have landed on its own colour, which changes no hole
+    colours = 1 << mover | before.fresh ^ after.fresh  # a landing on its own colour changes no hole
     on_count = off_count = 0
     for first in range(0, HOLES, 64):
         changed = _changed_holes(tables, before, after, first)
@@ -295,7 +301,7 @@ def _list_reach(
     """Ask the engine what the cards could do next. Also returns those that have a plain move, and the colours moved."""
     moves = new_moves()
     playable = colours = 0
-    list_plain_moves(tables, board, sight.seat, cards, moves)
+    list_plain_moves(tables, board, sight.seat, cards & inputs.tame, moves)
     for index in range(moves.count):
         move = moves.items[index]
         playable |= 1 << move.card
@@ -348,6 +354,8 @@ def list_hand(
             count = put(rows, count, _STUCK + lowest_bit(left))
             stuck += 1
             left &= left - 1
+    if tables.exchange and inputs.uses.gift:
+        count = list_gifts(tables, inputs, sight, game, spent, rows, count)
     main = _main_colour(tables, board, sight.seat)
     if inputs.uses.aim and cards & inputs.aiming:
         count = list_aims(tables, inputs, sight, board, main, rows, count)

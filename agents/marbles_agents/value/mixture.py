@@ -8,10 +8,12 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from marbles_envs import InputError, Rules, load_rules
+from marbles_envs.rules import OPTION_NAMES
 from marbles_envs.util import typed
 from marbles_envs.util.errors import blame
 
 MAX_VALUES = 32  # of one option
+MOST_STRANGE = 8  # options and cards of another game that a master may never have met
 _TRIES = 200
 _TABLE = ("players", "teams")
 Vary: TypeAlias = dict[str, list[Any]]  # for each option, its values; one that stands twice is drawn twice as often
@@ -19,14 +21,18 @@ Vary: TypeAlias = dict[str, list[Any]]  # for each option, its values; one that 
 
 def read_vary(rules: Rules, vary: object) -> Vary:
     """`vary` with its options and values respelt as `Rules.options` has them. A single value needs no list."""
-    options = [name for name in rules.options() if name != "preset"]
     given = {
         name: typed.listed(values if isinstance(values, list | tuple) else [values], name, MAX_VALUES)
-        for name, values in typed.keyed(vary, "option", options).items()
+        for name, values in typed.keyed(vary, "option", OPTION_NAMES).items()
     }
     if empty := [name for name, values in given.items() if not values]:
         raise InputError(f"{empty[0]} has no values. Give it some, or leave it out")
     return {name: [_respelt(rules, given, name, value) for value in values] for name, values in given.items()}
+
+
+def _option(rules: Rules, name: str) -> Any:
+    """As plain JSON, whichever way `Rules.options` spells the pack."""
+    return rules.options().get(name, getattr(rules, name))
 
 
 def _respelt(rules: Rules, vary: Vary, name: str, value: object) -> Any:
@@ -34,9 +40,9 @@ def _respelt(rules: Rules, vary: Vary, name: str, value: object) -> Any:
     random = np.random.default_rng(0)
     for _ in range(_TRIES):
         with suppress(InputError):
-            return load_rules(rules, **_drawn(vary, random) | {name: value}).options()[name]
+            return _option(load_rules(rules, **_drawn(vary, random) | {name: value}), name)
     with blame(name):
-        return load_rules(rules, **{name: value}).options()[name]
+        return _option(load_rules(rules, **{name: value}), name)
 
 
 def _drawn(vary: Vary, random: np.random.Generator) -> dict[str, Any]:
@@ -58,16 +64,21 @@ class Mixture:
                 break
         return drawn
 
-    def _has(self, name: str, value: object) -> bool:
-        return value == self.rules.options()[name] or value in self.vary.get(name, ())
-
     def fits(self, rules: Rules) -> bool:
-        """Whether it has met this game, and these numbers of players and teams."""
-        options = rules.options()
-        return all(self._has(name, options[name]) for name in ("preset", *_TABLE))
+        """Whether it has met these numbers of players and teams, and this game or one much like it."""
+        met = all(getattr(rules, name) in (getattr(self.rules, name), *self.vary.get(name, ())) for name in _TABLE)
+        return met and (rules.game == self.rules.game or len(self.strange_options(rules)) <= MOST_STRANGE)
 
     def strange_options(self, rules: Rules) -> list[str]:
-        """Those of fitting rules that it has never met. The length of a game is no matter to a player."""
-        usual = load_rules(self.rules, **{name: getattr(rules, name) for name in _TABLE}).options()
-        changed = {name: value for name, value in rules.options().items() if value != usual[name]}
-        return [name for name, value in changed.items() if name != "max_turns" and not self._has(name, value)]
+        """The options and cards of these rules that it has never met. The length of a game is no matter to a player."""
+        usual = self.rules
+        with suppress(InputError):
+            usual = load_rules(usual, players=rules.players, teams=rules.teams)
+        strange = []
+        for name in OPTION_NAMES:
+            if name not in ("max_turns", "cards", "decks", *_TABLE) and getattr(rules, name) != getattr(usual, name):
+                by_decks = name in ("copies", "jokers") and rules.decks in self.vary.get("decks", ())
+                strange += [] if by_decks or _option(rules, name) in self.vary.get(name, ()) else [name]
+        met = [usual.options()["cards"], *self.vary.get("cards", ())]
+        cards = rules.options()["cards"].items()
+        return strange + [f"card {name}" for name, powers in cards if all(powers != own[name] for own in met)]

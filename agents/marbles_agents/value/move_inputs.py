@@ -7,9 +7,10 @@ import numpy as np
 
 from marbles_envs import load_rules
 from marbles_envs.engine.board import marbles_to_go
-from marbles_envs.engine.course import list_legal, move_marbles
+from marbles_envs.engine.course import list_legal
 from marbles_envs.engine.encoding import decode
 from marbles_envs.engine.intrinsics import copy
+from marbles_envs.engine.moves.listing import move_marbles
 from marbles_envs.engine.structs import NONE, Array, new_board, new_game, new_moves
 from marbles_envs.engine.tables import tables_for
 from marbles_envs.games import checked_observations, refuse_row

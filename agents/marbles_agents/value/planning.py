@@ -1,6 +1,6 @@
 """Inputs about what the cards kept could do over the next turns. They are rough, and see nothing in the way."""
 
-from marbles_envs.engine.board import lowest_card as lowest_bit
+from marbles_envs.engine.board import counted_spot, lowest_bit
 from marbles_envs.engine.structs import BASE, Array, Board, Tables
 from marbles_envs.util.compiling import inline
 
@@ -71,10 +71,13 @@ def list_plans(
         spot = int(board.spots[colour, slot])
         route = _AHEAD
         if spot == 0:
-            if not (cards & inputs.bringing_out and back >= tables.start_spot):
+            if not (cards & inputs.bringing_out and back > 0 and back >= inputs.entrance):
                 break
             route = _FROM_BASE
-            spot = tables.start_spot - back + tables.track
+            spot = inputs.entrance - back + tables.track
+        elif counted_spot(tables, board, colour, spot) > tables.last_spot + 1:  # fresh on its entrance
+            route = _BY_BACKING
+            spot = tables.track - back if back else tables.last_spot + 1
         elif spot <= back:
             route = _BY_BACKING
             spot += tables.track - back

@@ -10,8 +10,8 @@ from .inputs import GAPS
 from .vectors import loading
 
 # Each of 40 marbles has at most 15 neighbours ahead, and a pair 4 inputs. A move can touch a pair as each of its two
-# holes is emptied and filled. All other groups together stay under 2,000.
-MOST_ON = 4 * (MAX_PLAYERS * MAX_MARBLES * (GAPS - 1) * 4) + 2000
+# holes is emptied and filled. All other groups together stay under 8,000, most of them for the moves of a full hand.
+MOST_ON = 4 * (MAX_PLAYERS * MAX_MARBLES * (GAPS - 1) * 4) + 8000
 new_list = on_stack(struct(rows=("u2", (MOST_ON,))))
 
 # What the mover sees, turned its way. `ring` is the track three times over, so that no look along it wraps round.

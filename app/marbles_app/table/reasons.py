@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from marbles_envs import CARDS, Rules, load_rules
-from marbles_envs.engine.structs import BASE, CENTRE, DISCARD, FOLD, Array
+from marbles_envs.engine.structs import BACKWARD, BASE, CENTRE, FOLD, FORWARD, LEAP, OUT, PART, SWAP, SWEEP, Array
 from marbles_envs.games import Games
 from marbles_envs.position import read_position
 from marbles_envs.position.holes import hole_name
@@ -18,10 +20,13 @@ def _moves(rules: Rules, marbles: Sequence[Marble], seat: int, cards: Sequence[i
     board = [[hole_name(rules, hole) for owner, hole in marbles if owner == colour] for colour in range(rules.players)]
     board = [holes + ["base"] * (rules.marbles - len(holes)) for holes in board]
     games = read_position({"to_move": seat, "marbles": board, "hands": [None] * rules.players}, rules)
-    games.state["hands"][0, seat] = [card in cards for card in range(len(CARDS))]
-    games.refresh()
-    moves = games.moves(0)
-    return moves[(moves["kind"] != FOLD) & (moves["kind"] != DISCARD)]
+    found = []
+    for card in cards:  # a game's list has room for the moves of one hand only
+        games.state["hands"][0, seat] = np.arange(len(CARDS)) == card
+        games.refresh()
+        found.append(games.moves(0))
+    moves = np.concatenate(found)
+    return moves[moves["kind"] < FOLD]
 
 
 class _Inquiry:
@@ -35,6 +40,10 @@ class _Inquiry:
         self.marbles = [(colour, hole) for colour, holes in enumerate(self.holes) for hole in holes if hole != BASE]
         any_card = _moves(self.rules, self.marbles, self.seat, range(len(CARDS)))
         self.colours = sorted(set(any_card["colour"].tolist())) or [self.seat]
+
+    def has(self, *kinds: int, card: int | None = None) -> bool:
+        """Whether the card has a move of one of these kinds."""
+        return any(self.table["cards_with"][kind] >> (self.card if card is None else card) & 1 for kind in kinds)
 
     def name(self, marble: Marble) -> str:
         colour, hole = marble
@@ -51,7 +60,7 @@ class _Inquiry:
         alone = self.moves_of(marble)
         if not len(alone):
             return f"{self.name(marble)} {self.even_alone(marble)}"
-        if self.card == CARDS.index("7"):
+        if self.has(PART):
             return f"{self.name(marble)} is held up by the marbles ahead of it"
         board = geometry_for(self.rules)
         here = board.holes.get(marble[1], board.places[marble[0]].base_middle)
@@ -65,7 +74,7 @@ class _Inquiry:
         return f"{self.name(marble)} is blocked on every way"
 
     def even_alone(self, marble: Marble) -> str:
-        if self.card != self.table["back_card"]:
+        if not self.has(BACKWARD):
             return "would overshoot the end of its home"
         if not self.rules.back_past_entrance:
             if len(self.moves_of(marble, rules=load_rules(self.rules, back_past_entrance=True))):
@@ -85,18 +94,18 @@ class _Inquiry:
 
     def reasons(self) -> list[str]:
         found = []
-        if self.card == self.table["target_card"]:
+        if self.has(SWAP, LEAP):
             found.append(self.about_targets())
-            if not self.table["forward"][self.card]:
+            if not self.has(OUT, FORWARD, BACKWARD, SWEEP, PART):
                 return found
-        if self.card == CARDS.index("7"):
+        if self.has(PART):
             found.append("all seven steps must be made, and there is no way to share them out")
         out = [marble for marble in self.marbles if marble[0] in self.colours]
         waiting = [(colour, BASE) for colour in self.colours if BASE in self.holes[colour]]
-        if self.table["brings_out"][self.card]:
+        if self.has(OUT):
             out += waiting
         elif waiting:
-            *first, last = (card for card, brings in zip(CARDS, self.table["brings_out"], strict=True) if brings)
+            *first, last = (name for card, name in enumerate(CARDS) if self.has(OUT, card=card))
             only = f"only {', '.join(first)} or {last} brings a marble out of base"
             if not out:
                 return [f"you have no marble out, and {only}"]

@@ -1,13 +1,21 @@
-"""What the games share on the board: moving and landing marbles, and listing and numbering moves."""
+"""Marbles on the board: moving one, and who may be moved."""
 
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from ..rules.cards import RANKS, SEVEN
 from ..util.compiling import inline, inner
-from .structs import BASE, CENTRE, HOLES, MAX_MARBLES, MAX_PLAYERS, NONE, Board, Moves, Tables
-
-BLOCKS = RANKS + 6  # of actions: one for each card, then one for each part of a 7 from 1 to 6 steps
-ALONG, ASIDE = range(2)  # routes: the usual one; into the centre (tock) or on past the entrance (jokers)
+from .structs import (
+    BASE,
+    CENTRE,
+    HELP_ENTERED,
+    HELP_NEVER,
+    HELP_SEVEN,
+    HOLES,
+    MAX_MARBLES,
+    MAX_PLAYERS,
+    NONE,
+    Board,
+    Tables,
+)
 
 
 @inner
@@ -19,6 +27,7 @@ def clear(board: Board) -> None:
             board.spots[colour, slot] = 0
     for hole in range(HOLES):
         board.colour_at[hole] = NONE
+    board.fresh = 0
     end_seven(board)
 
 
@@ -59,6 +68,7 @@ def shift(tables: Tables, board: Board, colour: int, origin: int, target: int) -
         board.spots[colour, slot] = board.spots[colour, slot + 1]
         slot += 1
     board.spots[colour, slot] = new
+    board.fresh &= ~((old == tables.start_spot) << colour)  # F3
     if board.colour_at[origin] == colour:
         board.colour_at[origin] = NONE
     if target != BASE:
@@ -85,33 +95,33 @@ def marbles_to_go(tables: Tables, board: Board, colour: int) -> int:
     return count
 
 
-@inline
-def card_action(tables: Tables, card: int, column: int) -> int:
-    """An action's number. `column` is 2 * slot + route, and after those the ways out of the centre."""
-    return card * tables.block + column
+@inner
+def members_moved(tables: Tables, board: Board, seat: int, in_seven: bool) -> int:
+    """F9: the colours that a seat moves, as one bit for each member of its team, from its own leftwards."""
+    everyone = (1 << tables.team_size) - 1
+    if tables.help_partner == HELP_ENTERED:
+        return 1 if any_in_base(tables, board, seat) else everyone
+    if tables.help_partner == HELP_SEVEN and in_seven:
+        return everyone
+    if tables.help_partner != HELP_NEVER:
+        for member in range(tables.team_size):
+            if board.at_home[colour_of(tables, seat, member)] < tables.marbles:
+                return 1 << member
+    return 1
 
 
 @inline
-def part_action(tables: Tables, steps: int, column: int) -> int:
-    return card_action(tables, SEVEN if steps == 7 else RANKS + steps - 1, column)
+def colour_of(tables: Tables, seat: int, member: int) -> int:
+    return seat_after(tables, seat, member * tables.teams)
 
 
 @inline
-def target_action(tables: Tables, seat: int, slot: int, other: int, other_slot: int) -> int:
-    """The number of a swap or a leap."""
-    places = seat_after(tables, other, tables.players - seat)
-    return tables.first_target_action + (slot * tables.players + places) * tables.marbles + other_slot
+def counted_spot(tables: Tables, board: Board, colour: int, spot: int) -> int:
+    """For judging how far a marble has come: `spot`, unless it is fresh on its entrance and has the lap before it."""
+    return tables.fresh_spot if (spot == tables.start_spot) & (board.fresh >> colour & 1) else spot
 
 
 @inline
-def offer(moves: Moves, action: int, kind: int, card: int, colour: int, origin: int, target: int, steps: int) -> None:
-    move = moves.items[moves.count]
-    move.action, move.kind, move.card, move.colour = action, kind, card, colour
-    move.origin, move.first, move.target, move.steps = origin, target, target, steps
-    moves.count += 1
-
-
-@inline
-def lowest_card(cards: int) -> int:
-    """The lowest card in a set, which has one bit for each card."""
-    return trailing_zeros(cards)  # type: ignore[call-arg]
+def lowest_bit(bits: int) -> int:
+    """The lowest in a set of cards, counts or colours, which has one bit for each."""
+    return trailing_zeros(bits)  # type: ignore[call-arg]

@@ -1,64 +1,56 @@
-"""The course of a game. This is the one place that chooses between the games' modules."""
+"""The course of a game: its start, whose turn it is, and its end."""
 
 from typing import Any
 
-from ..rules.cards import RANKS
 from ..util.compiling import inline, inner
-from .board import clear, marbles_to_go
-from .dealing import cards_held, lay_card, random_card_index, seed_streams
-from .moves import jokers, tock
-from .structs import DISCARD, FOLD, NONE, TOCK, Board, Game, Move, Moves, Tables
-
-DESCRIPTIONS = {"tock": tock.describe, "jokers": jokers.describe}
-
-
-@inner
-def list_moves(tables: Tables, board: Board, seat: int, cards: int, moves: Moves) -> None:
-    moves.count = 0
-    if tables.game == TOCK:
-        tock.list_moves(tables, board, seat, cards, moves)
-    else:
-        jokers.list_moves(tables, board, seat, cards, moves)
-
-
-@inline
-def list_plain_moves(tables: Tables, board: Board, seat: int, cards: int, moves: Moves) -> None:
-    """A cheap subset of the moves, for looking ahead: no 7, swap, leap, fold or discard."""
-    moves.count = 0
-    if tables.game == TOCK:
-        tock.list_plain_moves(tables, board, seat, cards, moves)
-    else:
-        jokers.list_plain_moves(tables, board, seat, cards, moves)
+from .board import clear, lowest_bit, marbles_to_go, seat_after
+from .dealing import cards_held, deal, lay_card, random_card_index, seed_streams, shuffle_all
+from .drawing import begin_turn
+from .moves.listing import list_moves, move_marbles, offer_each_card
+from .rounds import deal_round, give, next_in_round, note_laid
+from .structs import DISCARD, FOLD, GIVE, HAND, NONE, Game, Move, Moves, Tables
 
 
 @inline
 def list_legal(tables: Tables, game: Game, moves: Moves) -> None:
     moves.count = 0
-    if not game.over:
-        list_moves(tables, game.board, game.to_move, cards_held(game, game.to_move), moves)
-
-
-@inline
-def move_marbles(tables: Tables, board: Board, move: Move) -> None:
-    if move.kind == FOLD or move.kind == DISCARD:
+    if game.over:
         return
-    if tables.game == TOCK:
-        tock.move_marbles(tables, board, move)
+    cards = cards_held(game, game.to_move)
+    if game.giving:
+        offer_each_card(tables, game.to_move, GIVE, cards, moves)
     else:
-        jokers.move_marbles(tables, board, move)
+        list_moves(tables, game.board, game.to_move, cards, moves)
 
 
 @inner
 def start(tables: Tables, game: Game, seed: Any) -> None:
     seed_streams(game, seed)
     clear(game.board)
-    game.turn = game.round = game.over = game.undrawn = 0
+    game.turn = game.round = game.over = game.undrawn = game.giving = 0
     game.winner = NONE
     game.dealer = random_card_index(game, tables.players)
-    if tables.game == TOCK:
-        tock.first_deal(tables, game)
+    shuffle_all(tables, game)
+    if tables.draws:
+        deal(tables, game, HAND)
+        begin_turn(tables, game)
     else:
-        jokers.first_deal(tables, game)
+        deal_round(tables, game)
+
+
+@inline
+def _lay_cards(tables: Tables, game: Game, move: Move) -> None:
+    seat = game.to_move
+    if game.board.steps_left:
+        return
+    cards = cards_held(game, seat) if move.kind == FOLD else 1 << move.card
+    while cards:
+        card = lowest_bit(cards)
+        cards &= cards - 1
+        for _ in range(game.hands[seat, card] if move.kind == FOLD else 1):
+            lay_card(game, seat, card)
+        if tables.exchange:
+            note_laid(tables, game, seat, card)
 
 
 @inner
@@ -67,22 +59,21 @@ def make_move(tables: Tables, game: Game, move: Move) -> None:
     seat = game.to_move
     game.passed[seat] = move.kind == FOLD or move.kind == DISCARD
     game.undrawn = 0
-    if move.kind == FOLD:
-        for card in range(RANKS):
-            while game.hands[seat, card]:
-                lay_card(game, seat, card)
-    elif game.board.steps_left == 0:
-        lay_card(game, seat, move.card)
-    move_marbles(tables, game.board, move)
-    if game.board.steps_left:
-        return
-    game.turn += 1
-    if marbles_to_go(tables, game.board, seat) == 0:
-        game.winner = tables.team_of[seat]
-    elif tables.game == TOCK:
-        tock.next_turn(tables, game)
+    if move.kind == GIVE:
+        give(tables, game, move.card)
     else:
-        jokers.next_turn(tables, game)
+        _lay_cards(tables, game, move)
+        move_marbles(tables, game.board, move)
+        if game.board.steps_left:
+            return
+        if marbles_to_go(tables, game.board, seat) == 0:
+            game.winner = tables.team_of[seat]
+        elif tables.draws:
+            game.to_move = seat_after(tables, seat, 1)
+            begin_turn(tables, game)
+        else:
+            next_in_round(tables, game)
+    game.turn += 1
     game.over = game.winner != NONE or game.turn >= tables.max_turns
 
 

@@ -1,4 +1,4 @@
-"""What the games share about cards: random streams, the stock, hands and the played pile."""
+"""What every way of dealing shares: random streams, the stock, hands and the played pile."""
 
 from typing import Any
 
@@ -64,12 +64,12 @@ def shuffle_played_under_stock(game: Game) -> None:
 
 @inner
 def shuffle_all(tables: Tables, game: Game) -> None:
-    """Gather every card and shuffle."""
+    """Gather every card and shuffle, for a new game."""
     game.stock_size = game.played_size = 0
     for card in range(RANKS):
         game.played_counts[card] = tables.copies[card]
     for seat in range(tables.players):
-        game.hand_sizes[seat] = 0
+        game.hand_sizes[seat] = game.passed[seat] = game.gave[seat] = game.gift_held[seat] = 0
         for card in range(RANKS):
             game.hands[seat, card] = 0
     shuffle_played_under_stock(game)
@@ -87,8 +87,6 @@ def deal(tables: Tables, game: Game, cards: int) -> None:
     """Deal `cards` each, one at a time from the dealer's left. That player leads."""
     for index in range(cards * tables.players):
         take_card(game, (game.dealer + 1 + index) % tables.players)
-    for seat in range(tables.players):
-        game.passed[seat] = 0
     game.to_move = (game.dealer + 1) % tables.players
 
 

@@ -5,8 +5,9 @@ import numpy as np
 from ..rules.cards import RANKS
 from ..util.compiling import inline, inner
 from .board import clear, is_home, seat_after
-from .dealing import shuffle_played_under_stock, take_card, unseen
-from .structs import BASE, CENTRE, MAX_HAND, MAX_PLAYERS, NONE, Array, Game, Moves, Tables
+from .dealing import unseen
+from .rounds import card_got, giver_to, has_picked
+from .structs import BASE, CENTRE, MAX_HAND, NONE, Array, Game, Moves, Tables
 
 _ROUNDING = np.float32(2.5e-4)  # what a value may have lost on its way, as through float16 or four decimals
 
@@ -44,7 +45,7 @@ def encode(tables: Tables, game: Game, seat: int, out: Array) -> None:
             hidden[card] -= row[card]
         places, row = places + tables.teams, row[RANKS:]
     for card in range(RANKS):
-        hidden[card] /= np.float32(tables.copies[card])
+        hidden[card] /= tables.divisor[at.unseen + card]
     out[at.round] = game.round / tables.rounds
     out[at.steps_left] = board.steps_left / 7
     out[at.centre_locked] = board.centre_locked
@@ -55,6 +56,16 @@ def encode(tables: Tables, game: Game, seat: int, out: Array) -> None:
             if board.spots[colour, slot] == tables.spot_of[colour, board.barred]:
                 index = seat_after(tables, colour, tables.players - seat) * marbles + slot
                 out[at.barred] = (index + 1) / (tables.players * marbles)
+    if tables.fresh_matters:
+        for places in range(tables.players):
+            out[at.fresh + places] = board.fresh >> seat_after(tables, seat, places) & 1
+    if tables.exchange:
+        got = card_got(tables, game, seat)
+        out[at.giving] = game.giving
+        out[at.gift_held] = game.gift_held[seat]
+        for card in range(RANKS):
+            out[at.gave + card] = game.gave[seat] == 1 + card
+            out[at.got + card] = got == 1 + card
 
 
 @inline
@@ -131,11 +142,37 @@ def _decode_board(tables: Tables, observation: Array, game: Game) -> bool:
                 return False
             board.colour_at[hole] = colour
             board.at_home[colour] += is_home(tables, hole)
-            if index == barred and hole != CENTRE:
+            if index == barred and (hole != CENTRE or tables.splits):
                 board.barred = hole
         sound &= in_base == _count(tables, observation, at.in_base + colour)
         sound &= board.at_home[colour] == _count(tables, observation, at.at_home + colour)
+        if tables.fresh_matters and _count(tables, observation, at.fresh + colour):
+            board.fresh |= 1 << colour
+            sound &= board.colour_at[tables.hole_of[colour, tables.start_spot]] == colour
     return sound
+
+
+@inner
+def _decode_exchange(tables: Tables, observation: Array, game: Game) -> bool:
+    """The observer knows two gifts at most. A card that it has picked or that its partner holds counts as unseen."""
+    at, giver = tables.at, giver_to(tables, 0)
+    game.giving = _count(tables, observation, at.giving)
+    game.gift_held[0] = _count(tables, observation, at.gift_held)
+    given = got = 0
+    for card in range(RANKS):
+        if _count(tables, observation, at.gave + card):
+            game.gave[0] = 1 + card
+            given += 1
+        if _count(tables, observation, at.got + card):
+            game.gave[giver] = 1 + card
+            game.gift_held[giver] = game.hands[0, card] > 0
+            got += 1
+    if game.giving:
+        sound = given == has_picked(tables, game, 0) and got == game.gift_held[0] == game.board.steps_left == 0
+        for seat in range(tables.players):
+            sound &= game.hand_sizes[seat] + has_picked(tables, game, seat) == tables.deals[game.round]
+        return sound
+    return game.gift_held[0] <= given <= 1 and got <= 1
 
 
 @inner
@@ -147,7 +184,7 @@ def decode(tables: Tables, observation: Array, game: Game) -> bool:
     if not _is_on_grid(tables, observation):
         return False
     at = tables.at
-    game.turn = game.over = game.undrawn = game.stock_size = game.played_size = 0
+    game.turn = game.over = game.undrawn = game.giving = game.stock_size = game.played_size = 0
     game.winner = NONE
     game.round = _count(tables, observation, at.round)
     for card in range(RANKS):
@@ -158,6 +195,7 @@ def decode(tables: Tables, observation: Array, game: Game) -> bool:
     for seat in range(tables.players):
         game.hand_sizes[seat] = _count(tables, observation, at.hand_sizes + seat)
         game.passed[seat] = _count(tables, observation, at.passed + seat)
+        game.gave[seat] = game.gift_held[seat] = 0
         if _count(tables, observation, at.to_move + seat):
             game.to_move = seat
             movers += 1
@@ -175,34 +213,6 @@ def decode(tables: Tables, observation: Array, game: Game) -> bool:
                 sound &= game.played_counts[card] >= 0
             sound &= held == game.hand_sizes[seat]
             row += RANKS  # the partners' hands follow the observer's
-    return sound and movers == 1 and dealers == 1 and _decode_board(tables, observation, game)
-
-
-@inner
-def guess_unseen(tables: Tables, game: Game) -> bool:
-    """Complete a decoded game: deal the unseen cards to the hidden hands and the stock, by the game's card stream."""
-    pile = 0
-    for card in range(RANKS):
-        left = unseen(tables, game, 0, card)
-        for seat in range(1, tables.players):
-            left -= game.hands[seat, card]
-        for _ in range(game.played_counts[card]):
-            game.played[pile] = card
-            pile += 1
-        game.played_counts[card] = left  # for a moment, so that the one shuffle serves
-    shuffle_played_under_stock(game)
-    game.played_size = pile
-    for index in range(pile):
-        game.played_counts[game.played[index]] += 1
-    for seat in range(MAX_PLAYERS):
-        game.draws_by_hand[seat] = 0
-        if seat < tables.players and not shows_hand(tables, seat):
-            size, game.hand_sizes[seat] = game.hand_sizes[seat], 0
-            if size > game.stock_size:
-                return False
-            for _ in range(size):
-                take_card(game, seat)
-    to_deal = 0
-    for later in range(game.round + 1, tables.rounds):
-        to_deal += tables.deals[later] * tables.players
-    return game.stock_size >= to_deal
+    if not (sound and movers == 1 and dealers == 1 and _decode_board(tables, observation, game)):
+        return False
+    return _decode_exchange(tables, observation, game) if tables.exchange else True

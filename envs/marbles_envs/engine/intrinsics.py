@@ -1,4 +1,4 @@
-"""What kernels need and numba lacks: structs on the stack, copying them, and prefetching."""
+"""What kernels need and numba lacks: structs on the stack and in bytes, copying, prefetching, comparing."""
 
 from typing import Any
 
@@ -9,20 +9,49 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic
 
 
-def on_stack(dtype: np.dtype[Any]) -> Any:
-    """A compiled function that gives an uninitialised struct, which lives until its caller returns."""
+def on_stack(dtype: np.dtype[Any], size: int | None = None) -> Any:
+    """A compiled function that gives an uninitialised struct, or its first `size` bytes, until its caller returns."""
     struct = numba.from_dtype(dtype)
 
     @intrinsic
     def new(typing_context: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            slot = cgutils.alloca_once(builder, cgutils.int8_t, size=dtype.itemsize)
+            slot = cgutils.alloca_once(builder, cgutils.int8_t, size=size or dtype.itemsize)
             slot.align = 32
             return builder.bitcast(slot, context.get_value_type(struct))
 
         return struct(), build
 
     return new
+
+
+def in_rows(dtype: np.dtype[Any]) -> Any:
+    """A compiled function that takes a row of uint8[rows, bytes] as the beginning of a struct."""
+    struct = numba.from_dtype(dtype)
+
+    @intrinsic
+    def in_row(typing_context: Any, rows: Any, row: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            array = context.make_array(rows)(context, builder, args[0])
+            address = builder.gep(array.data, [builder.mul(args[1], builder.extract_value(array.strides, 0))])
+            return builder.bitcast(address, context.get_value_type(struct))
+
+        return (struct(rows, types.intp), build) if rows.dtype == types.uint8 else None
+
+    return in_row
+
+
+def _matching(typing_context: Any, array: Any, index: Any, value: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = ir.VectorType(cgutils.int8_t, 32)
+        data = context.make_array(array)(context, builder, args[0]).data
+        found = builder.load(builder.bitcast(builder.gep(data, [args[1]]), kind.as_pointer()), align=1)
+        one = builder.insert_element(kind(None), args[2], cgutils.int32_t(0))
+        wanted = builder.shuffle_vector(one, one, ir.VectorType(cgutils.int32_t, 32)(None))
+        bits = builder.bitcast(builder.icmp_signed("==", found, wanted), cgutils.int32_t)
+        return builder.zext(bits, ir.IntType(64))
+
+    return types.int64(array, types.intp, types.int8), build
 
 
 def _copy(typing_context: Any, target: Any, source: Any) -> Any:
@@ -45,4 +74,5 @@ def _prefetch(typing_context: Any, struct: Any, offset: Any) -> Any:
 
 
 copy: Any = intrinsic(_copy)  # copy(target, source), for two structs of one type
+matching: Any = intrinsic(_matching)  # matching(int8s, index, value): which of 32 from there are equal, as bits
 prefetch: Any = intrinsic(_prefetch)  # prefetch(struct, byte offset): a hint, with no effect on any result

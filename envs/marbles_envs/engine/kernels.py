@@ -1,18 +1,22 @@
-"""The engine's entry points. Each loops over games; `table_array` is an array of one struct."""
+"""The engine's entry points. Each loops over games; `table_array` is an array of one struct.
+
+`lists` has each game's legal moves as bytes, since the length of a list depends on the rules.
+"""
 
 import numpy as np
 
 from ..util.compiling import inline, kernel
 from .course import find_move, list_legal, make_move, reward, start
 from .dealing import GOLDEN, below, mix, seed_streams
-from .encoding import decode, encode, encode_all_hands, encode_mask, guess_unseen
+from .drawing import draw
+from .encoding import decode, encode, encode_all_hands, encode_mask
+from .guessing import guess_unseen
 from .intrinsics import copy, prefetch
-from .moves import jokers
-from .structs import GAME, NONE, Array
+from .structs import GAME, NONE, Array, moves_in
 
 STAY, DEAL = -1, -2  # for `advance`, in place of a move: only list the moves; first deal anew from the game's seed
 _LINE = 64  # bytes that a cache holds together
-_GAME_BYTES, _USUAL_MOVES_BYTES = GAME.itemsize, 3 * _LINE
+_GAME_BYTES, _USUAL_MOVES_BYTES = GAME.itemsize, 4 * _LINE
 
 
 @inline
@@ -23,6 +27,13 @@ def _fetch_ahead(structs: Array, index: Array, row: int, size: int) -> None:
             prefetch(structs[index[row]], offset)
 
 
+@inline
+def _fetch_moves(lists: Array, index: Array, row: int, size: int) -> None:
+    if row < len(index):
+        for offset in range(0, size, _LINE):
+            prefetch(moves_in(lists, index[row]), offset)
+
+
 @kernel
 def seed_games(games: Array, index: Array, seeds: Array) -> None:
     for row in range(len(index)):
@@ -31,36 +42,36 @@ def seed_games(games: Array, index: Array, seeds: Array) -> None:
 
 @kernel
 def draw_card(table_array: Array, games: Array, index: int) -> None:
-    jokers.draw(table_array[0], games[index])
+    draw(table_array[0], games[index])
 
 
 @kernel
-def find_moves(legal: Array, index: Array, actions: Array, found: Array) -> int:
+def find_moves(lists: Array, index: Array, actions: Array, found: Array) -> int:
     """Look the actions up among the legal moves. Returns the first row whose action is illegal, or NONE."""
     for row in range(len(index)):
-        _fetch_ahead(legal, index, row + 12, 2 * _LINE)
-        found[row] = find_move(legal[index[row]], actions[row])
+        _fetch_moves(lists, index, row + 12, 2 * _LINE)
+        found[row] = find_move(moves_in(lists, index[row]), actions[row])
         if found[row] == NONE:
             return row
     return NONE
 
 
 @kernel
-def pick_random(games: Array, legal: Array, index: Array, calls: int, actions: Array) -> None:
+def pick_random(games: Array, lists: Array, index: Array, calls: int, actions: Array) -> None:
     """Reads the games' streams without moving them, so that asking has no effect on play."""
     for row in range(len(games)):
-        _fetch_ahead(legal, index, row + 12, 2 * _LINE)
+        _fetch_moves(lists, index, row + 12, 2 * _LINE)
         game = games[row]
         moment = np.uint64(((game.turn * 8 + game.board.steps_left) << 32) + calls)
-        choice = below(game.chance_stream ^ mix(moment), legal[row].count)
-        actions[row] = legal[row].items[choice].action
+        choice = below(game.chance_stream ^ mix(moment), moves_in(lists, row).count)
+        actions[row] = moves_in(lists, row).items[choice].action
 
 
 @kernel
 def advance(
     table_array: Array,
     games: Array,
-    legal: Array,
+    lists: Array,
     index: Array,
     found: Array,
     ended: Array,
@@ -79,8 +90,8 @@ def advance(
     tables = table_array[0]
     for row in range(len(index)):
         _fetch_ahead(games, index, row + 2, _GAME_BYTES)
-        _fetch_ahead(legal, index, row + 2, _USUAL_MOVES_BYTES)
-        game, moves, choice = games[index[row]], legal[index[row]], found[row]
+        _fetch_moves(lists, index, row + 2, _USUAL_MOVES_BYTES)
+        game, moves, choice = games[index[row]], moves_in(lists, index[row]), found[row]
         for column in range(outcomes.shape[1]):
             outcomes[row, column] = 0
         if choice == DEAL:
@@ -109,7 +120,7 @@ def advance(
 
 @kernel
 def observe(
-    table_array: Array, games: Array, legal: Array, index: Array, seats: Array, views: Array, masks: Array
+    table_array: Array, games: Array, lists: Array, index: Array, seats: Array, views: Array, masks: Array
 ) -> None:
     """Write observations, or states if the rows of `views` are that long. A seat of NONE is the mover."""
     tables = table_array[0]
@@ -120,7 +131,7 @@ def observe(
         if views.shape[1] > tables.at.hands:
             encode_all_hands(tables, game, views[row])
         else:
-            encode_mask(legal[index[row]], seat == game.to_move, masks[row])
+            encode_mask(moves_in(lists, index[row]), seat == game.to_move, masks[row])
 
 
 @kernel

@@ -8,18 +8,33 @@ import numpy as np
 
 from ..rules import CHOICES, Rules
 from ..rules.cards import RANKS
-from .board import BLOCKS
-from .course import DESCRIPTIONS
-from .structs import BASE, CENTRE, CORNERS, MAX_HAND, OBSERVATION_FIELDS, TABLES, Array
+from ..rules.powers import LONGEST_COUNT
+from .numbering import Numbering
+from .structs import (
+    BACKWARD,
+    BASE,
+    CENTRE,
+    FORWARD,
+    MAX_HAND,
+    NONE,
+    OBSERVATION_FIELDS,
+    OUT,
+    SWEEP,
+    TABLES,
+    Array,
+)
 
 
 def field_shapes(rules: Rules) -> dict[str, tuple[int, ...]]:
-    """The fields of a state, in order. An observation is the part before "hands"."""
+    """The fields of a state, in order. An observation is the part before "hands". Some rules leave some empty."""
     shapes: dict[str, tuple[int, ...]] = dict.fromkeys(OBSERVATION_FIELDS, (rules.players,))
     shapes |= {
         "marbles": (rules.players, rules.marbles),
         "partner_hands": (rules.team_size - 1, RANKS),
         "hands": (rules.players, RANKS),
+        "fresh": (rules.players * rules.fresh_matters,),
+        **dict.fromkeys(("giving", "gift_held"), (int(rules.exchange),)),
+        **dict.fromkeys(("gave", "got"), (RANKS * rules.exchange,)),
     }
     singles = dict.fromkeys(("round", "steps_left", "barred", "centre_locked"), (1,))
     return shapes | dict.fromkeys(("hand", "unseen"), (RANKS,)) | singles
@@ -35,9 +50,37 @@ def _lay_out_board(rules: Rules, table: Any) -> None:
         table["hole_of"][colour, : len(holes)] = holes
         table["spot_of"][colour, holes] = np.arange(len(holes))
         table["team_of"][colour] = colour % rules.teams
+    track = np.arange(rules.track)
+    starts = track[:: rules.section]
+    table["start_of"] = NONE
+    table["start_of"][starts] = np.arange(rules.players)
+    table["to_start"][track] = -track % rules.section
     if rules.centre:
-        table["corners"] = np.arange(CORNERS) * rules.section + rules.corner
-        table["leads_to_centre"][table["corners"]] = True
+        table["corners"][: rules.players] = starts + rules.corner
+        table["leads_to_centre"][starts + rules.corner] = True
+        for count in range(1, LONGEST_COUNT + 1):
+            table["centre_counts"][track] |= np.isin((track + count - 2) % rules.track, starts + rules.corner) << count
+
+
+def _lay_out_cards(rules: Rules, table: Any) -> None:
+    numbering = Numbering(rules)
+    for card in range(RANKS):
+        for use in numbering.uses(card):
+            table["cards_with"][use.kind] |= 1 << card
+            table["counts"][use.kind, card] |= 1 << use.count
+    table["plain_cards"] = np.bitwise_or.reduce(table["cards_with"][[OUT, FORWARD, BACKWARD, SWEEP]])
+    table["seven_card"] = numbering.seven_card
+    for index, (block, size) in enumerate(numbering.blocks()):
+        table["action_of"][block.kind, block.card, block.count] = table["actions"]
+        if index < RANKS:
+            table["action_of"][OUT, block.card, 0] = table["actions"]
+        table["actions"] += size
+    table["routes"] = len(numbering.routes)
+    table["route_column"][numbering.routes] = np.arange(len(numbering.routes))
+    table["exit_routes"] = len(numbering.exit_routes)
+    table["first_exit"] = numbering.slots * len(numbering.routes)
+    table["partner_slots"] = rules.marbles if numbering.slots > rules.marbles else 0
+    table["most_moves"] = numbering.most_moves()
 
 
 def _lay_out_grid(rules: Rules, table: Any) -> None:
@@ -49,15 +92,16 @@ def _lay_out_grid(rules: Rules, table: Any) -> None:
         "at_home": (rules.marbles, rules.marbles),
         "hand": (1, MAX_HAND),
         "partner_hands": (1, MAX_HAND if rules.open_hands else 0),
-        "unseen": (table["copies"], table["copies"]),
+        "unseen": (np.maximum(table["copies"], 1), table["copies"]),
         "hand_sizes": (MAX_HAND, MAX_HAND),
         "passed": (1, 1),
         "to_move": (1, 1),
         "dealer": (1, 1),
         "round": (table["rounds"], table["rounds"] - 1),
-        "steps_left": (7, 6),
+        "steps_left": (7, 6 if rules.seven else 0),
         "barred": (marbles, marbles),
         "centre_locked": (1, table["centre"]),
+        **dict.fromkeys(("fresh", "giving", "gave", "got", "gift_held"), (1, 1)),
     }
     shapes = field_shapes(rules)
     for name, (divisor, most) in grids.items():
@@ -72,26 +116,26 @@ def tables_for(rules: Rules) -> Array:
     """One read-only TABLES struct, in an array."""
     tables = np.zeros(1, TABLES)
     table = tables[0]
-    own: dict[str, Any] = DESCRIPTIONS[rules.game](rules)
-    passes = own.pop("passes")
-    first_target = BLOCKS * own["block"]
-    first_pass = first_target + own["slots"] * rules.players * rules.marbles
-    values = {name: getattr(rules, name) for name in TABLES.names or () if hasattr(rules, name)} | own
+    values = {name: getattr(rules, name) for name in TABLES.names or () if hasattr(rules, name)}
+    values |= {name: CHOICES[name].index(value) for name, value in values.items() if name in CHOICES}
     values |= {
-        "help_partner": CHOICES["help_partner"].index(rules.help_partner),
-        "forced_entry": rules.home_entry == "forced",
+        "bumps": rules.partner_hit == "entrance",
+        "splits": rules.seven == "split",
+        "draws": not rules.deals,
+        "folds": rules.stuck == "fold",
+        "dealer_moves_each_round": rules.dealer_moves == "round",
+        "copies": rules.pack,
         "deals": np.pad(rules.deals, (0, RANKS - len(rules.deals))),
         "rounds": max(1, len(rules.deals)),
-        "start_spot": rules.entrance,
+        "start_spot": rules.entrance or rules.track,
         "last_spot": rules.track + rules.marbles,
-        "first_target_action": first_target,
-        "first_pass_action": first_pass,
-        "actions": first_pass + passes,
+        "fresh_spot": rules.entrance or rules.track + rules.marbles + 2,
         "at": tuple(np.cumsum([0, *map(math.prod, field_shapes(rules).values())])[:-1]),
     }
     for name, value in values.items():
         table[name] = value
     _lay_out_board(rules, table)
+    _lay_out_cards(rules, table)
     _lay_out_grid(rules, table)
     tables.flags.writeable = False
     return tables

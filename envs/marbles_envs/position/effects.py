@@ -14,33 +14,33 @@ from ..engine.structs import (
     BACKWARD,
     BASE,
     CENTRE,
-    CORNERS,
     DISCARD,
     FOLD,
+    GIVE,
     LEAP,
     NONE,
     OUT,
     SWAP,
+    SWEEP,
     Array,
     Move,
     Tables,
     struct,
 )
-from ..engine.tables import tables_for
-from ..layout import layout_for
 from ..rules import Rules
 from ..rules.cards import CARDS
+from ..rules.powers import LONGEST_COUNT
 from ..util.compiling import inline, kernel
 from .holes import hole_name
 
-_MOST_DISPLACED = 8  # a 7 lands on 7 holes, and a chain of bumps ends within a team of 4
+_MOST_DISPLACED = LONGEST_COUNT  # by a sweep. A chain of bumps ends within a team of 4
 EFFECT = struct(
-    action="i2",  # only of a move from the centre, whose corner it tells
+    corner="u1",  # only of a move from the centre
     **dict.fromkeys(("seat", "kind", "colour", "origin", "target", "steps", "count"), "u1"),
     displaced=("u1", (_MOST_DISPLACED, 3)),  # `count` times (colour, from hole, to hole)
 )
-_BEFORE_DISPLACED = packing.Struct("=h7B")
-KINDS = {FOLD: "fold", DISCARD: "discard"}  # any other kind of move is a "play"
+_BEFORE_DISPLACED = packing.Struct("8B")
+KINDS = {FOLD: "fold", DISCARD: "discard", GIVE: "give"}  # any other kind of move is a "play"
 
 
 def card_name(card: int) -> str | None:
@@ -50,14 +50,14 @@ def card_name(card: int) -> str | None:
 def turn_words(kind: int, card: int, parts: Sequence[str]) -> str:
     """A turn, from its first move's kind and card and the words of each part."""
     if kind in KINDS:
-        return "fold" if kind == FOLD else f"discard {CARDS[card]}"
+        return "fold" if kind == FOLD else f"{KINDS[kind]} {CARDS[card]}"
     return f"{CARDS[card]}: {'; then '.join(parts)}"
 
 
 class Effect(NamedTuple):
     """An EFFECT struct as Python's own numbers."""
 
-    action: int
+    corner: int
     seat: int
     kind: int
     colour: int
@@ -86,9 +86,10 @@ class Effect(NamedTuple):
         elif self.kind == LEAP:
             text = f"leap {subject} to {target}"
         else:
-            text = f"move {subject} {'back' if self.kind == BACKWARD else 'forward'} {self.steps} to {target}"
+            verb = "sweep" if self.kind == SWEEP else "move"
+            text = f"{verb} {subject} {'back' if self.kind == BACKWARD else 'forward'} {self.steps} to {target}"
             if self.origin == CENTRE and self.steps > 1:
-                text += f" by the corner on {self._corner(rules)}"
+                text += f" by the corner on {self.corner}"
         for colour, origin, hole in self.displaced:
             destination = "base" if hole == BASE else f"its entrance ({hole})"
             text += f", sending {self._marble(rules, names, colour, origin)} to {destination}"
@@ -102,11 +103,6 @@ class Effect(NamedTuple):
         if hole == BASE:
             return f"{whose} marble from base"
         return f"{whose} marble {'on' if hole < rules.track else 'in'} {_place(rules, hole)}"
-
-    def _corner(self, rules: Rules) -> int:
-        """The corner by which this move leaves the centre, which its action number tells."""
-        way = layout_for(rules).action(self.action).corner or 0
-        return int(tables_for(rules)["corners"][0, (self.seat + way) % CORNERS])
 
 
 def _place(rules: Rules, hole: int) -> str:
@@ -127,14 +123,14 @@ def _describe(table_array: Array, seats: Array, moves: Array, before: Array, aft
     for row in range(len(moves)):
         move = moves[row]
         effect = effects[row]
-        effect.action = move.action if move.origin == CENTRE else 0
+        effect.corner = move.first if move.origin == CENTRE else 0
         effect.seat = seats[row]
         effect.kind = move.kind
         effect.colour = move.colour
         effect.origin = move.origin
         effect.target = move.target
         effect.steps = move.steps
-        if move.kind != FOLD and move.kind != DISCARD:
+        if move.kind < FOLD:
             for colour in range(tables.players):
                 _add_displaced(tables, move, colour, before[row, colour], after[row, colour], effect)
 

@@ -2,16 +2,19 @@
 
 import numpy as np
 
-from ..engine.course import list_moves, move_marbles
+from ..engine.course import list_legal
 from ..engine.intrinsics import copy
-from ..engine.structs import BOARD, DISCARD, MAX_MOVES, MOVE, NONE, Array, Board, Tables, new_moves, struct
-from ..games import Games
+from ..engine.moves.listing import list_moves, move_marbles
+from ..engine.structs import BOARD, DISCARD, MOVE, NONE, Array, Board, Tables, new_moves, struct
+from ..games import Games, take_structs
 from ..util.compiling import inline, kernel
+from ..util.errors import InputError
 
 NODE = struct(parent="i4", move=MOVE, board=BOARD)  # `board` is the one after `move`
 ROOT = 0  # the node of the board as it stands, which has no move
 _GROWTH = 8
-_FIRST_SIZE = 1 << MAX_MOVES.bit_length()
+_FIRST_SIZE = 512
+MAX_NODES = _FIRST_SIZE * _GROWTH**4  # twenty marbles with room for seven steps make under half as many
 
 
 def turn_tree(games: Games, index: int, whole: bool) -> Array:
@@ -19,37 +22,39 @@ def turn_tree(games: Games, index: int, whole: bool) -> Array:
 
     With `whole`, a 7 is followed to its end and equal outcomes of a card are one node. Without, each legal action is.
     """
-    game = games.state[index]
-    seat = int(game["to_move"])
-    cards = sum(1 << card for card in np.flatnonzero(game["hands"][seat]).tolist())
+    state = take_structs(games.state, [index])
     size = _FIRST_SIZE
-    while True:
+    while size <= MAX_NODES:
         nodes = np.zeros(size, NODE)
-        nodes["board"][ROOT] = game["board"]
-        if game["over"]:
-            return nodes[:1]
-        count = _expand(games.tables, seat, cards, whole, nodes, np.zeros(2 * size, np.int32))
+        nodes["board"][ROOT] = state["board"][0]
+        count = _expand(games.tables, state, whole, nodes, np.zeros(2 * size, np.int32))
         if count != NONE:
             return nodes[:count]
         size *= _GROWTH
+    raise InputError(f"this turn can be played in over {MAX_NODES:,} ways, which are too many to list")
 
 
 @kernel
-def _expand(table_array: Array, seat: int, cards: int, whole: bool, nodes: Array, slots: Array) -> int:
+def _expand(table_array: Array, state: Array, whole: bool, nodes: Array, slots: Array) -> int:
     """Returns how many nodes there are, or NONE if they do not fit. `slots` is an empty hash table of nodes."""
-    tables = table_array[0]
+    tables, game = table_array[0], state[0]
     moves = new_moves()
     count = 1
     parent = ROOT
     while parent < count:
         if parent == ROOT or (whole and nodes[parent].board.steps_left):
-            list_moves(tables, nodes[parent].board, seat, cards, moves)
+            if parent == ROOT:
+                list_legal(tables, game, moves)
+            else:
+                list_moves(tables, nodes[parent].board, game.to_move, 0, moves)
             if count + moves.count > len(nodes):
                 return NONE
             for row in range(moves.count):
                 node = nodes[count]
                 node.parent = parent
                 copy(node.move, moves.items[row])
+                if parent != ROOT:
+                    node.move.card = nodes[parent].move.card
                 copy(node.board, nodes[parent].board)
                 move_marbles(tables, node.board, node.move)
                 if not whole or _enter(tables, nodes, slots, count):
@@ -90,4 +95,4 @@ def _same_board(tables: Tables, one: Board, other: Board) -> bool:
             if one.spots[colour, slot] != other.spots[colour, slot]:
                 return False
     same_bans = one.barred == other.barred and one.centre_locked == other.centre_locked
-    return same_bans and one.steps_left == other.steps_left
+    return same_bans and one.steps_left == other.steps_left and one.fresh == other.fresh

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..engine.structs import BASE, CENTRE, Array
+from ..engine.structs import BASE, CENTRE, MAX_PLAYERS, Array
 from ..engine.tables import tables_for
 from ..rules import Rules
 from ..util import typed
@@ -42,6 +42,11 @@ def marble_names(rules: Rules, boards: Array) -> list[Any]:
     """Each colour's marbles on a BOARD struct, in the order of an observation. For an array, a list of those."""
     spots = boards["spots"][..., : rules.players, : rules.marbles]
     return _spot_names(rules)[np.arange(rules.players)[:, None], spots].tolist()
+
+
+def fresh_seats(board: Any) -> list[int]:
+    """Those whose marble on its start is fresh, on a BOARD struct."""
+    return [seat for seat in range(MAX_PLAYERS) if int(board["fresh"]) >> seat & 1]
 
 
 @functools.lru_cache(maxsize=256)

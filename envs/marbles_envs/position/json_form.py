@@ -13,13 +13,15 @@ from ..rules import MAX_TURNS, Rules, load_rules
 from ..rules.cards import CARDS
 from ..util import typed
 from ..util.errors import InputError, blame, show
+from . import gifts
 from .hands import place_cards
-from .holes import hole_name, marble_names, read_hole
+from .holes import fresh_seats, hole_name, marble_names, read_hole
+from .rounds import stock_lengths
 
 FORMAT_VERSION = 1
 KEYS = (
     *("format_version", "rules", "to_move", "marbles", "hands", "stock", "played", "dealer", "turn"),
-    *("passed", "seven", "undrawn"),
+    *("passed", "seven", "undrawn", "fresh", "round", *gifts.KEYS),
 )
 
 
@@ -51,7 +53,12 @@ def write_position(games: Games, index: int = 0) -> dict[str, Any]:
         }
     if game["undrawn"]:
         position["undrawn"] = True
-    return position
+    if rules.fresh_matters:
+        position["fresh"] = fresh_seats(board)
+    lengths = stock_lengths(rules)
+    if rules.deals and not (lengths and lengths[game["round"]] == game["stock_size"]):
+        position["round"] = int(game["round"])
+    return position | gifts.write_gifts(rules, game)
 
 
 def read_position(position: object, rules: Rules | None = None, seed: int = 0) -> Games:
@@ -76,12 +83,14 @@ def read_position(position: object, rules: Rules | None = None, seed: int = 0) -
     game["dealer"] = _seat(own, given.get("dealer", (game["to_move"] - 1) % own.players), "dealer")
     game["turn"] = typed.whole(given.get("turn", 0), "turn", 0, MAX_TURNS)
     game["undrawn"] = typed.flag(given.get("undrawn", False), "undrawn")
-    if game["undrawn"] and (own.game != "jokers" or "seven" in given):
-        raise InputError("undrawn: a card is drawn only in jokers, and before any is played")
+    if game["undrawn"] and (own.deals or "seven" in given):
+        raise InputError("undrawn: a card is drawn only in a game without rounds, and before any is played")
     for seat in typed.listed(given.get("passed", []), "passed", own.players):
         game["passed"][_seat(own, seat, "each of passed")] = 1
     with blame("marbles"):
         _place_marbles(own, game, given["marbles"])
+    with blame("fresh"):
+        _mark_fresh(own, game["board"], given.get("fresh"))
     game["over"] = game["winner"] != NONE or game["turn"] >= own.max_turns
     if "seven" in given:
         with blame("seven"):
@@ -123,20 +132,34 @@ def _place_marbles(rules: Rules, game: Any, marbles: object) -> None:
     game["winner"] = winners[0] if len(winners) else NONE
 
 
+def _mark_fresh(rules: Rules, board: Any, seats: object) -> None:
+    starts = board["colour_at"][: rules.track : rules.section]
+    fresh = on_start = {seat for seat, colour in enumerate(starts) if colour == seat}
+    if seats is not None:
+        fresh = {_seat(rules, seat, "each seat") for seat in typed.listed(seats, "it", rules.players)}
+    if wrong := fresh - on_start:
+        raise InputError(f"seat {min(wrong)} has no marble on its start, hole {min(wrong) * rules.section}")
+    board["fresh"] = sum(1 << seat for seat in fresh if rules.fresh_matters)
+
+
 def _resume_seven(rules: Rules, game: Any, seven: object) -> None:
     board = game["board"]
     given = typed.keyed(seven, "key", ("steps_left", "barred", "centre_locked"))
     if game["over"]:
         raise InputError("the game is over, so no 7 is being played")
+    if not rules.seven:
+        raise InputError(f"no card of {rules} is a seven")
     board["steps_left"] = typed.whole(given.get("steps_left"), "steps_left", 1, 6)
     if given.get("centre_locked") is not None:
         board["centre_locked"] = typed.flag(given["centre_locked"], "centre_locked")
+    if board["centre_locked"] and rules.seven == "split":
+        raise InputError('centre_locked is for a seven of single steps. In a split, "barred" says all')
     if board["centre_locked"] and not _is_movers_team(rules, game, board["colour_at"][CENTRE]):
         raise InputError("centre_locked: no marble of the mover's team is in the centre")
     if given.get("barred") is not None:
         with blame("barred"):
             board["barred"] = _barred_hole(rules, game, given["barred"])
-    elif rules.game == "jokers":
+    elif rules.seven == "split":
         raise InputError('"barred" is missing. Set it to the [seat, hole] of the marble that made the first part')
 
 
@@ -144,7 +167,8 @@ def _barred_hole(rules: Rules, game: Any, barred: object) -> int:
     seat, name = [*typed.listed(barred, "[seat, hole]", 2), None, None][:2]
     colour = _seat(rules, seat, "its seat")
     hole = read_hole(rules, colour, name)
-    if game["board"]["colour_at"][hole] != colour or hole == CENTRE or not _is_movers_team(rules, game, colour):
+    left_the_centre = hole == CENTRE and rules.seven == "steps"
+    if game["board"]["colour_at"][hole] != colour or left_the_centre or not _is_movers_team(rules, game, colour):
         raise InputError(f"seat {colour} has no marble on {show(name)} that this 7 could have moved there")
     return hole
 

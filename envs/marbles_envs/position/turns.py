@@ -14,7 +14,7 @@ from ..rules import Rules
 from ..util.errors import InputError
 from .effects import KINDS, Effect, card_name, effects_of, turn_words
 from .expansion import ROOT, turn_tree
-from .holes import HoleName, marble_names
+from .holes import HoleName, fresh_seats, marble_names
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,7 @@ class Part:
 
     @property
     def kind(self) -> str:
-        """One of "play", "fold" and "discard"."""
+        """One of "play", "fold", "discard" and "give"."""
         return KINDS.get(int(self.move["kind"]), "play")
 
     @property
@@ -90,7 +90,9 @@ class Turn:
         return turn_words(int(move["kind"]), move["card"], [part.words(names) for part in self.parts])
 
     def as_json(self) -> dict[str, Any]:
-        return _as_json(self.kind, self.card, self.marbles, self.words())
+        last = self.parts[-1]
+        fresh = {"fresh": fresh_seats(last.after)} if last.rules.fresh_matters else {}
+        return _as_json(self.kind, self.card, self.marbles, self.words()) | fresh
 
 
 def _as_json(kind: str, card: str | None, marbles: Any, text: str) -> dict[str, Any]:
@@ -165,7 +167,11 @@ class WholeTurns:
         """`Turn.as_json` of each."""
         kinds = [KINDS.get(kind, "play") for kind in self._kinds()]
         cards = map(card_name, self.cards.tolist())
-        return list(map(_as_json, kinds, cards, marble_names(self.rules, self.boards), self.texts()))
+        turns = list(map(_as_json, kinds, cards, marble_names(self.rules, self.boards), self.texts()))
+        if self.rules.fresh_matters:
+            for turn, board in zip(turns, self.boards, strict=True):
+                turn["fresh"] = fresh_seats(board)
+        return turns
 
     def _kinds(self) -> list[int]:
         return self._nodes["move"]["kind"][self._ends].tolist()

@@ -80,7 +80,7 @@ def _turn_form(seat: int, kind: int, card: int, parts: int) -> str:
     text = turn_words(kind, card, ["%s"] * parts)
     blanks: list[Any] = ["%d"] * parts
     form = json.dumps(turn_json(seat, card_name(card), blanks, text)).replace('"%d"', "%d")
-    return form if "%s" in text else form + "%.0s"  # a fold or a discard drops its part's words
+    return form if "%s" in text else form + "%.0s"  # a fold, a discard or a gift drops its part's words
 
 
 def _form_values(rules: Rules, parts: _Parts, firsts: Array, lengths: Array) -> list[Any]:

@@ -37,7 +37,7 @@ class Record:
     """A game and how it came about. Play on through `draw` and `step`; `games` is the game now, and is only to be read.
 
     `agents` names each seat's player. With a `position` the game starts there, and `seed` deals what comes later.
-    In jokers, the seats in `draws_by_hand` draw only through `draw`.
+    Without rounds, the seats in `draws_by_hand` draw only through `draw`.
     """
 
     def __init__(

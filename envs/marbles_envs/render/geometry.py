@@ -75,6 +75,7 @@ class Geometry:
     corners: tuple[int, ...]
     outline: tuple[Point, ...]
     pile: Point | None
+    cross: bool  # or else a ring
     marble_radius: float
     base_radius: float
     label_height: float
@@ -143,7 +144,9 @@ def _ring(rules: Rules, stretch: float, base_radius: float, label_height: float)
     return _Share(track[start:] + track[:start], base_middle, label, outline)
 
 
-_SHAPES = {"tock": _cross, "jokers": _ring}
+def _is_cross(rules: Rules) -> bool:
+    """The board that four players use in the games that are dealt in rounds."""
+    return rules.players == 4 and bool(rules.deals)
 
 
 def _lay_out(rules: Rules, stretch: float) -> Geometry:
@@ -153,7 +156,8 @@ def _lay_out(rules: Rules, stretch: float) -> Geometry:
     label_height = max(0.62, rules.track * stretch / 95)
     spread = 0.0 if rules.marbles == 1 else pitch * 0.52 / math.sin(math.pi / rules.marbles)
     base_radius = spread + radius + 0.25
-    share = _SHAPES[rules.game](rules, stretch, base_radius, label_height)
+    cross = _is_cross(rules)
+    share = (_cross if cross else _ring)(rules, stretch, base_radius, label_height)
     tables = tables_for(rules)[0]
     holes = dict(enumerate(share.track)) | ({CENTRE: 0j} if rules.centre else {})
     cluster = _around(rules.marbles, spread, cmath.rect(1, math.pi / 4) if rules.marbles == 4 else -1j)
@@ -167,7 +171,7 @@ def _lay_out(rules: Rules, stretch: float) -> Geometry:
         middle = share.base_middle * turn
         label = share.label * turn
         degrees = 90 - (90 - 360 * seat / rules.players) % 180
-        if rules.game == "tock":  # a corner of the board has room for level writing
+        if cross:  # a corner of the board has room for level writing
             label = complex(math.copysign(share.label.real, middle.real), math.copysign(share.label.imag, middle.imag))
             degrees = 0
         base = tuple(middle + point for point in cluster)
@@ -177,9 +181,10 @@ def _lay_out(rules: Rules, stretch: float) -> Geometry:
     return Geometry(
         holes=holes,
         places=tuple(places),
-        corners=tuple(tables["corners"].tolist()) if rules.centre else (),
+        corners=tuple(tables["corners"][: rules.players].tolist()) if rules.centre else (),
         outline=tuple(point * _turn(rules, seat) for seat in range(rules.players) for point in share.outline),
-        pile=None if rules.game == "tock" else 0j,
+        pile=None if cross or rules.centre else 0j,
+        cross=cross,
         marble_radius=radius,
         base_radius=base_radius,
         label_height=label_height,

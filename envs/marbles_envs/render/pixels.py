@@ -96,6 +96,8 @@ def picture(scene: Scene) -> Image.Image:
             canvas.disc(place.base_middle, board.base_radius + 0.15, None, INK, 0.15)
         for point in marble_points(scene.rules, scene.marbles[seat], seat):
             canvas.marble(point, board.marble_radius, place.colour)
+    for hole in scene.guarded:
+        canvas.disc(board.holes[hole], board.marble_radius + 0.22, None, PAPER, 0.14)
     if board.pile is not None and scene.last_card:
         half = (0.9 + 1.25j) * max(1, board.reach / 12)
         box = [canvas.xy(board.pile - half), canvas.xy(board.pile + half)]

@@ -2,11 +2,15 @@
 
 from dataclasses import dataclass
 
-from ..engine.structs import NONE, Array
+import numpy as np
+
+from ..engine.landing import is_guarded
+from ..engine.structs import BOARD, NONE, Array
 from ..engine.tables import tables_for
 from ..games import Games
 from ..rules import Rules
 from ..rules.cards import CARDS
+from ..util.compiling import kernel
 
 
 @dataclass(frozen=True)
@@ -23,12 +27,29 @@ class Scene:
     steps_left: int
     to_move: int | None
     winners: list[int]
+    guarded: list[int]  # holes
+    giving: bool
 
 
 def marble_holes(rules: Rules, board: Array) -> list[list[int]]:
     """Each colour's holes on one BOARD struct."""
     hole_of = tables_for(rules)[0]["hole_of"]
     return [hole_of[colour, board["spots"][colour, : rules.marbles]].tolist() for colour in range(rules.players)]
+
+
+def guarded_holes(rules: Rules, board: Array) -> list[int]:
+    """On one BOARD struct."""
+    if rules.guard == "none":
+        return []
+    guarded = np.zeros(rules.track, bool)
+    _find_guards(tables_for(rules), np.frombuffer(bytearray(board.tobytes()), BOARD), guarded)
+    return np.flatnonzero(guarded).tolist()
+
+
+@kernel
+def _find_guards(table_array: Array, boards: Array, guarded: Array) -> None:
+    for hole in range(len(guarded)):
+        guarded[hole] = is_guarded(table_array[0], boards[0], hole)
 
 
 def scene_of(games: Games, index: int = 0) -> Scene:
@@ -45,4 +66,6 @@ def scene_of(games: Games, index: int = 0) -> Scene:
         steps_left=int(game["board"]["steps_left"]),
         to_move=None if game["over"] else int(game["to_move"]),
         winners=[] if game["winner"] == NONE else list(range(game["winner"], rules.players, rules.teams)),
+        guarded=guarded_holes(rules, game["board"]),
+        giving=bool(game["giving"]),
     )

@@ -15,7 +15,7 @@ def ansi_picture(scene: Scene, names: Sequence[str] | None = None) -> str:
     board = geometry_for(scene.rules)
     names = names or [f"seat {seat}" for seat in range(scene.rules.players)]
     cells = _cells(scene, board)
-    rows = _grid(board, cells) if scene.rules.game == "tock" else _sections(scene, board, cells)
+    rows = _grid(board, cells) if board.cross else _sections(scene, board, cells)
     lines = [*rows, "", *_seats(scene, board, names), _key(scene), status(scene, names)]
     return "\n".join(line.rstrip() for line in lines)
 
@@ -28,7 +28,8 @@ def status(scene: Scene, names: Sequence[str]) -> str:
         return f"Cut off after {scene.turn} turns, with no winner."
     seven = f", with {scene.steps_left} of a 7 left" if scene.steps_left else ""
     card = f" Last card: {scene.last_card}." if scene.last_card else ""
-    return f"Turn {scene.turn + 1}: {names[scene.to_move]} to move{seven}.{card}"
+    task = "give a card" if scene.giving else f"move{seven}"
+    return f"Turn {scene.turn + 1}: {names[scene.to_move]} to {task}.{card}"
 
 
 def _cells(scene: Scene, board: Geometry) -> dict[int, str]:
@@ -38,6 +39,7 @@ def _cells(scene: Scene, board: Geometry) -> dict[int, str]:
         cells |= dict.fromkeys(place.home, f"{place.colour.name[0].lower()} ")
     for place, holes in zip(board.places, scene.marbles, strict=True):
         cells |= {hole: f"[{place.colour.name[0]}]" for hole in holes if hole != BASE}
+        cells |= {hole: f"{{{place.colour.name[0]}}}" for hole in holes if hole in scene.guarded}
     return {hole: text.rjust(CELL) for hole, text in cells.items()}
 
 
@@ -57,7 +59,7 @@ def _sections(scene: Scene, board: Geometry, cells: dict[int, str]) -> list[str]
     for place in board.places:
         rows.append("".join(cells[(place.entrance + step) % rules.track] for step in range(rules.section)))
         rows.append("  \\_" + "".join(cells[hole] for hole in place.home))
-    return rows
+    return [*rows, f"centre {cells[CENTRE]}"] if rules.centre else rows
 
 
 def _seats(scene: Scene, board: Geometry, names: Sequence[str]) -> list[str]:
@@ -70,7 +72,7 @@ def _seats(scene: Scene, board: Geometry, names: Sequence[str]) -> list[str]:
             f"start {place.start}",
             f"{scene.marbles[seat].count(BASE)} in base",
             f"{size} card{'s' * (size != 1)}",
-            *["folded" if rules.game == "tock" else "discarded"] * scene.passed[seat],
+            *["folded" if rules.stuck == "fold" else "discarded"] * scene.passed[seat],
             *["dealer"] * (seat == scene.dealer),
         ]
         pointer = ">" if seat == scene.to_move else " "
@@ -79,4 +81,5 @@ def _seats(scene: Scene, board: Geometry, names: Sequence[str]) -> list[str]:
 
 
 def _key(scene: Scene) -> str:
-    return "[R] a marble, r its home" + (", * a corner, ( ) the centre" if scene.rules.centre else "")
+    guards = ", {R} a guarded one" * (scene.rules.guard != "none")
+    return f"[R] a marble{guards}, r its home" + ", * a corner, ( ) the centre" * scene.rules.centre

@@ -1,5 +1,7 @@
 """Rules as data: one frozen, validated value, and the ways to spell it."""
 
+import functools
+import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
@@ -9,99 +11,89 @@ from typing import Any, TypeAlias
 from ..util import typed
 from ..util.errors import InputError, blame, show
 from ..util.files import read_toml
+from .cards import CARDS, JACK, RANKS
+from .powers import Cards, in_order, read_cards, with_wilds_spelt_out
+from .presets import FIRST_OPTIONS, GAMES, PRESETS
+from .refusals import refusals
 
 FORMAT_VERSION = 1
 MAX_TURNS = 1_000_000
+MAX_ROUNDS, MAX_HAND = 14, 7
 
-PRESETS: dict[str, dict[str, Any]] = {
-    "tock": {"game": "tock"},
-    "jokers": {"game": "jokers"},
-    "jokers-solo": {"game": "jokers", "teams": "players"},
-    "jokers-3v3": {"game": "jokers", "players": 6},
-}
-
-_SHARED = {"players": 4, "teams": 2, "open_hands": False}
-# Each game's options. None stands for a default that depends on the number of players.
-_DEFAULTS: dict[str, dict[str, Any]] = {
-    "tock": {
-        **_SHARED,
-        "section": 14,
-        "marbles": 4,
-        "entrance": 2,
-        "corner": 5,
-        "centre": True,
-        "deals": (5, 5, 4),
-        "help_partner": "entered",
-        "knock_own": False,
-        "jack_moves": False,
-        "back_past_entrance": True,
-        "max_turns": None,
-    },
-    "jokers": {
-        **_SHARED,
-        "section": 18,
-        "marbles": 5,
-        "entrance": 5,
-        "decks": None,
-        "home_entry": "optional",
-        "joker_optional": False,
-        "forget_draw": 0.0,
-        "max_turns": None,
-    },
-}
-_RANGES = {
+RANGES = {
     "players": (2, 8),
     "teams": (2, 8),
     "section": (10, 24),
     "marbles": (1, 5),
-    "entrance": (1, 6),
-    "corner": (0, 22),
+    "entrance": (0, 6),
+    "corner": (0, 23),
     "decks": (2, 4),
+    "copies": (1, 16),
+    "jokers": (0, 16),
     "max_turns": (1, MAX_TURNS),
 }
-CHOICES = {"help_partner": ("entered", "home", "never"), "home_entry": ("optional", "forced")}
+CHOICES = {
+    "passing": ("none", "others", "all"),
+    "guard": ("none", "start", "fresh"),
+    "partner_hit": ("base", "entrance"),
+    "home_entry": ("optional", "forced", "strict"),
+    "help_partner": ("entered", "home", "never", "seven"),
+    "dealer_moves": ("cycle", "round"),
+    "stuck": ("fold", "discard"),
+}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Rules:
-    """Every option in force. Get one from `load_rules`. An option that the game lacks keeps the value below."""
+    """Every option in force. Get one from `load_rules`. `game` is the preset that the options were laid over."""
 
     game: str
     players: int
     teams: int
+    open_hands: bool
     section: int
     marbles: int
     entrance: int
-    corner: int = 0
-    centre: bool = False
-    deals: tuple[int, ...] = ()
-    decks: int = 1
-    help_partner: str = "home"
-    knock_own: bool = False
-    jack_moves: bool = False
-    back_past_entrance: bool = True
-    home_entry: str = "forced"
-    joker_optional: bool = False
-    forget_draw: float = 0.0
-    open_hands: bool = False
+    corner: int
+    centre: bool
+    passing: str
+    guard: str
+    swap_guarded: bool
+    knock_own: bool
+    partner_hit: str
+    home_entry: str
+    back_past_entrance: bool
+    help_partner: str
+    short_win: bool
+    copies: int
+    jokers: int
+    deals: tuple[int, ...]
+    dealer_moves: str
+    stuck: str
+    joker_optional: bool
+    forget_draw: float
+    exchange: bool
+    jack_moves: bool
     max_turns: int
+    cards: Cards  # as written; `powers` has what they come to
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "game", typed.word(self.game, "game", _DEFAULTS))
-        for field in fields(self)[1:]:
-            value = getattr(self, field.name)
-            if field.name in _DEFAULTS[self.game]:
-                object.__setattr__(self, field.name, _read_option(field.name, value))
-            elif value != field.default:
-                raise _not_an_option(field.name, self.game)
-        if self.game == "tock" and (self.players, self.teams) != (4, 2):
-            raise InputError("tock always has players = 4 and teams = 2. For other tables, play jokers")
-        if self.players % self.teams:
-            fitting = " or ".join(str(n) for n in range(2, self.players + 1) if self.players % n == 0)
-            raise InputError(f"teams = {self.teams} does not divide players = {self.players}. Set teams to {fitting}")
-        limit = self.section - self.entrance
-        if self.corner >= limit:
-            raise InputError(f"corner must be less than section - entrance, which is {limit}; got {self.corner}")
+        object.__setattr__(self, "game", typed.word(self.game, "game", GAMES))
+        for name in _OPTIONS:
+            object.__setattr__(self, name, _read_option(name, getattr(self, name)))
+        if refusal := next(refusals(self), None):
+            raise InputError(refusal)
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return load_rules, (self.spelling(),)
+
+    @functools.cached_property
+    def _hash(self) -> int:
+        """Kept, since every call of an agent finds its tables by it."""
+        return hash(tuple(getattr(self, field.name) for field in fields(self)))
 
     @property
     def track(self) -> int:
@@ -113,56 +105,114 @@ class Rules:
         """The number of players in a team."""
         return self.players // self.teams
 
+    @property
+    def decks(self) -> int:
+        """How many packs of 52 with two jokers the cards are. 1 if they are no such thing."""
+        decks = self.copies // 4
+        return decks if decks and (self.copies, self.jokers) == (4 * decks, 2 * decks) else 1
+
+    @property
+    def pack(self) -> tuple[int, ...]:
+        """The copies of each of CARDS."""
+        return (*[self.copies] * (RANKS - 1), self.jokers)
+
+    @functools.cached_property
+    def powers(self) -> Cards:
+        """All that each of CARDS can do, with `jack_moves` added and "wild" spelt out."""
+        cards = list(self.cards)
+        cards[JACK] = in_order((*cards[JACK], *[11] * self.jack_moves))
+        return with_wilds_spelt_out(tuple(cards), self.pack)
+
+    @property
+    def seven(self) -> str | None:
+        """The game's kind of seven, "steps" or "split", if any card has one."""
+        return next((kind for kind in ("steps", "split") if any(kind in powers for powers in self.cards)), None)
+
+    @property
+    def fresh_matters(self) -> bool:
+        """Whether it makes a difference that a marble has not moved since it came out."""
+        return self.guard == "fresh" or self.entrance == 0
+
+    @property
+    def of_first_release(self) -> bool:
+        """Whether the first release could play these rules."""
+        if self.game not in FIRST_OPTIONS or not self._changes().keys() <= FIRST_OPTIONS[self.game]:
+            return False
+        usual = GAMES[self.game]
+        same_cycle = sum(self.deals) == sum(usual["deals"])
+        same_entry = (self.home_entry == "strict") == (usual["home_entry"] == "strict")
+        return same_cycle and same_entry and self.entrance > 0 and self.help_partner != "seven"
+
     def options(self) -> dict[str, Any]:
-        """`preset` and every option of this game, as plain JSON types."""
-        values = {field.name: getattr(self, field.name) for field in fields(self) if field.name in _DEFAULTS[self.game]}
-        return {"preset": self.game} | {k: list(v) if isinstance(v, tuple) else v for k, v in values.items()}
+        """`preset` and every option, as plain JSON types. The pack is `decks` if it can be."""
+        values = {"preset": self.game} | {name: getattr(self, name) for name in _OPTIONS}
+        values["deals"] = list(self.deals)
+        values["cards"] = dict(zip(CARDS, map(list, self.cards), strict=True))
+        if self.decks > 1:
+            values = {
+                "decks" if name == "copies" else name: value for name, value in values.items() if name != "jokers"
+            }
+            values["decks"] = self.decks
+        return values
+
+    def _changes(self) -> dict[str, Any]:
+        """The options that differ from the game's, and of the cards those that do."""
+        usual = _defaults(self.game, self.players, self.teams)
+        usual |= {name: GAMES[self.game][name] for name in ("players", "teams")}
+        own = self.options()
+        del own["preset"]
+        if (self.copies, self.jokers) == (usual["copies"], usual["jokers"]):
+            own.pop("decks", None)
+        own["cards"] = {name: powers for name, powers in own["cards"].items() if powers != usual["cards"][name]}
+        return {name: value for name, value in own.items() if value not in ({}, usual.get(name))}
 
     def spelling(self) -> str | dict[str, Any]:
         """The shortest way to give these rules: a preset's name, or a mapping of what differs from the game's."""
         for name, preset in _PRESET_RULES.items():
             if self == preset:
                 return name
-        usual = _DEFAULTS[self.game] | _by_players(self.game, self.players)
-        return {k: v for k, v in self.options().items() if k == "preset" or getattr(self, k) != usual[k]}
+        return {"preset": self.game} | self._changes()
 
     def __str__(self) -> str:
         spelling = self.spelling()
         if isinstance(spelling, str):
             return spelling
-        changes = (f"{key}={str(value).lower()}" for key, value in spelling.items() if key != "preset")
-        return f"{self.game} ({', '.join(changes)})"
+        cards = [f"{name}={json.dumps(powers)}".replace('"', "") for name, powers in spelling.pop("cards", {}).items()]
+        changes = [f"{key}={str(value).lower()}" for key, value in spelling.items() if key != "preset"]
+        return f"{self.game} ({', '.join(changes + cards)})"
 
     def __repr__(self) -> str:
         return f"load_rules({self.spelling()!r})"
 
 
 RulesLike: TypeAlias = Rules | str | os.PathLike[str] | Mapping[str, Any]
-_KEYS = ("preset", "format_version", *(field.name for field in fields(Rules)[1:]))
+_OPTIONS = tuple(field.name for field in fields(Rules)[1:])
+OPTION_NAMES = (*_OPTIONS, "decks")
+_KEYS = ("preset", "format_version", *OPTION_NAMES)
 
 
-def _read_option(name: str, value: object) -> Any:
-    if name in _RANGES:
-        return typed.whole(value, name, *_RANGES[name])
+def _read_option(name: str, value: Any) -> Any:
+    if name in RANGES:
+        return typed.whole(value, name, *RANGES[name])
     if name in CHOICES:
         return typed.word(value, name, CHOICES[name])
     if name == "forget_draw":
         return typed.number(value, name, 0, 1)
     if name == "deals":
-        deals = tuple(typed.whole(cards, "each of deals", 1, 7) for cards in typed.listed(value, name, 14))
-        if sum(deals) != 14:
-            raise InputError(f"deals must sum to 14, and {list(deals)} sums to {sum(deals)}")
-        return deals
+        rounds = typed.listed(value, name, MAX_ROUNDS)
+        return tuple(typed.whole(cards, "each of deals", 1, MAX_HAND) for cards in rounds)
+    if name == "cards":
+        return tuple(read_cards(dict(zip(CARDS, value, strict=True))).values())
     return typed.flag(value, name)
 
 
-def _not_an_option(name: str, game: str) -> InputError:
-    return InputError(f'"{name}" is not an option of {game}. Its options are: {", ".join(_DEFAULTS[game])}')
+def _at_table(values: Mapping[str, Any], players: int) -> dict[str, Any]:
+    return {name: value(players) if callable(value) else value for name, value in values.items()}
 
 
-def _by_players(game: str, players: int) -> dict[str, int]:
-    decks = {"decks": max(2, (players + 1) // 2)} if "decks" in _DEFAULTS[game] else {}
-    return decks | {"max_turns": 1000 * players}
+def _defaults(game: str, players: int, teams: int) -> dict[str, Any]:
+    values = _at_table(GAMES[game], players) | {"game": game, "players": players, "teams": teams}
+    return values | {"exchange": values["exchange"] and teams < players}
 
 
 def _from_mapping(given: Mapping[str, Any]) -> Rules:
@@ -171,16 +221,24 @@ def _from_mapping(given: Mapping[str, Any]) -> Rules:
     if "preset" not in options:
         raise InputError(f'"preset" is missing. Set it to one of: {", ".join(PRESETS)}')
     preset = PRESETS[typed.word(options.pop("preset"), "preset", PRESETS)]
-    game = preset["game"]
-    for name in options:
-        if name not in _DEFAULTS[game]:
-            raise _not_an_option(name, game)
-    values = _DEFAULTS[game] | preset
-    players = _read_option("players", options.get("players", values["players"]))
-    if values["teams"] == "players":
-        values["teams"] = players
-    values |= _by_players(game, players)
-    return Rules(**values | options)
+    usual = GAMES[preset["game"]] | preset
+    players = _read_option("players", options.get("players", usual["players"]))
+    teams = _read_option("teams", options.get("teams", _at_table(usual, players)["teams"]))
+    values = _defaults(preset["game"], players, teams)
+    if "decks" in options:
+        decks = _read_option("decks", options.pop("decks"))
+        values |= {"copies": 4 * decks, "jokers": 2 * decks}
+    cards = values["cards"] | read_cards(options.get("cards", {}))
+    return Rules(**values | options | {"cards": tuple(cards[name] for name in CARDS)})
+
+
+def _laid_over(options: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """A change to some cards keeps the others, and `decks` replaces the whole pack."""
+    if "decks" in changes:
+        options = {name: value for name, value in options.items() if name not in ("copies", "jokers")}
+    if "cards" in options and "cards" in changes:
+        changes = changes | {"cards": read_cards(options["cards"]) | read_cards(changes["cards"])}
+    return options | changes
 
 
 _PRESET_RULES = {name: _from_mapping({"preset": name}) for name in PRESETS}
@@ -192,7 +250,7 @@ def load_rules(rules: RulesLike = "tock", /, **options: Any) -> Rules:
     if isinstance(rules, Rules):
         return load_rules(rules.spelling(), **changes) if changes else rules
     if isinstance(rules, Mapping):
-        return _from_mapping(typed.keyed(rules, "option", _KEYS) | changes)
+        return _from_mapping(_laid_over(typed.keyed(rules, "option", _KEYS), changes))
     if not isinstance(rules, str | os.PathLike):
         raise InputError(f"rules must be a preset's name, a TOML file or a mapping, got {show(rules)}")
     if isinstance(rules, str):
@@ -215,3 +273,10 @@ def rules_named_in(file: str | os.PathLike[str], rules: Any) -> Any:
         if os.path.isfile(beside):
             return beside
     return rules
+
+
+def toml_lines(options: Mapping[str, Any]) -> list[str]:
+    """What `Rules.options` gives, or a spelling that is a mapping, as the lines of a rules file."""
+    flat = {name: value for name, value in options.items() if name != "cards"}
+    flat |= {f"cards.{name}": powers for name, powers in options.get("cards", {}).items()}
+    return [f"{name} = {json.dumps(value)}" for name, value in flat.items()]

@@ -78,7 +78,7 @@ def test_a_sample_holds_what_its_mover_could_tell_from_the_observation_alone(rul
     games, samples, actions = Games.new(rules, np.arange(16)), np.zeros(16, SAMPLE), np.zeros(16, int)
     network = games.tables, inputs_for(rules, tuple(GROUPS)), weights.rows, weights.head
     for _ in range(60):
-        choose_in_games(*network, games.state, games.legal, games.everyone, games.everyone, samples, actions)
+        choose_in_games(*network, games.state, games.lists, games.everyone, games.everyone, samples, actions)
         moves = move_inputs(games.observe()[0], rules)
         for sample, seen in zip(samples, moves.inputs[moves.actions == actions[moves.owners]], strict=True):
             assert sorted(sample["rows"][: sample["count"]]) == sorted(seen[seen >= 0])

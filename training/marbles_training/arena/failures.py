@@ -48,7 +48,7 @@ def checked_actions(player: Agent | Seated, games: Games, rows: Array) -> Array:
     if actions.shape != rows.shape or actions.dtype.kind not in "iu":
         message = f"agent {agent.name} must return {len(rows)} whole numbers, got {actions.dtype} {actions.shape}"
         raise failure_at(message, games, rows[0])
-    row = find_moves(games.legal, rows, actions.astype(np.int64), np.empty_like(rows))  # it may have changed the masks
+    row = find_moves(games.lists, rows, actions.astype(np.int64), np.empty_like(rows))  # it may have changed the masks
     if row != NONE:
         legal = ", ".join(map(str, sorted(games.moves(rows[row])["action"].tolist())))
         message = f"agent {agent.name} picked the illegal action {actions[row]}. The mask allows {legal}"

@@ -1,6 +1,6 @@
 """Taking the luck of the cards out of a win rate, by control variates at chance events, as AIVAT does.
 
-A game is cut into stretches: the rounds of tock, or some laps of jokers. Stand-ins for the agents play each stretch
+A game is cut into stretches: its rounds, or some laps if it has none. Stand-ins for the agents play each stretch
 again, with the cards that really came and with other shuffles of the same stock, and a baseline judges where each
 replay ends. A stretch's luck is the value with the real cards less the mean value with the others. The real shuffle is
 as likely as any other and is treated alike, so luck has a mean of exactly 0, however poor the replays.
@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from marbles_agents.agent import Agent, ValuedAgent
-from marbles_agents.measures.race import race_chances
+from marbles_agents.measures.race import counted_spots, race_chances
 from marbles_envs import Rules
 from marbles_envs.engine.structs import GAME, MAX_CARDS, NONE, Array
 from marbles_envs.games import Games, take_structs
@@ -20,7 +20,7 @@ from .clock import Clock
 from .play import Watcher, choose_actions
 
 SHUFFLES = 7  # beside the real one. Their mean's own noise puts back 1 / SHUFFLES of the luck
-LAPS = 10  # in a stretch of jokers
+LAPS = 10  # in a stretch of a game without rounds
 # The baseline expects equal players. Each of these leads for A, in log odds over a whole game, gives one term.
 LEADS = np.array([0.0, -2.5, -1.0, 1.0, 2.5])
 _STRETCHES_AT_ONCE = 256
@@ -28,15 +28,15 @@ _FOLDS, _PRIOR_DEALS = 10, 3
 
 
 def _stretch(rules: Rules, state: Array, late: int = 0) -> Array:
-    """A number that changes when a stretch begins, or in jokers `late` turns afterwards."""
-    if rules.game == "tock":
-        return state["stock_size"].astype(np.int64)
+    """A number that changes when a stretch begins, or without rounds `late` turns afterwards."""
+    if rules.deals:  # with one round to a cycle, the dealer moves at each deal
+        return state["round"] * np.int64(rules.players) + state["dealer"]
     return np.maximum(state["turn"] - late, 0) // (LAPS * rules.players)
 
 
 def _known_cards(rules: Rules) -> int:
-    """Jokers puts each new shuffle under the old one's last cards, so these may not change places with the rest."""
-    return 0 if rules.game == "tock" else rules.players - 1
+    """Without rounds, a shuffle goes under the last one's last cards, so these may not change places with the rest."""
+    return 0 if rules.deals else rules.players - 1
 
 
 class LuckMeter(Watcher):
@@ -108,7 +108,7 @@ def _play_stretch(games: Games, agents: Sequence[Agent], seats: Array, clock: Cl
     own = _stretch(rules, games.state)
     while True:
         now = _stretch(rules, games.state, _known_cards(rules))[rows]
-        rows = rows[~games.over[rows] & (now == own[rows] if rules.game == "tock" else now <= own[rows])]
+        rows = rows[~games.over[rows] & (now == own[rows] if rules.deals else now <= own[rows])]
         if not len(rows):
             return
         actions = games.legal["items"]["action"][rows, 0]
@@ -123,7 +123,7 @@ def _chances(games: Games, rows: Array, baseline: Agent, teams: Array) -> Array:
     each = np.arange(len(rows))
     if not isinstance(baseline, ValuedAgent):
         colours = (teams[:, None] + np.arange(rules.players)) % rules.players
-        return race_chances(rules, games.state["board"]["spots"][rows[:, None], colours])
+        return race_chances(rules, counted_spots(rules, games.state["board"])[rows[:, None], colours])
     views = (np.asarray(baseline.win_chances(games.observe(rows, seat)[0])) for seat in range(rules.players))
     return np.mean([view[each, (teams - seat) % rules.teams] for seat, view in enumerate(views)], axis=0)
 

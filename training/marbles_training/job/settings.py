@@ -13,6 +13,7 @@ from typing import Any
 from marbles_agents.parts import Part
 from marbles_agents.weights import BEST
 from marbles_envs import InputError, Rules, load_rules
+from marbles_envs.rules import toml_lines
 from marbles_envs.util import typed
 from marbles_envs.util.errors import blame
 from marbles_envs.util.files import read_json, write_atomically
@@ -224,5 +225,4 @@ def note_network(folder: Path, architecture: dict[str, Any]) -> None:
 def write_rules(folder: Path, rules: Rules) -> None:
     """As a file that `--rules` takes."""
     if not (folder / RULES).exists():
-        lines = [f"{key} = {json.dumps(value)}\n" for key, value in rules.options().items()]
-        write_atomically(folder / RULES, "".join(lines))
+        write_atomically(folder / RULES, "\n".join([*toml_lines(rules.options()), ""]))

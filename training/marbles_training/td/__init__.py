@@ -28,8 +28,6 @@ class TD(Algorithm):
     def inherited(self, recipe: Recipe, rules: Rules | None) -> dict[str, Any]:
         start_from = str(recipe.start_from)
         file = starting_master(start_from, recipe.rules)
-        if rules and rules.game != file.mixture.rules.game:  # it may go on to other tables, but not to another game
-            check_fit(start_from, file.mixture, rules)
         return {"algorithm": "td", "rules": file.mixture.rules, "width": file.weights.width}
 
     def check(self, recipe: Recipe) -> None:

@@ -6,6 +6,7 @@ from marbles_agents.value.inputs import Inputs
 from marbles_agents.value.judging import WON, judge_moves, list_after, new_verdict
 from marbles_agents.value.network import Head, softmax
 from marbles_agents.value.sight import new_list
+from marbles_envs.engine.board import counted_spot
 from marbles_envs.engine.course import list_legal, make_move, start
 from marbles_envs.engine.dealing import chance
 from marbles_envs.engine.intrinsics import on_stack
@@ -17,6 +18,7 @@ from marbles_envs.engine.structs import (
     Game,
     Moves,
     Tables,
+    moves_in,
     new_game,
     new_moves,
     struct,
@@ -42,10 +44,10 @@ def _choose(tables: Tables, inputs: Inputs, rows: Array, head: Head, game: Game,
     verdict, on = new_verdict(), new_list().rows
     setting = judge_moves(tables, inputs, rows, head, game, moves, verdict, on)
     count = list_after(tables, inputs, game, moves.items[verdict.best], verdict, on, setting)
-    softmax(verdict.logits[verdict.best], tables.teams, sample.target)
+    softmax(verdict.logits, tables.teams, sample.target)
     sample.teams = tables.teams
     sample.seat = game.to_move
-    wins = verdict.logits[verdict.best, 0] == WON
+    wins = verdict.logits[0] == WON
     sample.count = 0 if wins or count > MOST_INPUTS else count
     for index in range(sample.count):
         sample.rows[index] = on[index]
@@ -61,7 +63,8 @@ def _leader(tables: Tables, board: Board) -> int:
         for colour in range(team, tables.players, tables.teams):
             holes += board.at_home[colour] * tables.track
             for slot in range(tables.marbles):
-                holes += board.spots[colour, slot]
+                spot = counted_spot(tables, board, colour, board.spots[colour, slot])
+                holes += spot if spot <= tables.last_spot + 1 else 1
         if holes > furthest:
             leader, furthest = team, holes
     return leader
@@ -130,7 +133,7 @@ def choose_in_games(
     rows: Array,
     head_array: Array,
     games: Array,
-    legal: Array,
+    lists: Array,
     index: Array,
     places: Array,
     samples: Array,
@@ -138,7 +141,7 @@ def choose_in_games(
 ) -> None:
     """Against an agent in Python: the learner's action in game `index[row]`, noted in `samples[places[row]]`."""
     for row in range(len(index)):
-        game, moves = games[index[row]], legal[index[row]]
+        game, moves = games[index[row]], moves_in(lists, index[row])
         choice = _choose(table_array[0], input_array[0], rows, head_array[0], game, moves, samples[places[row]])
         actions[row] = moves.items[choice].action
 

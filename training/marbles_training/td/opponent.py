@@ -25,7 +25,7 @@ def play_against(opponent: Agent, weights: Weights, td_lambda: float, seeds: Arr
         own = (games.to_move[going] - going) % rules.teams == 0
         ours, theirs = going[own], going[~own]
         actions = np.empty(len(ours), np.int64)
-        choose_in_games(*network, games.state, games.legal, ours, firsts[ours] + counts[ours], samples, actions)
+        choose_in_games(*network, games.state, games.lists, ours, firsts[ours] + counts[ours], samples, actions)
         counts[ours] += 1
         judged += int(games.legal["count"][ours].sum())
         games.step(actions, ours, skip_forced=True)

@@ -33,7 +33,7 @@ from marbles_agents.value.vectors import (
     total,
     where_positive,
 )
-from marbles_envs.engine.board import lowest_card as lowest_bit
+from marbles_envs.engine.board import lowest_bit
 from marbles_envs.engine.intrinsics import on_stack, prefetch
 from marbles_envs.engine.structs import MAX_PLAYERS, Array, struct
 from marbles_envs.util.compiling import inline, kernel

@@ -5,16 +5,14 @@ from dataclasses import asdict
 from typing import Any
 
 from marbles_envs import CARDS, Rules
-from marbles_envs.engine.structs import BASE, CENTRE, SWAP, TOCK
-from marbles_envs.engine.tables import tables_for
+from marbles_envs.engine.structs import BASE, CENTRE, SWAP
 from marbles_envs.games import Games
 from marbles_envs.position.holes import hole_name
 from marbles_envs.position.turns import Part
 from marbles_envs.render.geometry import Point, geometry_for
-from marbles_envs.render.rulebook import rulebook
+from marbles_envs.render.rulebook import card_powers, power_words, rule_sections
 from marbles_envs.render.scene import scene_of
 from marbles_envs.render.text import status
-from marbles_envs.rules.cards import SEVEN
 
 from ..narration import Entry
 from ..playback import Playback
@@ -33,38 +31,25 @@ def _path(points: Iterable[Point]) -> list[list[float]]:
     return [_xy(point) for point in points]
 
 
-def _caption(table: Any, card: int) -> list[str]:
-    """A word or two on a card's face, from the engine's tables."""
-    uses = []
-    if table["brings_out"][card]:
-        uses.append("come out")
-    if card == table["target_card"]:
-        uses.append("swap" if table["game"] == TOCK else "leap")
-    if card == table["back_card"]:
-        uses.append(f"back {table['back_steps']}")
-    if card == SEVEN:
-        uses.append("split 7")
-    forward = str(table["forward"][card])
-    if forward != "0":
-        uses.append(f"forward {forward}")
-    return uses
-
-
-def _rulebook(rules: Rules) -> dict[str, str | list[str]]:
-    blocks = [block.split("\n  ") for block in rulebook(rules).split("\n\n")[1:]]
-    return {heading: lines if heading == "Cards" else " ".join(lines) for heading, *lines in blocks}
+def _caption(rules: Rules, card: int) -> list[str]:
+    """A word or two on a card's face for each power."""
+    short = {"out": "come out", "steps": "split 7", "split": "split 7"}
+    return [
+        power_words(power).replace("backward", "back") if isinstance(power, int) else short.get(power, power)
+        for power in card_powers(rules, card)
+    ]
 
 
 def board_view(rules: Rules) -> Json:
     board = geometry_for(rules)
-    faces = {name: _caption(tables_for(rules)[0], card) for card, name in enumerate(CARDS)}
+    faces = {name: _caption(rules, card) for card, name in enumerate(CARDS)}
     return {
         "title": f"{rules.game.capitalize()}: {table_in_words(rules)}",
         "holes": {hole: _xy(point) for hole, point in board.holes.items()},
         "names": {hole: hole_name(rules, hole) for hole in [*board.holes, BASE]},
         "captions": {card: " / ".join(powers) for card, powers in faces.items()},
         "faces": faces,
-        "rulebook": [{"heading": heading, "text": text} for heading, text in _rulebook(rules).items()],
+        "rulebook": [{"heading": heading, "text": text} for heading, text in rule_sections(rules).items()],
         "track": rules.track,
         "base": BASE,
         "black": [*board.corners, CENTRE] if rules.centre else [],
@@ -130,7 +115,7 @@ def _table(
                 "holds": scene.hand_sizes[seat],
                 "hand": hands.get(seat),
                 "shown": last_cards.get(seat, []),
-                "folded": scene.passed[seat] and bool(games.rules.deals),
+                "folded": scene.passed[seat] and games.rules.stuck == "fold",
                 "sitsOut": bool(games.rules.deals) and not scene.hand_sizes[seat] and scene.to_move not in (None, seat),
                 "dealer": seat == scene.dealer,
             }

@@ -1,0 +1,42 @@
+"""A count backward (T5, J5)."""
+
+from ...util.compiling import inline, inner
+from ..board import is_home, lowest_bit
+from ..landing import blocks, may_land
+from ..structs import BACKWARD, CENTRE, INTO_CENTRE, Board, Moves, Tables
+from ..ways import Way
+from .offering import offer
+
+
+@inner
+def _offer_count(tables: Tables, board: Board, way: Way, card: int, count: int, moves: Moves) -> None:
+    colour, origin = way.colour, way.origin
+    action = tables.action_of[BACKWARD, card, count] + way.column
+    spot = way.spot + 2 if origin == CENTRE else tables.spot_of[colour, origin]  # T7: the first step is to the corner
+    hole = origin
+    for step in range(1, count + 1):
+        if step == count and tables.leads_to_centre[hole] and origin != CENTRE:  # T6
+            if may_land(tables, board, colour, origin, CENTRE):
+                offer(moves, action + tables.route_column[INTO_CENTRE], BACKWARD, card, colour, origin, CENTRE, count)
+        spot = spot - 1 if spot > 1 else tables.track
+        hole = tables.hole_of[colour, spot]
+        if spot == tables.track and not tables.back_past_entrance:
+            return
+        if step < count and blocks(tables, board, colour, hole):
+            return
+    if may_land(tables, board, colour, origin, hole):
+        offer(moves, action, BACKWARD, card, colour, origin, hole, count)
+        if origin == CENTRE:
+            moves.items[moves.count - 1].first = tables.hole_of[colour, way.spot + 1]
+
+
+@inline
+def offer_backward(tables: Tables, board: Board, way: Way, cards: int, moves: Moves) -> None:
+    cards = 0 if is_home(tables, way.origin) else cards & tables.cards_with[BACKWARD]
+    while cards:
+        card = lowest_bit(cards)
+        cards &= cards - 1
+        counts = int(tables.counts[BACKWARD, card])
+        while counts:
+            _offer_count(tables, board, way, card, lowest_bit(counts), moves)
+            counts &= counts - 1

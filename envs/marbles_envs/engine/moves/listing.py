@@ -1,0 +1,153 @@
+"""All the moves of a hand, and making one. Seeded games rest on the order of the list, so it never changes."""
+
+from ...rules.cards import JOKER
+from ...util.compiling import inline, inner
+from ..board import lowest_bit, members_moved
+from ..intrinsics import copy
+from ..landing import land
+from ..structs import (
+    BASE,
+    DISCARD,
+    FOLD,
+    FORWARD,
+    LEAP,
+    NONE,
+    OUT,
+    PART,
+    SWAP,
+    SWEEP,
+    Board,
+    Move,
+    Moves,
+    Tables,
+)
+from ..ways import COUNTING, SWEEPING, Way, list_ways, new_ways
+from .backward import offer_backward
+from .forward import offer_forward, sweep
+from .leap import offer_leaps
+from .offering import offer
+from .out import make_fresh, offer_out
+from .split import offer_split, play_split
+from .steps import offer_steps, play_steps
+from .swap import offer_swaps, play_swap
+
+
+@inline
+def offer_counts(tables: Tables, board: Board, way: Way, kind: int, cards: int, moves: Moves) -> None:
+    """With FORWARD, every plain move by this way but the sweeps; with SWEEP, those."""
+    if way.origin != BASE:
+        offer_forward(tables, board, way, kind, cards, moves)
+    if kind == FORWARD:
+        if way.origin == BASE:
+            offer_out(tables, board, way, cards, moves)
+        else:
+            offer_backward(tables, board, way, cards, moves)
+
+
+@inner
+def _offer_plain_moves(tables: Tables, board: Board, seat: int, cards: int, moves: Moves) -> None:
+    if not cards & tables.plain_cards:
+        return
+    ways = new_ways()
+    members = members_moved(tables, board, seat, False)
+    for sweeping in range(2 if cards & tables.cards_with[SWEEP] else 1):
+        list_ways(tables, board, seat, members, SWEEPING if sweeping else COUNTING, ways)
+        for index in range(ways.count):
+            offer_counts(tables, board, ways.items[index], SWEEP if sweeping else FORWARD, cards, moves)
+
+
+@inline
+def list_plain_moves(tables: Tables, board: Board, seat: int, cards: int, moves: Moves) -> None:
+    """A cheap subset of the moves, for looking ahead: no seven, swap, leap, fold or discard."""
+    moves.count = 0
+    _offer_plain_moves(tables, board, seat, cards, moves)
+
+
+@inner
+def _offer_sevens(tables: Tables, board: Board, seat: int, cards: int, moves: Moves) -> None:
+    """The parts are worked out once, under `seven_card`, and then written for each of `cards`."""
+    begin = moves.count
+    if tables.splits:
+        offer_split(tables, board, seat, moves)
+    else:
+        offer_steps(tables, board, seat, moves)
+    if cards == 1 << tables.seven_card:
+        return
+    size = moves.count - begin
+    moves.count = begin
+    while cards:
+        card = lowest_bit(cards)
+        cards &= cards - 1
+        for index in range(size):
+            part = moves.items[moves.count]
+            if moves.count != begin + index:
+                copy(part, moves.items[begin + index])
+            part.action += tables.action_of[PART, card, part.steps] - tables.action_of[PART, part.card, part.steps]
+            part.card = card
+            moves.count += 1
+
+
+@inner
+def offer_each_card(tables: Tables, seat: int, kind: int, cards: int, moves: Moves) -> None:
+    """To DISCARD or to GIVE."""
+    while cards:
+        card = lowest_bit(cards)
+        cards &= cards - 1
+        offer(moves, tables.action_of[kind, card, 0], kind, card, seat, BASE, BASE, 0)
+
+
+@inline
+def _is_stuck(tables: Tables, moves: Moves) -> bool:
+    """F14."""
+    if not tables.joker_optional:
+        return moves.count == 0
+    for index in range(moves.count):
+        if moves.items[index].card != JOKER:
+            return False
+    return True
+
+
+@inner
+def list_moves(tables: Tables, board: Board, seat: int, cards: int, moves: Moves) -> None:
+    """The seat's legal moves with the set `cards`."""
+    moves.count = 0
+    if board.steps_left:
+        _offer_sevens(tables, board, seat, 1 << tables.seven_card, moves)
+        return
+    sevens = cards & tables.cards_with[PART]
+    if sevens and not tables.splits:
+        _offer_sevens(tables, board, seat, sevens, moves)
+    _offer_plain_moves(tables, board, seat, cards, moves)
+    if sevens and tables.splits:
+        _offer_sevens(tables, board, seat, sevens, moves)
+    aiming = cards & (tables.cards_with[SWAP] | tables.cards_with[LEAP])
+    while aiming:
+        card = lowest_bit(aiming)
+        aiming &= aiming - 1
+        members = members_moved(tables, board, seat, False)
+        if tables.cards_with[SWAP] >> card & 1:
+            offer_swaps(tables, board, seat, members, card, moves)
+        if tables.cards_with[LEAP] >> card & 1:
+            offer_leaps(tables, board, seat, members, card, moves)
+    if _is_stuck(tables, moves):
+        if tables.folds:
+            offer(moves, tables.action_of[FOLD, 0, 0], FOLD, NONE, seat, BASE, BASE, 0)
+        else:
+            offer_each_card(tables, seat, DISCARD, cards, moves)
+
+
+@inner
+def move_marbles(tables: Tables, board: Board, move: Move) -> None:
+    if move.kind == PART:
+        if tables.splits:
+            play_split(tables, board, move)
+        else:
+            play_steps(tables, board, move)
+    elif move.kind == SWAP:
+        play_swap(tables, board, move)
+    elif move.kind < FOLD:
+        if move.kind == SWEEP:
+            sweep(tables, board, move)
+        land(tables, board, move.colour, move.origin, move.target)
+        if move.kind == OUT:
+            make_fresh(tables, board, move.colour)

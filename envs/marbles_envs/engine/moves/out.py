@@ -1,0 +1,25 @@
+"""The power "out": from base to the start."""
+
+from ...util.compiling import inline
+from ..board import lowest_bit
+from ..landing import may_land
+from ..structs import BASE, OUT, Board, Moves, Tables
+from ..ways import Way
+from .offering import offer
+
+
+@inline
+def offer_out(tables: Tables, board: Board, base: Way, cards: int, moves: Moves) -> None:
+    cards &= tables.cards_with[OUT]
+    start = tables.hole_of[base.colour, tables.start_spot]
+    if cards and may_land(tables, board, base.colour, BASE, start):
+        while cards:
+            card = lowest_bit(cards)
+            cards &= cards - 1
+            offer(moves, tables.action_of[OUT, card, 0] + base.column, OUT, card, base.colour, BASE, start, 0)
+
+
+@inline
+def make_fresh(tables: Tables, board: Board, colour: int) -> None:
+    """F3."""
+    board.fresh |= tables.fresh_matters << colour
