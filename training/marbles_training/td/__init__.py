@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from marbles_agents.value.agent import Master
-from marbles_agents.value.files import check_fit
 from marbles_agents.value.inputs import GROUPS
 from marbles_agents.value.network import BLOCK, MAX_WIDTH
 from marbles_agents.value.weights import Weights
