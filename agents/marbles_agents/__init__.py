@@ -2,5 +2,6 @@
 
 from .agent import Agent
 from .loading import load
+from .reading import HandReader
 
-__all__ = ["Agent", "load"]
+__all__ = ["Agent", "HandReader", "load"]

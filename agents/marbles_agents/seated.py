@@ -103,8 +103,8 @@ class Seated:
             self._tell(place, player, "end", seat % self.agent.rules.teams in winners)
 
     def past(self) -> Array:
-        """int16[games, most actions]: what has been played since `begin` where the agent sits, padded with -1."""
-        actions = np.full((self._num_games, max(map(len, self._actions.values()), default=0)), NONE, np.int16)
+        """int32[games, most actions]: what has been played since `begin` where the agent sits, padded with -1."""
+        actions = np.full((self._num_games, max(map(len, self._actions.values()), default=0)), NONE, np.int32)
         for row, own in self._actions.items():
             actions[row, : len(own)] = own
         return actions

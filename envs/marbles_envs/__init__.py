@@ -8,6 +8,7 @@ with _settings_kept():  # PettingZoo would replace the user's SDL_AUDIODRIVER, f
 
     from .aec import env
     from .batch import BatchEnv, Step
+    from .history import history_fields
     from .layout import ENCODING_VERSION, Action, Layout
     from .rules import Rules, load_rules
     from .rules.cards import CARDS
@@ -23,6 +24,7 @@ __all__ = [
     "Rules",
     "Step",
     "env",
+    "history_fields",
     "load_rules",
 ]
 

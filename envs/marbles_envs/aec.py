@@ -6,6 +6,7 @@
 | Actions      | one `Discrete`; a 7 may take several by the same player                        |
 | Rewards      | at the end: +1 to each winner, and each loser an equal share of the opposite   |
 | Arguments    | `rules`, `render_mode`, `illegal_action`, `max_cycles`, any option of the rules|
+|              | `history=K` adds `"history": uint8[K, fields]` to an observation               |
 """
 
 import warnings
@@ -19,8 +20,10 @@ from pettingzoo import AECEnv
 from .engine import kernels
 from .engine.structs import NONE, Array
 from .games import NO_GAMES, Games, next_seed
+from .history import history_length, history_space
 from .layout import ENCODING_VERSION, layout_for
 from .position import read_position, write_position
+from .position.events import Event, Log
 from .render.scene import Scene, scene_of
 from .render.text import ansi_picture
 from .render.window import Window, can_open_window
@@ -46,12 +49,15 @@ def usable_metadata(metadata: dict[str, Any]) -> dict[str, Any]:
     return metadata | {"render_modes": modes}
 
 
-def observation_space(rules: RulesLike) -> spaces.Dict:
+def observation_space(rules: RulesLike, history: int = 0) -> spaces.Dict:
     layout = layout_for(load_rules(rules))
-    return spaces.Dict(
+    space = spaces.Dict(
         observation=spaces.Box(np.float32(0), layout.highest(layout.observation_size), dtype=np.float32),
         action_mask=spaces.Box(0, 1, (layout.actions,), np.int8),
     )
+    if history:
+        space["history"] = history_space(layout.rules, history)
+    return space
 
 
 class MarblesEnv(Locked, AECEnv[str, Observation, Any]):
@@ -65,7 +71,9 @@ class MarblesEnv(Locked, AECEnv[str, Observation, Any]):
     }
     # For an environment that release 0.1.0 pickled.
     max_cycles: int | None = None
+    history = 0
     _forfeits = False
+    _log: Log | None = None
 
     def __init__(
         self,
@@ -74,12 +82,14 @@ class MarblesEnv(Locked, AECEnv[str, Observation, Any]):
         *,
         illegal_action: str = "raise",
         max_cycles: int | None = None,
+        history: int | None = 0,
         **options: Any,
     ) -> None:
         super().__init__()
         self.lock = Lock()
         self.rules = load_rules(rules, **options)
         self.layout = layout = layout_for(self.rules)
+        self.history = history_length(history)
         self._forfeits = forfeits(illegal_action)
         self.max_cycles = None if max_cycles is None else typed.whole(max_cycles, "max_cycles", 1, MAX_TURNS)
         modes = self.metadata["render_modes"]
@@ -87,7 +97,7 @@ class MarblesEnv(Locked, AECEnv[str, Observation, Any]):
         self.metadata = usable_metadata(self.metadata)
         self._window = Window() if self.render_mode == "human" else None
         self.possible_agents = [f"player_{seat}" for seat in range(self.rules.players)]
-        self.observation_spaces = {agent: observation_space(self.rules) for agent in self.possible_agents}
+        self.observation_spaces = {agent: observation_space(self.rules, self.history) for agent in self.possible_agents}
         self.action_spaces = {agent: spaces.Discrete(layout.actions) for agent in self.possible_agents}
         self.state_space = spaces.Box(np.float32(0), layout.highest(layout.state_size), dtype=np.float32)
         self._games: Games | None = None
@@ -117,7 +127,9 @@ class MarblesEnv(Locked, AECEnv[str, Observation, Any]):
             seed = typed.seed(self._next_seed if seed is None else seed)
             with blame("position"):
                 games = Games.new(self.rules, [seed]) if position is None else read_position(position, self.rules, seed)
+            games.keep_history(self.history)
             self._games = games
+            self._log = Log(games)
             self._next_seed = next_seed(seed)
             self._first_turn = int(games.state["turn"][0])
             won = bool(games.winner[0] != NONE)
@@ -137,11 +149,25 @@ class MarblesEnv(Locked, AECEnv[str, Observation, Any]):
     def observe(self, agent: str) -> Observation:
         with self.lock:
             if agent == self._mover:
-                return {"observation": self._view[0].copy(), "action_mask": self._mask[0].copy()}
-            games = self._game
-            seat = self.possible_agents.index(typed.word(agent, "agent", self.possible_agents))
-            observations, masks = games.observe(seats=seat)
-            return {"observation": observations[0], "action_mask": masks[0]}
+                seat = NONE
+                observation = {"observation": self._view[0].copy(), "action_mask": self._mask[0].copy()}
+            else:
+                seat = self._seat(agent)
+                observations, masks = self._game.observe(seats=seat)
+                observation = {"observation": observations[0], "action_mask": masks[0]}
+            if self.history:
+                observation["history"] = self._game.history(seats=seat)[0]
+            return observation
+
+    def _seat(self, agent: str) -> int:
+        return self.possible_agents.index(typed.word(agent, "agent", self.possible_agents))
+
+    def events(self, agent: str, first: int = 0) -> list[Event]:
+        """Each whole turn since the reset as this agent saw it, leaving out the `first` so many."""
+        with self.lock:
+            if self._log is None:
+                raise RuntimeError("call reset() first")
+            return self._log.events(self._seat(agent), typed.whole(first, "first", 0, MAX_TURNS))
 
     def step(self, action: Any) -> None:
         """Play an action. An illegal one raises ValueError and changes nothing, unless it is to forfeit."""
@@ -162,8 +188,10 @@ class MarblesEnv(Locked, AECEnv[str, Observation, Any]):
                     raise games.illegal(action, 0)
                 self._forfeit()
                 return
-            arrays = games.tables, games.state, games.lists, games.everyone, self._found, NO_GAMES
+            arrays = games.tables, games.state, games.lists, games.everyone, self._found, NO_GAMES, games.rings
             kernels.advance(*arrays, False, self._view, self._mask, self._outcome)
+            if self._log:
+                self._log.actions.append(self._action.item())
             mover, terminated, truncated, *rewards = self._outcome.tolist()[0]
             self.agent_selection = self._mover = self.possible_agents[int(mover)]
             if terminated or truncated or (self.max_cycles and self._cycles() >= self.max_cycles):

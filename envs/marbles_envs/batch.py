@@ -10,15 +10,19 @@ import numpy as np
 from .engine import kernels
 from .engine.structs import GAME, Array
 from .games import Games, game_seeds, next_seed, take_structs
+from .history import history_length
 from .layout import layout_for
 from .position import read_position, write_position
 from .rules import RulesLike, load_rules
 from .util import typed
-from .util.errors import InputError, blame
+from .util.errors import InputError, blame, show
 from .util.locks import Lock, Locked
 from .util.threads import MAX_THREADS, in_threads
 
 MAX_ENVS = 262_144
+MAX_STAGE = 100_000
+_ACTIONS_PER_MARBLE = 12  # about the length of a game between experts
+_STAGE_STREAM = (0x57A6E, 0)
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,7 @@ class Step:
     terminated: Array  # bool[games]
     truncated: Array  # bool[games]
     _cut_off: Games = field(repr=False)
+    history: Array | None = None  # uint8[games, turns, fields], the mover's, if the batch keeps one
 
     @functools.cached_property
     def final_state(self) -> Array:
@@ -59,8 +64,17 @@ class Step:
 class BatchEnv(Locked):
     """`num_envs` games on the compiled engine. The number of threads never changes a game."""
 
+    history = 0  # for a batch that release 0.1.0 pickled
+
     def __init__(
-        self, rules: RulesLike = "tock", num_envs: int = 1024, seed: int | None = 0, threads: int = 1, **options: Any
+        self,
+        rules: RulesLike = "tock",
+        num_envs: int = 1024,
+        seed: int | None = 0,
+        threads: int = 1,
+        *,
+        history: int | None = 0,
+        **options: Any,
     ) -> None:
         self.lock = Lock()
         self.rules = load_rules(rules, **options)
@@ -71,6 +85,8 @@ class BatchEnv(Locked):
         self._resets = 0  # since the seed was given
         self._picks = 0  # calls of `random_actions` since the last step
         self._games = Games.new(self.rules, game_seeds(self._seed, self.num_envs, 0))
+        self.history = history_length(history)
+        self._games.keep_history(self.history)
         self._ended = np.zeros(self.num_envs, GAME)
         self._none_cut_off = self._games.take(np.arange(0))
 
@@ -103,9 +119,61 @@ class BatchEnv(Locked):
             self._games.put(new.state, game)
             return self._look()
 
-    def step(self, actions: Any) -> Step:
-        """Take one action in each game. If any is illegal, raise ValueError and change nothing."""
-        return self._step(actions, skip_forced=False)
+    def stagger(self, agent: Any = None, stages: Any = None) -> Step:
+        """Play each game on by a different number of actions, so that they do not all end together.
+
+        `agent` has `act_batch`, and without one the actions are random. `stages` is how many each game takes.
+        """
+        if agent is not None and not callable(getattr(agent, "act_batch", None)):
+            raise InputError(f'stagger takes an agent, such as marbles_agents.load("expert", rules), got {show(agent)}')
+        with self.lock:
+            games = self._games
+            stages = self._stages(stages)
+            for stage in range(stages.max()):
+                rows = np.flatnonzero(stages > stage)
+                actions = self.random_actions()[rows] if agent is None else agent.act_batch(*games.observe(rows))
+                games.step_and_restart(actions, rows, self._ended)
+                self._picks = 0
+            return self._look()
+
+    def _stages(self, given: Any) -> Array:
+        if given is None:
+            length = _ACTIONS_PER_MARBLE * self.rules.players * self.rules.marbles
+            seeds = game_seeds(self._seed, self.num_envs, *_STAGE_STREAM, self._resets)
+            return (seeds % np.uint64(length)).astype(np.int64)
+        stages = [typed.whole(one, "a stage", 0, MAX_STAGE) for one in typed.listed(given, "stages", self.num_envs)]
+        if len(stages) != self.num_envs:
+            raise InputError(f"expected {self.num_envs} stages, got {len(stages)}")
+        return np.array(stages)
+
+    def sample_worlds(self, observation: Any, seed: int | None = None, reader: Any = None) -> Step:
+        """Make every game a world: a guess at the game in which this was observed, with the observer as seat 0.
+
+        `observation` is one for all the games, or a row for each. With the observer's `HandReader`, the hidden cards
+        are drawn by what that has read. Otherwise every deal of them is as likely.
+        """
+        values = np.asarray(observation.get("observation") if isinstance(observation, Mapping) else observation)
+        if values.ndim != 1 and (reader is not None or values.shape[:-1] != (self.num_envs,)):
+            others = "" if reader else f" or {self.num_envs}"
+            raise InputError(f"expected one observation{others}, got an array of shape {values.shape}")
+        with self.lock:
+            observations = np.broadcast_to(values, (self.num_envs, values.shape[-1]))
+            worlds = Games.guessed(self.rules, observations, self._next_seeds(seed))
+            full = worlds.state["board"]["at_home"][:, : self.rules.players] == self.rules.marbles
+            if full.reshape(self.num_envs, -1, self.rules.teams).all(axis=1).any() or not worlds.legal["count"].all():
+                raise InputError("the game in this observation is over")
+            if reader is not None:
+                reader.redeal(worlds.state, {"observation": values})
+            self._games.put(worlds.state)
+            self._picks = 0
+            return self._look()
+
+    def step(self, actions: Any, skip_forced: bool = False) -> Step:
+        """Take one action in each game. If any is illegal, raise ValueError and change nothing.
+
+        With `skip_forced`, each game then plays on for as long as just one action is legal, or until it ends.
+        """
+        return self._step(actions, bool(skip_forced))
 
     def _step(self, actions: Any, skip_forced: bool) -> Step:
         count = self.num_envs
@@ -118,26 +186,30 @@ class BatchEnv(Locked):
 
         def advance(rows: slice) -> None:
             arrays = games.tables, games.state, games.lists, games.everyone[rows], found[rows], self._ended
-            kernels.advance(*arrays, skip_forced, observations[rows], masks[rows], outcomes[rows])
+            kernels.advance(*arrays, games.rings, skip_forced, observations[rows], masks[rows], outcomes[rows])
 
         with self.lock:
             games = self._games
             found = games.find(actions, games.everyone)
             in_threads(advance, count, self.threads)
             self._picks = 0
+            history = self._history()
             truncated = outcomes[:, 2] != 0
             cut_off = self._none_cut_off
             if truncated.any():
                 cut_off = Games.of(self.rules, take_structs(self._ended, truncated))
         to_move = outcomes[:, 0].astype(np.int64)
         terminated = outcomes[:, 1] != 0
-        return Step(observations, masks, to_move, outcomes[:, 3:], terminated, truncated, cut_off)
+        return Step(observations, masks, to_move, outcomes[:, 3:], terminated, truncated, cut_off, history)
 
     def _look(self) -> Step:
         reward = np.zeros((self.num_envs, self.rules.players), np.float32)
         terminated, truncated = np.zeros((2, self.num_envs), bool)
         to_move = self._games.to_move.astype(np.int64)
-        return Step(*self._games.observe(), to_move, reward, terminated, truncated, self._none_cut_off)
+        return Step(*self._games.observe(), to_move, reward, terminated, truncated, self._none_cut_off, self._history())
+
+    def _history(self) -> Array | None:
+        return self._games.history() if self.history else None
 
     def _index(self, game: object) -> int:
         return typed.whole(game, "game", 0, self.num_envs - 1)

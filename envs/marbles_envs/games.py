@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .engine import kernels
+from .engine.notes import NOTE, recall
 from .engine.structs import GAME, NONE, Array, moves_struct
 from .engine.tables import tables_for
 from .layout import Layout, layout_for
@@ -15,6 +16,7 @@ from .util.errors import InputError, show
 from .util.locks import Lock, Locked
 
 NO_GAMES = np.zeros(0, GAME)
+_NO_RINGS = np.zeros((0, 0), NOTE)
 _NO_VIEWS = np.zeros((0, 0), np.float32)
 _NO_MASKS = np.zeros((0, 0), np.int8)
 
@@ -52,13 +54,14 @@ class Games(Locked):
         self.layout: Layout = layout_for(self.rules)
         self.lists = self.legal.view(np.uint8).reshape(len(self.legal), self.legal.itemsize)  # as kernels take it
         self.everyone = np.arange(len(self.state))
+        self.rings = _NO_RINGS  # NOTE[games, turns + 1] after `keep_history`
 
     def __len__(self) -> int:
         return len(self.state)
 
     def __reduce__(self) -> tuple[Any, ...]:
         with self.lock:
-            return _restore, (self.rules, self.state.tobytes())
+            return _restore, (self.rules, self.state.tobytes(), self.rings.copy())
 
     @classmethod
     def of(cls, rules: Rules, state: Array) -> "Games":
@@ -84,6 +87,32 @@ class Games(Locked):
         refuse_row(rules, kernels.guess_games(tables_for(rules), observations, state))
         return cls.of(rules, state)
 
+    def keep_history(self, turns: int) -> None:
+        """From now on, note each game's latest `turns` turns. To store them, take `rings.view(np.uint8)`."""
+        with self.lock:
+            self.rings = np.zeros((len(self), turns + 1), NOTE) if turns else _NO_RINGS
+
+    def history(self, index: Any = None, seats: Any = NONE) -> Array:
+        """uint8[games, turns, fields] for `seats`, by default each game's mover."""
+        rows = self._rows(index)
+        with self.lock:
+            if not len(self.rings):
+                raise InputError("no history is kept. Pass history=K")
+            notes = np.empty((len(rows), self.rings.shape[1] - 1), NOTE)
+            recall(self.tables, self.state, self.rings, rows, self._seats(seats, len(rows)), notes)
+        return notes.view(np.uint8).reshape(*notes.shape, NOTE.itemsize)
+
+    def _forget(self, rows: Array) -> None:
+        if len(self.rings):
+            self.rings.view(np.uint8)[rows] = 0
+
+    def _seats(self, seats: Any, count: int) -> Array:
+        seat_of = np.empty(count, np.int64)
+        seat_of[:] = seats
+        if count and not NONE <= seat_of.min() <= seat_of.max() < self.rules.players:
+            raise InputError(f"seats go from 0 to {self.rules.players - 1}")
+        return seat_of
+
     def _rows(self, index: Any) -> Array:
         return self.everyone if index is None else self.everyone[np.atleast_1d(index)]
 
@@ -92,6 +121,7 @@ class Games(Locked):
         rows = self._rows(index)
         with self.lock:
             self.state["seed"][rows] = _seed_array(seeds, len(rows))
+            self._forget(rows)
             self._advance(rows, np.full(len(rows), kernels.DEAL))
 
     def put(self, state: Array, index: Any = None) -> None:
@@ -99,6 +129,7 @@ class Games(Locked):
         rows = self._rows(index)
         with self.lock:
             self.state[rows] = state
+            self._forget(rows)
             self.refresh(rows)
 
     def refresh(self, index: Any = None) -> None:
@@ -107,9 +138,9 @@ class Games(Locked):
         with self.lock:
             self._advance(rows, np.full(len(rows), kernels.STAY))
 
-    def _advance(self, rows: Array, choices: Array, skip_forced: bool = False) -> None:
+    def _advance(self, rows: Array, choices: Array, skip_forced: bool = False, ended: Array = NO_GAMES) -> None:
         outcomes = np.empty((len(rows), 3 + self.rules.players), np.float32)
-        arrays = self.tables, self.state, self.lists, rows, choices, NO_GAMES
+        arrays = self.tables, self.state, self.lists, rows, choices, ended, self.rings
         kernels.advance(*arrays, skip_forced, _NO_VIEWS, _NO_MASKS, outcomes)
 
     def take(self, index: Any) -> "Games":
@@ -167,6 +198,11 @@ class Games(Locked):
         with self.lock:
             self._advance(rows, self.find(actions, rows), skip_forced)
 
+    def step_and_restart(self, actions: Any, rows: Array, ended: Array) -> None:
+        """`step`, in which a game that ends is copied to its place in GAME[games] `ended`, and starts anew."""
+        with self.lock:
+            self._advance(rows, self.find(actions, rows), ended=ended)
+
     def draw(self, game: int) -> None:
         """Draw the card of a mover who draws by hand."""
         with self.lock:
@@ -178,10 +214,7 @@ class Games(Locked):
     def observe(self, index: Any = None, seats: Any = NONE) -> tuple[Array, Array]:
         """(float32[games, observation], int8[games, actions]) for `seats`, by default each game's mover."""
         rows = self._rows(index)
-        seat_of = np.empty(len(rows), np.int64)
-        seat_of[:] = seats
-        if len(rows) and not NONE <= seat_of.min() <= seat_of.max() < self.rules.players:
-            raise InputError(f"seats go from 0 to {self.rules.players - 1}")
+        seat_of = self._seats(seats, len(rows))
         views = np.empty((len(rows), self.layout.observation_size), np.float32)
         masks = np.empty((len(rows), self.layout.actions), np.int8)
         with self.lock:
@@ -206,8 +239,10 @@ def _list_struct(rules: Rules) -> np.dtype[Any]:
     return moves_struct(int(tables_for(rules)["most_moves"][0]))
 
 
-def _restore(rules: Rules, state: bytes) -> Games:
-    return Games.of(rules, np.frombuffer(bytearray(state), GAME))
+def _restore(rules: Rules, state: bytes, rings: Array = _NO_RINGS) -> Games:
+    games = Games.of(rules, np.frombuffer(bytearray(state), GAME))
+    games.rings = np.require(rings, NOTE, ("C", "A", "W"))
+    return games
 
 
 def _seed_array(seeds: Any, count: int) -> Array:

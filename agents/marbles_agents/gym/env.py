@@ -6,6 +6,7 @@
 | Rewards      | at the end: +1 for a win, -1 / (teams - 1) for a loss, 0 if cut off, -1 for a forfeit      |
 | Info         | `illegal_action`: this step forfeited the game                                             |
 | Arguments    | `rules`, `partner`, `opponents`, `illegal_action`, `render_mode`, any option of the rules  |
+|              | `history=K` adds that key. `flat=True` gives one float32 row, with the mask in the info.   |
 """
 
 from collections.abc import Mapping
@@ -15,7 +16,7 @@ import gymnasium
 import numpy as np
 
 from marbles_envs import InputError, load_rules
-from marbles_envs.aec import MarblesEnv, Observation, observation_space, usable_metadata
+from marbles_envs.aec import MarblesEnv, Observation, usable_metadata
 from marbles_envs.engine.structs import Array
 from marbles_envs.layout import layout_for
 from marbles_envs.position import write_position
@@ -24,6 +25,7 @@ from marbles_envs.util import typed
 from marbles_envs.util.errors import show
 from marbles_envs.util.locks import Lock, Locked
 
+from .observations import Form
 from .one_seat import OneSeat
 
 
@@ -46,17 +48,21 @@ class MarblesGymEnv(Locked, gymnasium.Env[Observation, Any]):
         opponents: Any = "expert",
         illegal_action: str = "forfeit",
         render_mode: str | None = None,
+        *,
+        history: int | None = 0,
+        flat: bool = False,
         **options: Any,
     ) -> None:
         self.lock = Lock()
         self.metadata = usable_metadata(self.metadata)
         self.rules = load_rules(rules, **options)
         self.layout = layout_for(self.rules)
-        self.observation_space: Any = observation_space(self.rules)
+        self._form = Form(self.rules, history, flat)
+        self.observation_space: Any = self._form.space()
         self.action_space = gymnasium.spaces.Discrete(self.layout.actions)
         self._screen = MarblesEnv(self.rules, render_mode)
         self.render_mode = self._screen.render_mode
-        self._table = OneSeat(self.rules, 1, partner, opponents, illegal_action)
+        self._table = OneSeat(self.rules, 1, partner, opponents, illegal_action, self._form.history)
         self._mask = np.zeros(self.layout.actions, bool)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observation, Any]:
@@ -66,7 +72,7 @@ class MarblesGymEnv(Locked, gymnasium.Env[Observation, Any]):
         with self.lock:
             self._table.reset(self._table.everyone, [seed], position)
             super().reset(seed=seed)
-            return self._look(), {"illegal_action": False}
+            return self._look()
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         """Play an action, and then the other seats until it is your move again."""
@@ -80,14 +86,15 @@ class MarblesGymEnv(Locked, gymnasium.Env[Observation, Any]):
                 raise InputError(f"an action is a whole number from 0 to {self.layout.actions - 1}, got {show(action)}")
             outcome = table.step(number.flatten(), table.everyone)
             reward, terminated, truncated = (column.item() for column in outcome)
-            return self._look(), reward, terminated, truncated, {"illegal_action": table.forfeited.item()}
+            observation, info = self._look()
+            return observation, reward, terminated, truncated, info
 
-    def _look(self) -> Observation:
-        observation = {key: rows[0] for key, rows in self._table.observe().items()}
-        self._mask = observation["action_mask"] != 0
+    def _look(self) -> tuple[Any, dict[str, Any]]:
+        seen = {key: rows[0] for key, rows in self._table.observe().items()}
+        self._mask = seen["action_mask"] != 0
         if self.render_mode == "human":
             self.render()
-        return observation
+        return self._form.observation(seen), {"illegal_action": self._table.forfeited.item()} | self._form.info(seen)
 
     def action_masks(self) -> Array:
         """bool[actions]: which actions are legal now."""

@@ -46,13 +46,16 @@ class OneSeat(Locked):
     `rows` is always an array of distinct game numbers. Its environment lets in one thread at a time.
     """
 
-    def __init__(self, rules: Rules, count: int, partner: Any, opponents: Any, illegal_action: str) -> None:
+    def __init__(
+        self, rules: Rules, count: int, partner: Any, opponents: Any, illegal_action: str, history: int = 0
+    ) -> None:
         if rules.max_turns < rules.players:
             raise InputError(f"max_turns must be at least {rules.players}, or a game could end before your first turn")
         self.lock = Lock()
         self.rules = rules
         self.raises = not forfeits(illegal_action)
         self.games = Games.new(rules, np.arange(count))
+        self.games.keep_history(history)
         self.everyone = self.games.everyone
         self.seats = np.zeros(count, np.int64)
         self.forfeited = np.zeros(count, bool)
@@ -181,4 +184,5 @@ class OneSeat(Locked):
         self.check_ready()
         observations, masks = self.games.observe(seats=self.seats)
         masks[self.forfeited] = 0
-        return {"observation": observations, "action_mask": masks}
+        seen = {"observation": observations, "action_mask": masks}
+        return seen | {"history": self.games.history(seats=self.seats)} if len(self.games.rings) else seen

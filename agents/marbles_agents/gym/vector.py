@@ -10,7 +10,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from marbles_envs import InputError, load_rules
-from marbles_envs.aec import MarblesEnv, Observation, observation_space
+from marbles_envs.aec import MarblesEnv, Observation
 from marbles_envs.batch import MAX_ENVS
 from marbles_envs.engine.structs import Array
 from marbles_envs.layout import layout_for
@@ -20,15 +20,12 @@ from marbles_envs.util import typed
 from marbles_envs.util.locks import Lock, Locked
 
 from .env import MarblesGymEnv, draw
+from .observations import Form
 from .one_seat import OneSeat, first_seed
 
 _NO_LIMIT = -1  # as `gymnasium.make` spells it
 _MOST_STEPS = 2**63 - 1
 _MODES = {mode.value: mode for mode in AutoresetMode}
-
-
-def _info(forfeited: Array, present: Array) -> dict[str, Any]:
-    return {"illegal_action": forfeited & present, "_illegal_action": present.copy()}
 
 
 class MarblesVectorEnv(Locked, VectorEnv[Observation, Array, Array]):
@@ -52,6 +49,8 @@ class MarblesVectorEnv(Locked, VectorEnv[Observation, Array, Array]):
         render_mode: str | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
         *,
+        history: int | None = 0,
+        flat: bool = False,
         max_episode_steps: int | None = None,
         disable_env_checker: bool | None = None,  # there is no checker here to disable
         **options: Any,
@@ -68,12 +67,13 @@ class MarblesVectorEnv(Locked, VectorEnv[Observation, Array, Array]):
             self.max_episode_steps = typed.whole(max_episode_steps, "max_episode_steps", 1, _MOST_STEPS)
         if render_mode is not None:
             self.render_mode = typed.word(render_mode, "render_mode", self.metadata["render_modes"])
-        self.single_observation_space = observation_space(self.rules)
+        self._form = Form(self.rules, history, flat)
+        self.single_observation_space = self._form.space()
         self.single_action_space = Discrete(self.layout.actions)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._screen = MarblesEnv(self.rules, self.render_mode)
-        self._table = OneSeat(self.rules, self.num_envs, partner, opponents, illegal_action)
+        self._table = OneSeat(self.rules, self.num_envs, partner, opponents, illegal_action, self._form.history)
         self._ended = np.zeros(self.num_envs, bool)  # and not yet started anew
         self._episode_steps = np.zeros(self.num_envs, np.int64)
 
@@ -89,7 +89,17 @@ class MarblesVectorEnv(Locked, VectorEnv[Observation, Array, Array]):
         with self.lock:
             self._start(chosen, seeds, given.get("position"))
             super().reset(seed=first_seed(seeds))
-            return self._table.observe(), _info(self._table.forfeited, chosen)
+            return self._look(chosen)
+
+    def _look(self, present: Array) -> tuple[Any, dict[str, Any]]:
+        """Every game's observation, and the info of those that are `present`, as Gymnasium batches infos."""
+        seen = self._table.observe()
+        info = {}
+        for key, values in ({"illegal_action": self._table.forfeited} | self._form.info(seen)).items():
+            info[key] = values.copy()
+            info[key][~present] = 0
+            info[f"_{key}"] = present.copy()
+        return self._form.observation(seen), info
 
     def _seeds(self, seed: Any) -> Sequence[int | None]:
         if seed is None:
@@ -133,15 +143,14 @@ class MarblesVectorEnv(Locked, VectorEnv[Observation, Array, Array]):
             elif ended.any():
                 final_info = self._final_info(ended)
                 self._start(ended)
-            info = _info(table.forfeited, np.ones(self.num_envs, bool)) | final_info
-            return table.observe(), rewards, terminated, truncated, info
+            observation, info = self._look(np.ones(self.num_envs, bool))
+            return observation, rewards, terminated, truncated, info | final_info
 
     def _final_info(self, ended: Array) -> dict[str, Any]:
-        last = self._table.observe()
+        last, info = self._look(ended)
         final_obs = np.full(self.num_envs, None, object)
         for game in np.flatnonzero(ended):
-            final_obs[game] = {key: rows[game].copy() for key, rows in last.items()}
-        info = _info(self._table.forfeited, ended)
+            final_obs[game] = last[game] if self._form.flat else {key: rows[game].copy() for key, rows in last.items()}
         return {"final_obs": final_obs, "_final_obs": ended.copy(), "final_info": info, "_final_info": ended.copy()}
 
     def action_masks(self) -> Array:

@@ -10,13 +10,15 @@ import numpy as np
 
 from marbles_envs import InputError
 from marbles_envs.engine.structs import NONE, Array
-from marbles_envs.games import game_seeds, take_structs
+from marbles_envs.games import Games, game_seeds, take_structs
 from marbles_envs.position.events import Event
 from marbles_envs.util import typed
 
 from ..agent import Agent, AgentError, ValuedAgent, observation_keys
 from ..baselines.scripted import refuse_mismatch
 from ..measures.race import counted_spots, race_chances
+from ..reading.belief import Belief, redeal
+from ..reading.reader import HandReader, beliefs_of
 from ..value.agent import Master
 from .lines import BATCH, LAPS, open_lines, play_lines
 from .worlds import sample_worlds
@@ -52,9 +54,12 @@ def _usual_budget(agent: Agent) -> int:
 
 
 class SearchAgent(Agent):
-    """Look-ahead on top of `agent`, in at most `budget` worlds for each decision."""
+    """Look-ahead on top of `agent`, in at most `budget` worlds for each decision.
 
-    def __init__(self, agent: Agent, budget: int | None = None, seed: int = 0) -> None:
+    Once it has been told a game by `begin` and `observe`, it draws the worlds from a hand reader.
+    """
+
+    def __init__(self, agent: Agent, budget: int | None = None, seed: int = 0, *, reads_hands: bool = True) -> None:
         if isinstance(agent, SearchAgent):
             raise _nested()
         self.agent = agent
@@ -62,6 +67,8 @@ class SearchAgent(Agent):
         usual = _usual_budget(agent)
         self.budget = usual if budget is None else typed.whole(budget, "a search's budget", 1, MAX_BUDGET)
         super().__init__(f"search:{agent.name}" + (f"@{self.budget}" if self.budget != usual else ""), agent.rules)
+        self.reads_hands = reads_hands
+        self._reader: HandReader | None = None
         self._seed = typed.seed(seed)
         self._style = _WITH_VALUE if isinstance(agent, ValuedAgent) else _WITH_PLAYOUTS
 
@@ -78,7 +85,7 @@ class SearchAgent(Agent):
 
     @property
     def has_state(self) -> bool:
-        return self.agent.has_state
+        return self.reads_hands or self.agent.has_state
 
     def spawn(self, seed: int) -> "SearchAgent":
         player = copy.copy(self)
@@ -87,9 +94,14 @@ class SearchAgent(Agent):
         return player
 
     def begin(self, seat: int) -> None:
+        if self.reads_hands:
+            self._reader = HandReader(self.rules, self.agent if isinstance(self.agent, Master) else True)
+            self._reader.begin(seat)
         self._pass_on("begin", seat)
 
     def observe(self, event: Event) -> None:
+        if self._reader:
+            self._reader.observe(event)
         self._pass_on("observe", event)
 
     def end(self, won: bool) -> None:
@@ -124,6 +136,7 @@ class SearchAgent(Agent):
         """A race among each row's candidates: all meet the same worlds, twice as many in each round."""
         actions, odds = self._candidates(players, observations, masks)
         seeds = self._world_seeds(observations)
+        beliefs = self._beliefs(players, observations, np.isfinite(odds).sum(axis=1) > 1)
         style = self._style
         everyone = np.arange(len(actions))
         alive = np.isfinite(odds)
@@ -132,7 +145,10 @@ class SearchAgent(Agent):
         done = 0
         while done < self.budget and len(rows := everyone[alive.sum(axis=1) > 1]):
             fresh = slice(done, min(max(2 * done, _FIRST_WORLDS), self.budget))
-            outcomes[rows, :, fresh] = self._try(observations[rows], seeds[rows, fresh], actions[rows], alive[rows])
+            worlds = sample_worlds(self.rules, observations[rows], seeds[rows, fresh])
+            if beliefs:
+                redeal(self.rules, worlds, [beliefs.get(row) for row in rows.tolist()])
+            outcomes[rows, :, fresh] = self._try(worlds, actions[rows], alive[rows])
             done = fresh.stop
             seen = outcomes[rows, :, :done]
             preference = (style.trust + style.doubt / done) * odds[rows]
@@ -141,6 +157,15 @@ class SearchAgent(Agent):
             errors = (seen - outcomes[rows, best[rows], None, :done]).std(axis=2) / np.sqrt(done)
             alive[rows] &= scores.max(axis=1, keepdims=True) - scores <= style.margin * errors
         return actions[everyone, best]
+
+    def _beliefs(self, players: Sequence["SearchAgent"], observations: Array, needed: Array) -> dict[int, Belief]:
+        """By row, where there is a history to read."""
+        readers = {row: reader for row in np.flatnonzero(needed).tolist() if (reader := players[row]._reader)}
+        rows = [row for row, reader in readers.items() if reader.history]
+        if not rows:
+            return {}
+        games = Games.guessed(self.rules, observations[rows], np.zeros(len(rows)))
+        return dict(zip(rows, beliefs_of([readers[row] for row in rows], games), strict=True))
 
     def _candidates(self, players: Sequence["SearchAgent"], observations: Array, masks: Array) -> tuple[Array, Array]:
         """[rows, candidates] actions, the agent's own first, and their log odds against it; -inf pads a row."""
@@ -176,11 +201,10 @@ class SearchAgent(Agent):
         keys = observation_keys(observations, self._seed)
         return keys[:, None] + game_seeds(self._seed, self.budget, 3)
 
-    def _try(self, observations: Array, seeds: Array, actions: Array, alive: Array) -> Array:
+    def _try(self, worlds: Array, actions: Array, alive: Array) -> Array:
         """float[rows, candidates, worlds]: what each living candidate comes to in each world."""
-        count = seeds.shape[1]
+        count = len(worlds) // len(alive)
         rows, columns = np.nonzero(alive)
-        worlds = sample_worlds(self.rules, observations, seeds)
         world_of = (rows[:, None] * count + np.arange(count)).ravel()
         chances = play_lines(self.agent, worlds, world_of, actions[alive].repeat(count)[:, None], self._style.laps)
         outcomes = np.zeros((*alive.shape, count))

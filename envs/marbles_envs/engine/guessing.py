@@ -30,7 +30,7 @@ def _random_card_of(game: Game, seat: int) -> int:
 
 
 @inner
-def _guess_gifts(tables: Tables, game: Game) -> bool:
+def guess_gifts(tables: Tables, game: Game) -> bool:
     """A pick is any unseen card. After the exchange, an unknown gift is any card that its receiver holds."""
     for seat in range(1, tables.players):
         receiver = receiver_of(tables, seat)
@@ -75,4 +75,4 @@ def guess_unseen(tables: Tables, game: Game) -> bool:
                 return False
             for _ in range(missing):
                 take_card(game, seat)
-    return _guess_gifts(tables, game) if tables.exchange else True
+    return guess_gifts(tables, game) if tables.exchange else True

@@ -12,6 +12,7 @@ from .drawing import draw
 from .encoding import decode, encode, encode_all_hands, encode_mask
 from .guessing import guess_unseen
 from .intrinsics import copy, prefetch
+from .notes import erase, note_after, note_before
 from .structs import GAME, NONE, Array, moves_in
 
 STAY, DEAL = -1, -2  # for `advance`, in place of a move: only list the moves; first deal anew from the game's seed
@@ -75,6 +76,7 @@ def advance(
     index: Array,
     found: Array,
     ended: Array,
+    rings: Array,
     skip_forced: bool,
     observations: Array,
     masks: Array,
@@ -86,6 +88,7 @@ def advance(
 
     If `ended` has any rows, a finished game is copied there and starts anew. `outcomes` is float32[rows, 3 + players]:
     the mover, terminated, truncated and the rewards. With `skip_forced`, play goes on while only one move is legal.
+    If `rings` has any rows, each turn is noted in its game's.
     """
     tables = table_array[0]
     for row in range(len(index)):
@@ -99,7 +102,12 @@ def advance(
         while True:
             finished = False
             if choice >= 0:
+                slot = game.turn % rings.shape[1] if len(rings) else NONE
+                if slot != NONE:
+                    note_before(tables, game, moves.items[choice], rings[index[row], slot])
                 make_move(tables, game, moves.items[choice])
+                if slot != NONE:
+                    note_after(tables, game, rings[index[row], slot])
                 finished = game.over != 0
             if finished:
                 outcomes[row, 2 if game.winner == NONE else 1] = 1
@@ -108,6 +116,8 @@ def advance(
                 if len(ended):
                     copy(ended[index[row]], game)
                     start(tables, game, mix(game.seed ^ GOLDEN))
+                    for slot in range(rings.shape[1]):
+                        erase(rings[index[row], slot])
             list_legal(tables, game, moves)
             if finished or not skip_forced or moves.count != 1:
                 break

@@ -128,7 +128,8 @@ class Chronicle:
         after = take_structs(games.state, rows)
         seats = before["to_move"]
         effects = effects_of(games.tables, seats, moves, before["board"]["spots"], after["board"]["spots"]).tolist()
-        held = before["hand_sizes"][np.arange(len(rows)), seats]
+        laid = before["board"]["steps_left"] > 0  # a position may begin in the middle of a seven
+        held = before["hand_sizes"][np.arange(len(rows)), seats] + laid
         kinds = [KINDS.get(kind, "play") for kind in moves["kind"].tolist()]
         cards = map(card_name, moves["card"].tolist())
         openings = zip(before["turn"].tolist(), seats.tolist(), kinds, cards, held.tolist(), strict=True)
@@ -150,6 +151,26 @@ class Chronicle:
             else:
                 self._unfinished[row] = happening
         return ended
+
+
+class Log:
+    """One game's actions, which become events only when they are asked for."""
+
+    def __init__(self, games: Games) -> None:
+        self.actions: list[int] = []  # still to be told
+        self._rules = games.rules
+        self._start = take_structs(games.state, [0])
+        self._chronicle: Chronicle | None = None
+        self._happenings: list[Happening] = []
+
+    def events(self, seat: int, first: int = 0) -> list[Event]:
+        rows = np.zeros(1, np.int64)
+        if self._chronicle is None:
+            self._chronicle = Chronicle(self._rules, 1)
+            self._chronicle.start(rows, self._start)
+        while self.actions:
+            self._happenings += [one for _, one in self._chronicle.step(rows, np.array([self.actions.pop(0)]))]
+        return [happening.seen_by(seat) for happening in self._happenings[first:]]
 
 
 def _shifts(rules: Rules, effect: Effect) -> list[Shift]:

@@ -84,6 +84,9 @@ def test_a_bots_position_is_the_true_one_without_what_the_mover_cannot_know(spel
         if "gave" in true:
             known = [seat] if true.get("giving") else [seat, (seat - rules.teams) % rules.players]
             true["gave"] = [card if other in known else card and True for other, card in enumerate(true["gave"])]
+            true["gifts_held"] = [other for other in true["gifts_held"] if other == seat]
+        if rules.deals:
+            true["round"] = games.state["round"][0]
         del true["stock"]
         assert sent | {"played": sorted(sent["played"])} == true | {"played": sorted(true["played"])}
         games.step([random.choice(games.moves(0)["action"])])

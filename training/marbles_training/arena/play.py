@@ -66,12 +66,12 @@ def play_out(
     tellers = [_Teller(one, games, seats == index, clock) for index, one in enumerate(players) if one.has_state]
     watchers = [*watchers, *tellers]
     chosen_in = [np.zeros(0, np.int32)]
-    choices = [np.zeros(0, np.int16)]
+    choices = [np.zeros(0, np.int32)]
     _play_forced(games, games.everyone, watchers)
     while len(rows := np.flatnonzero(~games.over)):
         actions = choose_actions(games, rows, players, seats, clock)
         chosen_in.append(rows.astype(np.int32))
-        choices.append(actions.astype(np.int16))
+        choices.append(actions.astype(np.int32))
         if watchers:
             _step(games, rows, actions, watchers)
             _play_forced(games, rows, watchers)

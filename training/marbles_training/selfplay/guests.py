@@ -45,14 +45,18 @@ class Guests:
             seated.follow(rows, actions, skip_forced=True)
 
     def pasts(self) -> Tensors:
-        """By role, int16[games, actions]: what those with a state have been told. `padded` makes them equally long."""
+        """By role, int32[games, actions]: what those with a state have been told. `padded` makes them equally long."""
         return {str(role): seated.past() for role, seated in self._with_state.items()}
 
     def restore(self, games: Games, roles: Array, pasts: Tensors) -> None:
         """Tell new objects each game again, from its deal."""
         for role, seated in self._with_state.items():
             dealt = Games.new(self._rules, games.state["seed"])
-            seated.begin(dealt.everyone, dealt.state, roles == role, pasts[str(role)].astype(np.int64))
+            if str(role) not in pasts:  # release 0.1.0 kept none for a search, so those games begin again
+                rows = np.flatnonzero((roles == role).any(axis=1))
+                games.put(take_structs(dealt.state, rows), rows)
+            past = pasts.get(str(role), np.zeros((len(games), 0)))
+            seated.begin(dealt.everyone, dealt.state, roles == role, past.astype(np.int64))
 
     def close(self) -> None:
         for role in self._spelled:
