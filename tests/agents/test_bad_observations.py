@@ -87,7 +87,7 @@ def test_observations_that_were_rounded_on_the_way_give_the_same_moves(name):
         assert np.array_equal(agent.act_batch(rounded, masks.tolist()), expected)
 
 
-@pytest.mark.parametrize("game", ["tock", "jokers"])
+@pytest.mark.parametrize("game", ["tock", "jokers", "family"])
 def test_under_any_rules_every_seats_own_observation_is_accepted_even_after_the_end(game):
     for _, games in moments(game, range(8), 25):
         players = games.rules.players

@@ -25,7 +25,7 @@ def choice(agent, marbles, hand):
     return next(part.text for part in legal_parts(games) if part.action == action)
 
 
-@pytest.mark.parametrize("game", ["tock", "jokers"])
+@pytest.mark.parametrize("game", ["tock", "jokers", "family"])
 def test_under_any_rules_agents_play_legally_and_features_list_the_legal_moves(game):
     for _, games in moments(game, range(8), 25):
         if games.over[0]:

@@ -6,10 +6,12 @@ from ..rules.cards import RANKS
 from ..util.compiling import inline, inner
 from .board import clear, is_home, seat_after
 from .dealing import unseen
+from .intrinsics import on_stack
 from .rounds import card_got, giver_to, has_picked
-from .structs import BASE, CENTRE, MAX_HAND, NONE, Array, Game, Moves, Tables
+from .structs import BASE, CENTRE, MAX_HAND, MAX_MARBLES, NONE, Array, Game, Moves, Tables, struct
 
 _ROUNDING = np.float32(2.5e-4)  # what a value may have lost on its way, as through float16 or four decimals
+_new_counts = on_stack(struct(of=("f4", (2, RANKS))))
 
 
 @inline
@@ -24,10 +26,12 @@ def encode(tables: Tables, game: Game, seat: int, out: Array) -> None:
     per_spot, per_marble = np.float32(1 / (tables.last_spot + 1)), np.float32(1 / marbles)
     for places in range(tables.players):
         other = seat_after(tables, seat, places)
-        in_base = 0
-        for slot in range(marbles):
-            out[at.marbles + places * marbles + slot] = np.float32(board.spots[other, slot]) * per_spot
-            in_base += board.spots[other, slot] == 0
+        in_base, first = 0, at.marbles + places * marbles
+        for slot in range(MAX_MARBLES):  # a loop of a fixed length is unrolled
+            if slot < marbles:
+                spot = board.spots[other, slot]
+                out[first + slot] = np.float32(spot) * per_spot
+                in_base += spot == 0
         out[at.in_base + places] = np.float32(in_base) * per_marble
         out[at.at_home + places] = np.float32(board.at_home[other]) * per_marble
         out[at.hand_sizes + places] = np.float32(game.hand_sizes[other]) * np.float32(1 / MAX_HAND)
@@ -35,17 +39,24 @@ def encode(tables: Tables, game: Game, seat: int, out: Array) -> None:
         out[at.to_move + places] = other == game.to_move
         out[at.dealer + places] = other == game.dealer
     hand, hidden = out[at.hand :], out[at.unseen :]
+    counts = _new_counts().of  # apart from `out`, which might overlap anything, so that these loops are vectorised
     for card in range(RANKS):
-        hand[card] = game.hands[seat, card]
-        hidden[card] = unseen(tables, game, seat, card)
+        counts[0, card] = game.hands[seat, card]
+        counts[1, card] = unseen(tables, game, seat, card)
     places, row = tables.teams, out[at.partner_hands :]
     while places < tables.players:
         for card in range(RANKS):
-            row[card] = game.hands[seat_after(tables, seat, places), card] if tables.open_hands else 0
-            hidden[card] -= row[card]
+            row[card] = 0
+        for card in range(RANKS if tables.open_hands else 0):
+            row[card] = game.hands[seat_after(tables, seat, places), card]
+            counts[1, card] -= row[card]
         places, row = places + tables.teams, row[RANKS:]
+    divisors = tables.divisor[at.unseen :]
     for card in range(RANKS):
-        hidden[card] /= tables.divisor[at.unseen + card]
+        counts[1, card] /= divisors[card]
+    for card in range(RANKS):
+        hand[card] = counts[0, card]
+        hidden[card] = counts[1, card]
     out[at.round] = game.round / tables.rounds
     out[at.steps_left] = board.steps_left / 7
     out[at.centre_locked] = board.centre_locked

@@ -54,6 +54,19 @@ def _matching(typing_context: Any, array: Any, index: Any, value: Any) -> Any:
     return types.int64(array, types.intp, types.int8), build
 
 
+def _overlapping(typing_context: Any, array: Any, bits: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = ir.VectorType(cgutils.int32_t, 16)
+        data = context.make_array(array)(context, builder, args[0]).data
+        one = builder.insert_element(kind(None), args[1], cgutils.int32_t(0))
+        found = builder.load(builder.bitcast(data, kind.as_pointer()), align=1)
+        shared = builder.and_(found, builder.shuffle_vector(one, one, kind(None)))
+        lanes = builder.bitcast(builder.icmp_signed("!=", shared, kind(None)), ir.IntType(16))
+        return builder.zext(lanes, ir.IntType(64))
+
+    return types.int64(array, types.int32), build
+
+
 def _copy(typing_context: Any, target: Any, source: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         cgutils.raw_memcpy(builder, args[0], args[1], cgutils.intp_t(target.size), 1)
@@ -75,4 +88,5 @@ def _prefetch(typing_context: Any, struct: Any, offset: Any) -> Any:
 
 copy: Any = intrinsic(_copy)  # copy(target, source), for two structs of one type
 matching: Any = intrinsic(_matching)  # matching(int8s, index, value): which of 32 from there are equal, as bits
+overlapping: Any = intrinsic(_overlapping)  # overlapping(int32s, bits): which of the first 16 have one of the bits
 prefetch: Any = intrinsic(_prefetch)  # prefetch(struct, byte offset): a hint, with no effect on any result

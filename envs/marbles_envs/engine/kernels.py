@@ -50,7 +50,7 @@ def draw_card(table_array: Array, games: Array, index: int) -> None:
 def find_moves(lists: Array, index: Array, actions: Array, found: Array) -> int:
     """Look the actions up among the legal moves. Returns the first row whose action is illegal, or NONE."""
     for row in range(len(index)):
-        _fetch_moves(lists, index, row + 12, 2 * _LINE)
+        _fetch_moves(lists, index, row + 8, _USUAL_MOVES_BYTES)
         found[row] = find_move(moves_in(lists, index[row]), actions[row])
         if found[row] == NONE:
             return row
@@ -61,7 +61,8 @@ def find_moves(lists: Array, index: Array, actions: Array, found: Array) -> int:
 def pick_random(games: Array, lists: Array, index: Array, calls: int, actions: Array) -> None:
     """Reads the games' streams without moving them, so that asking has no effect on play."""
     for row in range(len(games)):
-        _fetch_moves(lists, index, row + 12, 2 * _LINE)
+        _fetch_moves(lists, index, row + 8, _USUAL_MOVES_BYTES)
+        _fetch_ahead(games, index, row + 8, _LINE)
         game = games[row]
         moment = np.uint64(((game.turn * 8 + game.board.steps_left) << 32) + calls)
         choice = below(game.chance_stream ^ mix(moment), moves_in(lists, row).count)

@@ -23,7 +23,7 @@ def blocks(tables: Tables, board: Board, colour: int, hole: int) -> bool:
     other = board.colour_at[hole]
     if tables.passing == PASS_NONE:
         return other != NONE
-    return (tables.passing == PASS_OTHERS and other == colour) or is_guarded(tables, board, hole)
+    return (tables.passing == PASS_OTHERS) & (other == colour) | is_guarded(tables, board, hole)
 
 
 @inner
@@ -57,12 +57,9 @@ def _bump_is_legal(tables: Tables, board: Board, colour: int, origin: int, targe
 @inline
 def may_hit(tables: Tables, board: Board, colour: int, origin: int, target: int) -> bool:
     """False only where a partner on `target` cannot be bumped."""
-    if not tables.bumps:
-        return True
-    other = board.colour_at[target]
-    if other == NONE or other == colour or tables.team_of[other] != tables.team_of[colour]:
-        return True
-    return _bump_is_legal(tables, board, colour, origin, target)
+    if tables.bumped_by[colour] >> (board.colour_at[target] + 1) & 1:
+        return _bump_is_legal(tables, board, colour, origin, target)
+    return True
 
 
 @inline

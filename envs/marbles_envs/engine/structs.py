@@ -126,6 +126,7 @@ TABLES = struct(
     route_column=("i1", (3,)),
     at=OFFSETS,
     team_of=("i1", (MAX_PLAYERS,)),
+    bumped_by=("i2", (MAX_PLAYERS,)),  # the colours that each would bump, as bit 1 + theirs, so that NONE needs no test
     deals=("i1", (RANKS,)),
     copies=("i1", (RANKS,)),
     corners=("i2", (MAX_PLAYERS,)),

@@ -50,6 +50,8 @@ def _lay_out_board(rules: Rules, table: Any) -> None:
         table["hole_of"][colour, : len(holes)] = holes
         table["spot_of"][colour, holes] = np.arange(len(holes))
         table["team_of"][colour] = colour % rules.teams
+        team = range(colour % rules.teams, rules.players, rules.teams)
+        table["bumped_by"][colour] = sum(2 << other for other in team if other != colour and table["bumps"])
     track = np.arange(rules.track)
     starts = track[:: rules.section]
     table["start_of"] = NONE

@@ -73,7 +73,8 @@ def _counts_onto_guards(tables: Tables, board: Board, first: int) -> int:
 @inline
 def _first_at_home(tables: Tables, board: Board, colour: int, slots: int) -> int:
     """The spot of the last of a colour's first `slots` marbles, all at home or in the centre; or past the home."""
-    return board.spots[colour, slots - 1] if slots else tables.last_spot + 1
+    last = board.spots[colour, max(slots - 1, 0)]
+    return last + (slots == 0) * (tables.last_spot + 1 - last)
 
 
 @inline
@@ -105,7 +106,7 @@ def _fill_counts(tables: Tables, board: Board, seat: int, gait: int, way: Way) -
     clear = (((stops & -stops) << 1) - 1) & _COUNTS
 
     on_track = _up_to(tables.track - way.spot)
-    home = _counts_into_home(tables, board, way) if clear & ~on_track else 0
+    home = _counts_into_home(tables, board, way) * (clear & ~on_track != 0)
     carries_on = 0  # F6: the counts that need not turn in
     if tables.home_entry == ENTRY_OPTIONAL:
         carries_on = _ALL
@@ -142,6 +143,7 @@ def add_ways_of(
     if is_home(tables, origin):
         way = add_way(ways, colour, origin, spot, column)
         way.counts[0] = _up_to(_first_at_home(tables, board, colour, slot) - 1 - spot) & _COUNTS
+        ways.count -= way.counts[0] == 0
         return
     if spot == tables.track and tables.start_spot == tables.track and board.fresh >> colour & 1:
         spot = 0  # F7: it cannot turn in
@@ -154,7 +156,10 @@ def add_ways_of(
 
 @inner
 def list_ways(tables: Tables, board: Board, seat: int, members: int, gait: int, ways: Ways) -> None:
-    """For each colour of `members`: its base, if a marble is there, and then its other marbles from the front."""
+    """For each colour of `members`: its base, if a marble is there, and then its other marbles from the front.
+
+    A marble that is stuck in its home is left out.
+    """
     ways.count = 0
     while members:
         member = lowest_bit(members)

@@ -24,6 +24,7 @@ def varied_games(game, seed):
     rng = random.Random(seed)
     rules = some_rules(rng, game)
     states = [read_position(some_position(rng, rules), seed=seed).state.tobytes() for _ in range(6)]
+    states += [Games.new(rules, [seed]).state.tobytes()] * rules.exchange
     games = Games.of(rules, np.frombuffer(bytearray(b"".join(states)), GAME))
     for _ in range(4):
         going = np.flatnonzero(~games.over)
@@ -31,11 +32,11 @@ def varied_games(game, seed):
         games.step(np.array([rng.choice(games.moves(row)["action"]) for row in going], int), going)
 
 
-@pytest.mark.parametrize("game", ["tock", "jokers"])
+@pytest.mark.parametrize("game", ["tock", "jokers", "family"])
 def test_summing_only_the_changed_inputs_gives_what_the_twin_makes_of_them_all(game):
     compared = 0
     for seed in range(25):
-        weights = random_master(load_rules(game), seed, width=128).weights
+        weights = random_master(load_rules(), seed, width=128).weights
         twin = Twin(weights)
         for games in varied_games(game, seed):
             master = Master("", games.rules, weights)
@@ -51,7 +52,7 @@ def test_summing_only_the_changed_inputs_gives_what_the_twin_makes_of_them_all(g
     assert compared > 3000
 
 
-@pytest.mark.parametrize("game", ["tock", "jokers"])
+@pytest.mark.parametrize("game", ["tock", "jokers", "family"])
 def test_every_input_stays_within_its_group(game):
     met = set()
     for seed in range(8):
@@ -62,13 +63,14 @@ def test_every_input_stays_within_its_group(game):
                 every, rest = (move_inputs(observations, games.rules, names).inputs for names in (list(GROUPS), others))
                 own = rows_of(group)
                 dropped = np.setdiff1d(every, [-1, *rest.ravel()])
-                if group != "stuck":  # without it, the engine is not asked for the moves that other groups tell of
+                if group not in ("stuck", "gift"):  # without these, the engine is not asked for the moves that other groups tell of
                     assert ((own.start <= dropped) & (dropped < own.stop)).all()
                 met |= {group} if ((own.start <= every) & (every < own.stop)).any() else set()
-    assert met >= set(GROUPS) - ({"round"} if game == "jokers" else set())
+    unused = {"tock": {"family", "fresh", "gift"}, "jokers": {"round", "fresh", "gift"}, "family": set()}[game]
+    assert met >= set(GROUPS) - unused - {"gift_reach"}
 
 
-@pytest.mark.parametrize("game", ["tock", "jokers"])
+@pytest.mark.parametrize("game", ["tock", "jokers", "family"])
 def test_a_seat_that_is_not_to_move_gets_chances_too_and_no_action(game):
     for games in varied_games(game, 3):
         master = random_master(games.rules)
@@ -108,7 +110,7 @@ def test_it_refuses_an_observation_from_other_rules_and_a_mask_that_offers_too_m
             master.act_batch(*given)
 
 
-@pytest.mark.parametrize("rules", ["tock", "jokers-solo", {"preset": "jokers", "open_hands": True, "players": 6}])
+@pytest.mark.parametrize("rules", ["tock", "jokers-solo", "dog", "french-tock", {"preset": "jokers", "open_hands": True, "players": 6}])
 def test_a_line_in_the_kernel_is_the_one_that_every_seat_plays_from_its_observation_alone(rules):
     """In the kernel a seat stands in a world with every hand. So this also shows that it never looks at one."""
     master = random_master(load_rules(rules))

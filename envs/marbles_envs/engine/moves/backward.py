@@ -8,26 +8,32 @@ from ..ways import Way
 from .offering import offer
 
 
+@inline
+def _is_barred(tables: Tables, spot: int) -> bool:
+    return (spot == tables.track) & (not tables.back_past_entrance)
+
+
 @inner
 def _offer_count(tables: Tables, board: Board, way: Way, card: int, count: int, moves: Moves) -> None:
     colour, origin = way.colour, way.origin
     action = tables.action_of[BACKWARD, card, count] + way.column
     spot = way.spot + 2 if origin == CENTRE else tables.spot_of[colour, origin]  # T7: the first step is to the corner
     hole = origin
-    for step in range(1, count + 1):
-        if step == count and tables.leads_to_centre[hole] and origin != CENTRE:  # T6
-            if may_land(tables, board, colour, origin, CENTRE):
-                offer(moves, action + tables.route_column[INTO_CENTRE], BACKWARD, card, colour, origin, CENTRE, count)
+    blocked = False
+    for _ in range(count - 1):  # to the end even if it is blocked, since a branch would cost more
         spot = spot - 1 if spot > 1 else tables.track
         hole = tables.hole_of[colour, spot]
-        if spot == tables.track and not tables.back_past_entrance:
-            return
-        if step < count and blocks(tables, board, colour, hole):
-            return
-    if may_land(tables, board, colour, origin, hole):
-        offer(moves, action, BACKWARD, card, colour, origin, hole, count)
+        blocked |= blocks(tables, board, colour, hole) | _is_barred(tables, spot)
+    if blocked:
+        return
+    if tables.leads_to_centre[hole] and origin != CENTRE and may_land(tables, board, colour, origin, CENTRE):  # T6
+        offer(moves, action + tables.route_column[INTO_CENTRE], BACKWARD, card, colour, origin, CENTRE, count)
+    spot = spot - 1 if spot > 1 else tables.track
+    hole = tables.hole_of[colour, spot]
+    if not _is_barred(tables, spot) and may_land(tables, board, colour, origin, hole):
+        move = offer(moves, action, BACKWARD, card, colour, origin, hole, count)
         if origin == CENTRE:
-            moves.items[moves.count - 1].first = tables.hole_of[colour, way.spot + 1]
+            move.first = tables.hole_of[colour, way.spot + 1]
 
 
 @inline

@@ -2,9 +2,11 @@
 
 from ...util.compiling import inline, inner
 from ..board import knock, lowest_bit
+from ..intrinsics import overlapping
+from ..landing import may_hit
 from ..structs import ALONG, INTO_CENTRE, PAST, Board, Move, Moves, Tables
 from ..ways import Way
-from .offering import offer_route
+from .offering import offer, offer_route
 
 
 @inner
@@ -16,24 +18,26 @@ def _offer_other_routes(tables: Tables, board: Board, way: Way, kind: int, card:
 @inline
 def offer_forward(tables: Tables, board: Board, way: Way, kind: int, cards: int, moves: Moves) -> None:
     """`kind` is FORWARD or SWEEP."""
-    aside = way.counts[PAST] | way.counts[INTO_CENTRE]
-    legal = way.counts[ALONG] | aside
-    fitting = 0
-    cards &= tables.cards_with[kind]
-    while cards:  # a loop of its own, with no branch on what the board decides
+    colour, origin, spot = way.colour, way.origin, way.spot
+    along, aside = way.counts[ALONG], way.counts[PAST] | way.counts[INTO_CENTRE]
+    first = tables.hole_of[colour, spot + 1]
+    cards &= tables.cards_with[kind] & overlapping(tables.counts[kind], along | aside)
+    while cards:
         card = lowest_bit(cards)
         cards &= cards - 1
-        fitting |= (tables.counts[kind, card] & legal != 0) << card
-    while fitting:
-        card = lowest_bit(fitting)
-        fitting &= fitting - 1
-        counts = tables.counts[kind, card] & legal
-        while counts:
+        counts = tables.counts[kind, card] & (along | aside)
+        while True:
             count = lowest_bit(counts)
-            counts &= counts - 1
-            offer_route(tables, board, way, ALONG, kind, card, count, moves)
+            if along >> count & 1:  # `offer_route`, with what does not change kept at hand: most moves come by here
+                target = tables.hole_of[colour, spot + count]
+                if may_hit(tables, board, colour, origin, target):
+                    action = tables.action_of[kind, card, count] + way.column
+                    offer(moves, action, kind, card, colour, origin, target, count).first = first
             if aside >> count & 1:
                 _offer_other_routes(tables, board, way, kind, card, count, moves)
+            counts &= counts - 1
+            if not counts:
+                break
 
 
 @inner

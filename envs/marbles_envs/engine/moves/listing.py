@@ -21,7 +21,7 @@ from ..structs import (
     Moves,
     Tables,
 )
-from ..ways import COUNTING, SWEEPING, Way, list_ways, new_ways
+from ..ways import COUNTING, SWEEPING, Way, Ways, list_ways, new_ways
 from .backward import offer_backward
 from .forward import offer_forward, sweep
 from .leap import offer_leaps
@@ -45,30 +45,31 @@ def offer_counts(tables: Tables, board: Board, way: Way, kind: int, cards: int, 
 
 
 @inner
-def _offer_plain_moves(tables: Tables, board: Board, seat: int, cards: int, moves: Moves) -> None:
+def _offer_plain_moves(tables: Tables, board: Board, seat: int, cards: int, ways: Ways, moves: Moves) -> None:
+    """Leaves the ways of plain counts in `ways`, if it had need of them."""
     if not cards & tables.plain_cards:
         return
-    ways = new_ways()
     members = members_moved(tables, board, seat, False)
     for sweeping in range(2 if cards & tables.cards_with[SWEEP] else 1):
         list_ways(tables, board, seat, members, SWEEPING if sweeping else COUNTING, ways)
         for index in range(ways.count):
             offer_counts(tables, board, ways.items[index], SWEEP if sweeping else FORWARD, cards, moves)
+        ways.count *= 1 - sweeping
 
 
 @inline
 def list_plain_moves(tables: Tables, board: Board, seat: int, cards: int, moves: Moves) -> None:
     """A cheap subset of the moves, for looking ahead: no seven, swap, leap, fold or discard."""
     moves.count = 0
-    _offer_plain_moves(tables, board, seat, cards, moves)
+    _offer_plain_moves(tables, board, seat, cards, new_ways(), moves)
 
 
 @inner
-def _offer_sevens(tables: Tables, board: Board, seat: int, cards: int, moves: Moves) -> None:
+def _offer_sevens(tables: Tables, board: Board, seat: int, cards: int, ways: Ways, moves: Moves) -> None:
     """The parts are worked out once, under `seven_card`, and then written for each of `cards`."""
     begin = moves.count
     if tables.splits:
-        offer_split(tables, board, seat, moves)
+        offer_split(tables, board, seat, ways, moves)
     else:
         offer_steps(tables, board, seat, moves)
     if cards == 1 << tables.seven_card:
@@ -110,16 +111,17 @@ def _is_stuck(tables: Tables, moves: Moves) -> bool:
 @inner
 def list_moves(tables: Tables, board: Board, seat: int, cards: int, moves: Moves) -> None:
     """The seat's legal moves with the set `cards`."""
-    moves.count = 0
+    ways = new_ways()
+    moves.count = ways.count = 0
     if board.steps_left:
-        _offer_sevens(tables, board, seat, 1 << tables.seven_card, moves)
+        _offer_sevens(tables, board, seat, 1 << tables.seven_card, ways, moves)
         return
     sevens = cards & tables.cards_with[PART]
     if sevens and not tables.splits:
-        _offer_sevens(tables, board, seat, sevens, moves)
-    _offer_plain_moves(tables, board, seat, cards, moves)
+        _offer_sevens(tables, board, seat, sevens, ways, moves)
+    _offer_plain_moves(tables, board, seat, cards, ways, moves)
     if sevens and tables.splits:
-        _offer_sevens(tables, board, seat, sevens, moves)
+        _offer_sevens(tables, board, seat, sevens, ways, moves)
     aiming = cards & (tables.cards_with[SWAP] | tables.cards_with[LEAP])
     while aiming:
         card = lowest_bit(aiming)

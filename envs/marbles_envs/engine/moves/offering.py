@@ -3,12 +3,12 @@
 from ...util.compiling import inline
 from ..board import seat_after
 from ..landing import may_hit
-from ..structs import ALONG, CENTRE, INTO_CENTRE, PAST, Board, Moves, Tables
+from ..structs import ALONG, CENTRE, INTO_CENTRE, PAST, Board, Move, Moves, Tables
 from ..ways import Way
 
 
 @inline
-def offer(moves: Moves, action: int, kind: int, card: int, colour: int, origin: int, target: int, steps: int) -> None:
+def offer(moves: Moves, action: int, kind: int, card: int, colour: int, origin: int, target: int, steps: int) -> Move:
     move = moves.items[moves.count]
     moves.count += 1
     move.action = action
@@ -19,6 +19,7 @@ def offer(moves: Moves, action: int, kind: int, card: int, colour: int, origin: 
     move.first = move.target = target
     move.steps = steps
     move.route = ALONG
+    return move
 
 
 @inline
@@ -35,8 +36,7 @@ def offer_route(
     if not may_hit(tables, board, colour, way.origin, target):
         return False
     action = tables.action_of[kind, card, count] + way.column + tables.route_column[route]
-    offer(moves, action, kind, card, colour, way.origin, target, count)
-    move = moves.items[moves.count - 1]
+    move = offer(moves, action, kind, card, colour, way.origin, target, count)
     move.first = tables.hole_of[colour, 1 if route != ALONG and way.spot == tables.track else way.spot + 1]
     move.route = route
     return True

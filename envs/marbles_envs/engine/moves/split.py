@@ -4,7 +4,7 @@ from ...util.compiling import inline, inner
 from ..board import end_seven, lowest_bit, marbles_to_go, members_moved
 from ..intrinsics import copy
 from ..landing import land
-from ..structs import ALONG, CENTRE, NONE, PART, Board, Move, Moves, Tables, new_board
+from ..structs import ALONG, CENTRE, HELP_SEVEN, NONE, PART, Board, Move, Moves, Tables, new_board
 from ..ways import COUNTING, Way, Ways, list_ways, new_ways
 from .offering import offer_route
 
@@ -52,11 +52,10 @@ def _is_free(tables: Tables, board: Board, way: Way) -> bool:
     """Whether a marble can go any count up to 6, with no bump that might fail."""
     if way.counts[ALONG] & _UP_TO_SIX != _UP_TO_SIX or way.origin == CENTRE:
         return False
-    partner = False
+    colours = 0
     for count in range(1, 7 if tables.bumps else 0):
-        other = board.colour_at[tables.hole_of[way.colour, way.spot + count]]
-        partner |= (other != NONE) & (tables.team_of[max(other, 0)] == tables.team_of[way.colour])
-    return not partner
+        colours |= 1 << (board.colour_at[tables.hole_of[way.colour, way.spot + count]] + 1)
+    return not colours & tables.bumped_by[way.colour]
 
 
 @inline
@@ -71,13 +70,14 @@ def _leaves_one_free(tables: Tables, board: Board, ways: Ways, free: int, part: 
 
 
 @inner
-def offer_split(tables: Tables, board: Board, seat: int, moves: Moves) -> None:
-    """All seven, a part after which the seven can be finished, or its second part."""
+def offer_split(tables: Tables, board: Board, seat: int, ways: Ways, moves: Moves) -> None:
+    """All seven, a part after which the seven can be finished, or its second part. `ways` may be listed already."""
     if board.steps_left:
         _offer_second_parts(tables, board, seat, False, moves)
         return
-    ways, after = new_ways(), new_board()
-    list_ways(tables, board, seat, members_moved(tables, board, seat, True), COUNTING, ways)
+    if ways.count == 0 or tables.help_partner == HELP_SEVEN:
+        list_ways(tables, board, seat, members_moved(tables, board, seat, True), COUNTING, ways)
+    after = new_board()
     free = 0
     for index in range(ways.count):
         free |= _is_free(tables, board, ways.items[index]) << index
