@@ -10,7 +10,7 @@ import pytest
 
 from marbles_envs import Layout, load_rules
 from marbles_envs.position import KEYS, read_position
-from marbles_envs.rules import PRESETS
+from marbles_envs.rules import OPTION_NAMES, PRESETS
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -39,5 +39,5 @@ def test_the_tables_have_every_size_field_option_and_key(preset):
     layout = Layout(preset)
     assert f"| `{preset}` | {layout.observation_size} | {layout.state_size} | {layout.actions} |" in page("environment")
     assert set(layout.fields(np.zeros(layout.state_size))) <= first_column("environment")
-    assert set(layout.rules.options()) - {"preset"} <= first_column("rules")
+    assert [name for name in OPTION_NAMES if f"`{name}`" not in page("rules")] == []
     assert set(KEYS) <= first_column("files")
