@@ -3,7 +3,7 @@
 import copy
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -25,7 +25,7 @@ from .worlds import sample_worlds
 
 BUDGET, MAX_BUDGET = 32, 16_384  # the most worlds for one decision
 # A master's, so as to take no longer than a champion's search. Where hands are kept full, each line has more moves.
-MASTERS_BUDGET, MASTERS_BUDGET_WITHOUT_ROUNDS = 128, 16
+MASTERS_BUDGET, MASTERS_BUDGET_WITHOUT_ROUNDS = 96, 24
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,11 @@ class _Style:
 
 
 _WITH_VALUE = _Style(laps=LAPS, candidates=4, unlikely=0.003, trust=0.001, doubt=0.02, margin=1.5)
+# A master's gap between two moves is off by about 1.7 points, and one world's by 4.7 after a lap. So its own view is
+# worth some 8 worlds, or 14 of two laps. With few worlds the noise of a second lap outweighs what it shows.
+_WITH_MASTER = _Style(laps=LAPS, candidates=4, unlikely=0.003, trust=0.001, doubt=0.12, margin=1.5)
+_WITH_MASTER_IN_HASTE = replace(_WITH_MASTER, laps=1, doubt=0.07)
+_FEW_WORLDS = 64
 _WITH_PLAYOUTS = _Style(laps=3, candidates=6, unlikely=0.0, trust=0.004, doubt=0.2, margin=1.5)
 _FIRST_WORLDS = 8
 
@@ -51,6 +56,12 @@ def _usual_budget(agent: Agent) -> int:
     if not isinstance(agent, Master):
         return BUDGET
     return MASTERS_BUDGET if agent.rules.deals else MASTERS_BUDGET_WITHOUT_ROUNDS
+
+
+def _style_for(agent: Agent, budget: int) -> _Style:
+    if isinstance(agent, Master):
+        return _WITH_MASTER_IN_HASTE if budget <= _FEW_WORLDS else _WITH_MASTER
+    return _WITH_VALUE if isinstance(agent, ValuedAgent) else _WITH_PLAYOUTS
 
 
 class SearchAgent(Agent):
@@ -70,7 +81,7 @@ class SearchAgent(Agent):
         self.reads_hands = reads_hands
         self._reader: HandReader | None = None
         self._seed = typed.seed(seed)
-        self._style = _WITH_VALUE if isinstance(agent, ValuedAgent) else _WITH_PLAYOUTS
+        self._style = _style_for(agent, self.budget)
 
     def reseed(self, seed: int) -> None:
         self._seed = typed.seed(seed)

@@ -63,7 +63,10 @@ def test_every_input_stays_within_its_group(game):
                 every, rest = (move_inputs(observations, games.rules, names).inputs for names in (list(GROUPS), others))
                 own = rows_of(group)
                 dropped = np.setdiff1d(every, [-1, *rest.ravel()])
-                if group not in ("stuck", "gift"):  # without these, the engine is not asked for the moves that other groups tell of
+                if group not in (
+                    "stuck",
+                    "gift",
+                ):  # without these, the engine is not asked for the moves that other groups tell of
                     assert ((own.start <= dropped) & (dropped < own.stop)).all()
                 met |= {group} if ((own.start <= every) & (every < own.stop)).any() else set()
     unused = {"tock": {"family", "fresh", "gift"}, "jokers": {"round", "fresh", "gift"}, "family": set()}[game]
@@ -110,7 +113,9 @@ def test_it_refuses_an_observation_from_other_rules_and_a_mask_that_offers_too_m
             master.act_batch(*given)
 
 
-@pytest.mark.parametrize("rules", ["tock", "jokers-solo", "dog", "french-tock", {"preset": "jokers", "open_hands": True, "players": 6}])
+@pytest.mark.parametrize(
+    "rules", ["tock", "jokers-solo", "dog", "french-tock", {"preset": "jokers", "open_hands": True, "players": 6}]
+)
 def test_a_line_in_the_kernel_is_the_one_that_every_seat_plays_from_its_observation_alone(rules):
     """In the kernel a seat stands in a world with every hand. So this also shows that it never looks at one."""
     master = random_master(load_rules(rules))
