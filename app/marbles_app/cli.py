@@ -12,8 +12,11 @@ from typing import Any
 # Only the chosen command's module is imported, so that `marbles --help` starts at once.
 COMMANDS = {
     "train": "train a policy by self-play PPO, or a master",
+    "imitate": "learn a policy from game records",
+    "compare": "show runs and studies side by side",
     "match": "play one team against another",
     "tournament": "play all pairs of agents, and rate them",
+    "teamwork": "measure how well an agent plays beside partners that it has never met",
     "exploit": "train a best response to a frozen agent",
     "moves": "list the legal whole turns in a position",
     "advise": "rank the turns in a position, best first",

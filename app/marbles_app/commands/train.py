@@ -3,20 +3,26 @@
 import argparse
 import errno
 import os
+import re
 import shlex
 import subprocess
 import sys
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, redirect_stdout
 from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
+from marbles_agents.parts import Part
 from marbles_agents.shipped.champions import champion_path
+from marbles_envs import InputError
 from marbles_envs.util.progress import say
-from marbles_training import Recipe
+from marbles_training import Recipe, sweep
 from marbles_training.job.folder import RULES
 from marbles_training.job.recipe import LISTS
 from marbles_training.job.result import TrainResult
 from marbles_training.job.study import read_seeds
+from marbles_training.studies.plan import read_sweep_flags, sweep_to_resume
 from marbles_training.training import train_all
 
 from .common import add_json, print_json
@@ -46,6 +52,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--resume", action="store_true", help="go on with the run or study in --out, or the latest in runs/"
     )
     parser.add_argument("--seeds", metavar="S,S,...", help="one run for each, in DIR/seed-S")
+    swept = "one run for each value, times those of every other --sweep, times the seeds; runs share the cores"
+    parser.add_argument("--sweep", metavar="SETTING=X,X,...", action="append", help=swept)
     add_settings(parser, _FIRST)
     add_json(parser)
     others = tuple(setting.name for setting in fields(Recipe) if setting.name not in _FIRST)
@@ -54,13 +62,52 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     seeds = None if arguments.seeds is None else read_seeds(arguments.seeds)
+    if arguments.sweep or (arguments.resume and sweep_to_resume(arguments.out)):
+        return _run_sweep(arguments, seeds)
     runs = train_all(arguments.recipe, arguments.out, arguments.resume, seeds, settings_in(arguments))
     with closing(runs):
-        for result, folder in runs:
+        for result, folder in _quietly(runs):
             heard = _report(result, arguments.json)
             if not result.finished or (seeds and not heard):
-                say(f"Stopped and saved. Go on with: {_command('train', '--resume', '--out', folder)}")
-                return 130
+                return _stopped(folder, arguments)
+    return 0
+
+
+def _quietly(runs: Iterator[Any]) -> Iterator[Any]:
+    """What a user's part prints is no part of the result."""
+    while True:
+        with redirect_stdout(sys.stderr):
+            run = next(runs, None)
+        if run is None:
+            return
+        yield run
+
+
+def _stopped(folder: Path, arguments: argparse.Namespace) -> int:
+    words = [*map(str, settings_in(arguments).values()), *(arguments.sweep or ())]
+    again = ", and name your own parts again" if any(re.search(r"\w\w:", word) for word in words) else ""
+    say(f"Stopped and saved. Go on with: {_command('train', '--resume', '--out', folder)}{again}")
+    return 130
+
+
+def _run_sweep(arguments: argparse.Namespace, seeds: list[int] | None) -> int:
+    over = read_sweep_flags(arguments.sweep) if arguments.sweep else None
+    options = {"over": over, "seeds": seeds, "resume": arguments.resume, "progress": True}
+    with redirect_stdout(sys.stderr):
+        result = sweep(arguments.recipe, arguments.out, **options, **settings_in(arguments))
+    if result is None:
+        return 0
+    for run in result.runs:
+        if arguments.json:
+            print_json(run)
+        else:
+            print(f"{run['folder']}: wins {run['win_rate']:.1%} ({run['low']:.1%} to {run['high']:.1%})")
+    if result.failures:
+        raise InputError("\n".join(f"{folder}: {cause}" for folder, cause in result.failures.items()))
+    if not result.finished:
+        return _stopped(result.folder, arguments)
+    if not arguments.json:
+        print(f"Next:\n  {_command('compare', result.folder, '--report', result.folder / 'report')}")
     return 0
 
 
@@ -93,7 +140,9 @@ def _describe(result: TrainResult) -> None:
         within = f"95% interval {match.low:.1%} to {match.high:.1%}, {match.games:,} fresh games, par {match.par:.0%}"
         print(f"The best policy wins {match.win_rate:.1%} against {match.b} ({within}).")
     print(f"Best policy: {result.best}\nLast policy: {result.policy}")
-    if match:
+    if match and (result.recipe.network or isinstance(result.recipe.features, Part)):
+        print("To play it, name a module:factory that calls load_policy with your own features or network.")
+    elif match:
         spelling = rules.spelling()
         flag = ["--rules", spelling if isinstance(spelling, str) else result.folder / RULES]
         rival = "champion" if champion_path(rules) else "expert"

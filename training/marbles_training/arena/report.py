@@ -1,36 +1,24 @@
 """A tournament's report: one page that needs no other file, and its tables as CSV and JSON."""
 
-import base64
 import csv
 import io
 import json
 import re
-import warnings
-from importlib.metadata import version
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-import jinja2
-import matplotlib.style
 import numpy as np
 from matplotlib.figure import Figure
 
 from marbles_envs.util.files import write_atomically
 
+from .pages import drawing, embedded, label, printable, render_page
 from .ratings import OPEN_NOTE, interval_words
 from .standings import Row, Standings
 
-_LONGEST_LABEL = 32
 _BLUE = "#2166ac"
-# Names are drawn as they are, never read as TeX, and the same result gives the same bytes.
-_STYLE = ["default", {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "marbles"}]
 # What a spreadsheet would run as a formula, or turn into a number, a date or a truth value.
 _NOT_TEXT = re.compile(r"\s*(?:[=+\-@＝＋－＠]|[\d.][\d.,:/e%\s+-]*$|(?:true|false)$)", re.IGNORECASE)  # noqa: RUF001
-
-
-def printable(name: str) -> str:
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in name)
 
 
 def write_report(result: Standings, folder: Path) -> Path:
@@ -62,29 +50,12 @@ def _page(result: Standings) -> str:
     wins = {(b, a): 1 - rate for (a, b), rate in wins.items()} | wins  # with more than two teams both were played
     together = {(row["agent"], row["partner"]): row["win_rate"] for row in result.cross_play}
     together |= {(partner, agent): rate for (agent, partner), rate in together.items()}
-    with matplotlib.style.context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
-        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently")  # the browser draws the letters
+    with drawing():
         plots = {"ratings": _ratings_plot(result.ratings), "matches": _grid_plot(names, wins, par, "against")}
         if together:
             plots["cross_play"] = _grid_plot([n for n in names if (n, n) in together], together, par, "with partner")
-    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    environment.filters |= {"printable": printable, "percent": "{:.1%}".format, "count": "{:,}".format}
-    environment.filters["elo"] = lambda value: f"{round(value):+,}"
-    environment.globals |= {"interval": interval_words, "open_note": OPEN_NOTE}
-    template = environment.from_string(files(__package__).joinpath("report.html").read_text("utf-8"))
-    return template.render(result=result, plots=plots, par=par, version=version("marbles-rl"))
-
-
-def _label(name: str) -> str:
-    text = printable(name)
-    half = _LONGEST_LABEL // 2
-    return text if len(text) <= _LONGEST_LABEL else f"{text[: half - 1]}…{text[-half:]}"
-
-
-def _embedded(figure: Figure) -> str:
-    picture = io.BytesIO()
-    figure.savefig(picture, format="svg", bbox_inches="tight", metadata={"Date": None, "Creator": None})
-    return f"data:image/svg+xml;base64,{base64.b64encode(picture.getvalue()).decode()}"
+    words = {"interval": interval_words, "open_note": OPEN_NOTE}
+    return render_page(__package__, "report.html", result=result, plots=plots, par=par, **words)
 
 
 def _ratings_plot(rows: list[Row]) -> str:
@@ -95,11 +66,11 @@ def _ratings_plot(rows: list[Row]) -> str:
     for place, row in enumerate(rows):
         axes.plot(row["low"], place, marker="<" if row["open_low"] else "|", color=_BLUE)
         axes.plot(row["high"], place, marker=">" if row["open_high"] else "|", color=_BLUE)
-    axes.set_yticks(range(len(rows)), [_label(row["agent"]) for row in rows])
+    axes.set_yticks(range(len(rows)), [label(row["agent"]) for row in rows])
     axes.set(xlabel="Elo rating, with its 95% interval", ylim=(len(rows) - 0.5, -0.5))
     axes.grid(axis="x", color="0.9")
     axes.spines[["top", "right"]].set_visible(False)
-    return _embedded(figure)
+    return embedded(figure)
 
 
 def _grid_plot(names: list[str], rates: dict[tuple[str, str], float], par: float, columns: str) -> str:
@@ -112,9 +83,9 @@ def _grid_plot(names: list[str], rates: dict[tuple[str, str], float], par: float
     for row, column in np.argwhere(~np.isnan(grid)).tolist():
         ink = "white" if abs(shades[row, column]) > 0.7 else "black"
         axes.text(column, row, f"{grid[row, column]:.1%}", ha="center", va="center", color=ink, size=9)
-    axes.set_xticks(places, map(_label, names), rotation=35, ha="right", rotation_mode="anchor")
-    axes.set_yticks(places, map(_label, names))
+    axes.set_xticks(places, map(label, names), rotation=35, ha="right", rotation_mode="anchor")
+    axes.set_yticks(places, map(label, names))
     axes.set(xlabel=columns, ylim=(len(names) - 0.5, -0.5))
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
-    return _embedded(figure)
+    return embedded(figure)

@@ -18,7 +18,7 @@ from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, wait
 from contextlib import ExitStack, contextmanager, suppress
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -46,14 +46,14 @@ def worker_count(threads: object) -> int:
 def play_batches(batches: Iterable[Batch], workers: int, limit: float = math.inf) -> Outcomes:
     """Each batch with its outcome, in order. `limit` is the seconds for a move. Close the generator to stop early."""
     waiting = deque(batches)
-    movable = _can_start_processes() and all(batch.portable for batch in waiting)
+    movable = can_start_processes() and all(batch.portable for batch in waiting)
     if not (movable and limit < math.inf):  # only in a process can every agent be stopped
         yield from _here(waiting, limit, shareable=movable and workers > 1)
     if waiting:
         yield from _in_processes(waiting, min(workers, len(waiting)), limit)
 
 
-def _can_start_processes() -> bool:
+def can_start_processes() -> bool:
     """A pool's worker may have no children, a frozen program has no Python to start, and loky needs a console."""
     has_console = sys.stdout is not None and sys.stderr is not None
     return has_console and not multiprocessing.current_process().daemon and not getattr(sys, "frozen", False)
@@ -108,14 +108,19 @@ class _GivenUp(BaseException):
     """Raised in a thread whose batch nobody waits for."""
 
 
-def _in_processes(waiting: deque[Batch], workers: int, limit: float) -> Outcomes:
+def process_pool(workers: int) -> Any:
+    """A loky executor whose workers leave Ctrl-C to this process, and end when it does."""
     import loky
 
+    return loky.ProcessPoolExecutor(workers, initializer=_begin, initargs=(os.getpid(),), env=_WORKER_ENVIRONMENT)
+
+
+def _in_processes(waiting: deque[Batch], workers: int, limit: float) -> Outcomes:
     with ExitStack() as stack:
         path = os.path.join(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)), "notes")
         notes = np.memmap(path, NOTE, "w+", shape=_AHEAD * workers)
         clocks = [Clock(limit, _note(notes, slot)) for slot in range(len(notes))]
-        pool = loky.ProcessPoolExecutor(workers, initializer=_begin, initargs=(os.getpid(),), env=_WORKER_ENVIRONMENT)
+        pool = process_pool(workers)
         stack.callback(pool.shutdown, kill_workers=True)
         stack.enter_context(_naming_the_interrupted(clocks))
         slots = itertools.cycle(range(len(notes)))

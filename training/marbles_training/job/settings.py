@@ -145,11 +145,15 @@ def _differences(old: Settings, new: Settings) -> list[str]:
 
 
 def _compared(value: Any, other: Any) -> Any:
-    """A script's own parts are in `__main__`, and in its module once another imports it. So that has no say."""
     if isinstance(value, tuple) and isinstance(other, tuple) and len(value) == len(other):
         return list(map(_compared, value, other))
     own = isinstance(value, str) and (isinstance(value, Part) or isinstance(other, Part)) and ":" in value
-    return ["own", re.split("[:.]", value)[-1]] if own else value
+    return ["own", short_name(value)] if own else value
+
+
+def short_name(part: str) -> str:
+    """A script's own parts are in `__main__`, and in its module once another imports it. So that has no say."""
+    return re.split("[:.]", part)[-1]
 
 
 def in_words(value: Any) -> str:
