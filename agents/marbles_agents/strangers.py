@@ -21,7 +21,7 @@ from .baselines.scripted import Expert
 VERSION = 1
 _LOTS = 1000
 # In turns; see `baselines.kernels.WEIGHTS`. Unlike `expert`, this judge thinks one card as good as another.
-_PLAIN = {"opponents": 1.0, "risk": 1.0, "threat": 0.3, "next_gain": 0.3, "stuck": 0.5}
+_PLAIN = {"opponents": 1.0, "risk": 1.0, "threat": 0.3, "next_gain": 0.3, "stuck": 0.5, "gift": 0.5}
 
 
 @dataclass(frozen=True)
@@ -38,10 +38,10 @@ def _keeping(worth: float, *cards: str) -> dict[str, Any]:
 
 STYLES = {
     "steady": Style("weighs progress, knocks and risk evenly"),
-    "racer": Style("minds only its own team's way home", {"opponents": 0, "risk": 0, "threat": 0}),
+    "racer": Style("minds only its own team's way home", {"opponents": 0, "risk": 0, "threat": 0, "gift": 1}),
     "hunter": Style("chases and knocks, whatever it costs", {"opponents": 6, "threat": 5, "risk": 0}),
     "timid": Style("gives up much to be safe", {"risk": 8, "threat": 0}),
-    "hoarder": Style("keeps its strong cards to the last", _keeping(8, "A", "7", "J", "K", "Joker")),
+    "hoarder": Style("keeps its strong cards to the last", _keeping(8, "A", "7", "J", "K", "Joker") | {"gift": -1}),
     "spender": Style("plays its strong cards first", _keeping(-8, "A", "7", "J", "K", "Joker")),
     "orderly": Style("always plays its lowest card", lowest_first=True),
     "peaceful": Style("would rather help an opponent than knock one", {"opponents": -0.5, "threat": -1}),

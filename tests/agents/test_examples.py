@@ -55,6 +55,11 @@ def test_torchrl_trains_through_the_ends_of_games(run):
     assert sum(map(int, ended)) > 0
 
 
+def test_tianshou_trains_by_the_masks_and_plays_whole_games(run):
+    result = run("tianshou_ppo.py", "--steps", "1024", "--games", "24")
+    assert 0 < int(re.match(r"Won (\d+) of 24 games", result)[1]) < 24
+
+
 def test_the_own_agent_beats_random(run):
     assert int(re.match(r"Won (\d+) of 6 games", run("own_agent.py", "--games", "6"))[1]) >= 5
 

@@ -2,11 +2,13 @@
 
 import json
 import runpy
+import shlex
 import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 import torch
 from tiny_runs import BRIEF, SHORT, Linear, recipe_file, settings_of
@@ -24,6 +26,13 @@ EXAMPLE = Path(__file__).parents[2] / "examples" / "deep_monte_carlo.py"
 DeepMonteCarlo = runpy.run_path(str(EXAMPLE))["DeepMonteCarlo"]
 SMALL = BRIEF | {"samples": 700, "steps": 8, "games": 32, "past_opponents": 0.1, "checkpoint_seconds": 20}
 OFTEN = {"scripted_opponents": 0.4, "scripted_partners": 0.4}
+BOT = """
+import json, sys
+for line in sys.stdin:
+    with open(sys.argv[1], "a") as file:
+        print(len(json.loads(line)["history"]), file=file)
+    print('{"move": 0}', flush=True)
+"""
 MODULE = """
 import pathlib
 from marbles_agents import load
@@ -63,7 +72,7 @@ class Counting:
 
 
 def weights(path):
-    return {name: array.tolist() for name, array in read_weights(path, "policy", 1)[1].items()}
+    return {name: array.tolist() for name, array in read_weights(path, "policy", 99)[1].items()}
 
 
 def after_one_update(metrics):
@@ -103,6 +112,30 @@ def test_a_swapped_part_trains_resumes_exactly_and_plays(tmp_path, plain, name):
         export_onnx(loaded, tmp_path / "policy.onnx")  # which compares the two
 
 
+def test_td_seats_the_listed_agents_on_any_number_of_threads_and_resumes_exactly(tmp_path):
+    sizes = {"games": 16, "steps": 2, "samples": 1500, "width": 64, "ratings": 1, "rating_games": 2, "threads": 1}
+    td = {"algorithm": "td", "rules": SHORT} | sizes
+    listed = {"partners": ["greedy"], "opponents": ["expert", "random"], **OFTEN}
+    whole = train(td, tmp_path / "whole", **listed)
+    assert train(td, tmp_path / "run", threads=2, callback=after_one_update, **listed).samples < whole.samples
+    assert weights(train(out=tmp_path / "run", resume=True).policy) == weights(whole.policy)
+    others = train(td, tmp_path / "others", **listed | {"partners": [Counting()]})
+    assert weights(others.policy) != weights(whole.policy)
+
+
+@pytest.mark.parametrize("algorithm", ["ppo", "td"])
+def test_a_program_plays_in_training_and_is_closed(tmp_path, algorithm):
+    (tmp_path / "bot.py").write_text(BOT)
+    bot = f"cmd:{shlex.join([sys.executable, '-S', str(tmp_path / 'bot.py'), str(tmp_path / 'asked')])}"
+    sizes = {"rules": SHORT, "games": 8, "samples": 60, "width": 64, "ratings": 1, "rating_games": 2, "threads": 1}
+    before = set(psutil.Process().children())
+    train(sizes, tmp_path / "run", algorithm=algorithm, opponents=[bot], scripted_opponents=0.8)
+    assert max(map(int, (tmp_path / "asked").read_text().split())) > 0
+    assert set(psutil.Process().children()) <= before
+    with pytest.raises(InputError, match="never starts your code or program"):
+        train(out=tmp_path / "run", resume=True)
+
+
 def test_a_callback_gets_every_row_and_ends_a_run_saved_and_rated(tmp_path):
     rows = []
     result = train(SMALL, tmp_path, samples=10**6, callback=lambda row: rows.append(row) or len(rows) < 2)
@@ -119,7 +152,7 @@ def test_a_callback_gets_every_row_and_ends_a_run_saved_and_rated(tmp_path):
 def test_a_callback_that_fails_is_named_and_loses_no_update(tmp_path):
     with pytest.raises(InputError, match=r"callback .* raised KeyError: 'los' \(.*test_parts.py, line \d+"):
         train(SMALL, tmp_path, callback=lambda metrics: metrics["los"])
-    assert read_weights(tmp_path / "last.safetensors", "policy", 1)[0]["samples"] > 0
+    assert read_weights(tmp_path / "last.safetensors", "policy", 99)[0]["samples"] > 0
 
 
 def test_a_budget_of_cpu_time_ends_a_run(tmp_path):

@@ -34,6 +34,10 @@ def basic_names(rules: Rules) -> Names:
         position += _of(cards, tuple(CARDS))
     position += _of("plan", _PLAN) + _of("partner's plan", _PLAN)
     position += ["round", "last round", "steps left", "has steps left"]
+    if rules.fresh_matters:
+        position += [f"seat {seat}: has a fresh marble" for seat in range(rules.players)]
+    if rules.exchange:
+        position += ["giving", "partner holds the gift", *_of("gave", tuple(CARDS)), *_of("got", tuple(CARDS))]
 
     move = _of("card", tuple(CARDS)) + list(_MOVE_FACTS)
     for side in ("own change", "partners' change", "opponents' change"):
@@ -41,6 +45,8 @@ def basic_names(rules: Rules) -> Names:
     move += ["next seat's change: turns to go", "leader's change: turns to go"]
     move += _of("plan after", _PLAN)
     move += ["holds the card twice", "partner's plan after: gain", "partner's plan after: no move"]
+    if rules.exchange:
+        move += _of("partner's plan with the gift", _PLAN)
     return Names(position, move)
 
 

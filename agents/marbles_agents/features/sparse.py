@@ -10,14 +10,13 @@ import numpy as np
 
 from marbles_envs import Rules
 from marbles_envs.engine.structs import NONE, Array
-from marbles_envs.layout import layout_for
 from marbles_envs.util.compiling import inline, kernel
 
 from ..value.inputs import GROUPS
 from ..value.move_inputs import move_inputs
 from .feature_set import Describer, Features, FeatureSet, Names, Sizes, hands_size
 
-_LAST_GROUP = "sweep"  # stored policies know of none that the master gains later
+_LAST_GROUP = "gift_reach"  # stored policies know of none that the master gains later
 GROUPS_READ = tuple(GROUPS)[: list(GROUPS).index(_LAST_GROUP) + 1]
 INPUTS = sum(math.prod(GROUPS[group]) for group in GROUPS_READ)
 
@@ -60,18 +59,9 @@ def _list_changes(before: Array, after: Array, owners: Array, counts: Array, mov
         _put_surplus(counts, before[owners[move]], -1, moves[move], written)
 
 
-def _as_it_stands(observations: Array, rules: Rules) -> Array:
-    """A seat that is not to move is told the inputs of the board as it stands."""
-    waiting = observations.copy()
-    to_move = layout_for(rules).fields(waiting)["to_move"]
-    to_move[:, 1] += to_move[:, 0]
-    to_move[:, 0] = 0
-    return move_inputs(waiting, rules, GROUPS_READ).inputs
-
-
 class _Sparse(Describer):
     def describe(self, observations: Array, rules: Rules, sizes: Sizes, with_moves: bool) -> Features:
-        before = _as_it_stands(observations, rules)
+        before = move_inputs(observations, rules, GROUPS_READ, with_moves=False).inputs
         positions = np.zeros((len(observations), sizes.position), np.float32)
         positions[:, : before.shape[1]] = before[:, : sizes.position] + 1
         after = move_inputs(observations if with_moves else observations[:0], rules, GROUPS_READ)

@@ -34,7 +34,7 @@ class MoveInputs(NamedTuple):
 
 @kernel
 def _list_all(
-    table_array: Array, input_array: Array, observations: Array, inputs: Array, facts: Array
+    table_array: Array, input_array: Array, observations: Array, with_moves: bool, inputs: Array, facts: Array
 ) -> tuple[int, int]:
     """Returns the shape that `inputs` needs, and fills it and `facts` if they have rows. Or -1 - row for a bad row."""
     tables, own = table_array[0], input_array[0]
@@ -44,10 +44,10 @@ def _list_all(
         if not decode(tables, observations[row], game):
             return -1 - row, 0
         moves.count = 0
-        if game.to_move == 0:
-            list_legal(tables, game, moves)
-        else:
+        if game.to_move != 0:
             game.board.steps_left = 0
+        elif with_moves:
+            list_legal(tables, game, moves)
         setting = list_setting(tables, own, game, 0, sight, on, 0)
         for index in range(max(moves.count, 1)):
             action, spent = NONE, 0
@@ -70,11 +70,16 @@ def _list_all(
     return written, widest
 
 
-def move_inputs(observations: Array, rules: RulesLike, groups: Sequence[str] = tuple(GROUPS)) -> MoveInputs:
-    """The inputs for float32[rows, observation]. `groups` are those that the network reads; an export names them."""
+def move_inputs(
+    observations: Array, rules: RulesLike, groups: Sequence[str] = tuple(GROUPS), with_moves: bool = True
+) -> MoveInputs:
+    """The inputs for float32[rows, observation]. `groups` are those that the network reads; an export names them.
+
+    Without `with_moves`, a mover too has one entry.
+    """
     rules = load_rules(rules)
     known = tuple(typed.word(group, "group of inputs", GROUPS) for group in typed.listed(groups, "groups", len(GROUPS)))
-    given = tables_for(rules), inputs_for(rules, known), checked_observations(rules, observations)
+    given = tables_for(rules), inputs_for(rules, known), checked_observations(rules, observations), bool(with_moves)
     shape = _list_all(*given, np.zeros((0, 0), np.int32), np.zeros((3, 0), np.int64))
     if shape[0] < 0:
         refuse_row(rules, -1 - shape[0])

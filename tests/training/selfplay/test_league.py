@@ -9,7 +9,7 @@ from marbles_training import load_recipe
 from marbles_training.job.algorithm import Job
 from marbles_training.job.ranks import Ranks
 from marbles_training.ppo.learner import PPOLearner
-from marbles_training.selfplay.league import EXPERT, GREEDY, LEARNER, PAST, draw_roles
+from marbles_training.selfplay.league import EXPERT, GREEDY, LEARNER, PAST, draw_roles, guests_of
 
 
 def test_the_league_seats_others_in_the_recipes_shares():
@@ -20,6 +20,16 @@ def test_the_league_seats_others_in_the_recipes_shares():
         list(shares.values()), abs=0.01
     )
     assert set((roles == LEARNER).sum(axis=1)) == {3, 4, 6}
+
+
+def test_listed_agents_stand_in_for_the_scripted_ones_each_as_often():
+    lists = {"opponents": ["greedy", "random"], "partners": ["expert"], "scripted_opponents": 0.4}
+    recipe = load_recipe(scripted_partners=0.1, **lists)
+    roles = draw_roles(recipe, 40_000, np.random.default_rng(0))
+    seats = {name: (roles == role).sum(axis=1) for role, name in guests_of(recipe).items()}
+    shares = [(seats["greedy"] == 2).mean(), (seats["random"] == 2).mean(), (seats["expert"] == 1).mean()]
+    assert shares == pytest.approx([0.2, 0.2, 0.1], abs=0.01)
+    assert not np.isin(roles, (EXPERT, GREEDY)).any()
 
 
 def test_a_past_policy_plays_a_game_from_its_deal_to_its_end():

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from marbles_agents.features import FeatureSet
-from marbles_agents.measures.race import race_chances
+from marbles_agents.measures.race import counted_spots, race_chances
 from marbles_agents.policy.network import log_probs
 from marbles_agents.policy.torch_agent import NETWORKS
 from marbles_envs.engine.structs import Array
@@ -69,7 +69,8 @@ def examples_of(decisions: Decisions, rows: Array, feature_set: FeatureSet) -> E
 def _race(decisions: Decisions, observations: Array) -> Array:
     """float[rows, teams]: each team's chance by the board alone, the mover's first."""
     rules = decisions.rules
-    spots = Games.guessed(rules, observations, np.zeros(len(observations))).state["board"]["spots"][:, : rules.players]
+    boards = Games.guessed(rules, observations, np.zeros(len(observations))).state["board"]
+    spots = counted_spots(rules, boards)[:, : rules.players]
     return np.stack([race_chances(rules, np.roll(spots, -team, axis=1)) for team in range(rules.teams)], axis=1)
 
 

@@ -10,7 +10,6 @@ import torch
 from torch import Tensor, nn
 
 import marbles_agents
-from marbles_agents.parts import Part
 from marbles_agents.policy.network import frozen
 from marbles_agents.policy.torch_agent import set_weights, weights_of
 from marbles_envs import InputError
@@ -19,8 +18,8 @@ from marbles_envs.games import game_seeds
 from ..job.algorithm import Job
 from ..job.stopwatch import Stopwatch
 from ..job.tensors import Tensors, under, within
-from ..selfplay.guests import padded
-from ..selfplay.league import EXPERT, GREEDY, guests_of
+from ..selfplay.guests import must_take_turns, padded
+from ..selfplay.league import EXPERT, GREEDY
 from .adam import Adam
 from .critic import Critic
 from .loss import ppo_loss
@@ -57,8 +56,6 @@ class PPOLearner(PolicyLearner):
         sizes = map(len, np.array_split(np.arange(num_envs), num_shards))
         first = self.ranks.rank * num_shards
         self.shards = [Shard(recipe, number, size, device) for number, size in enumerate(sizes, first)]
-        # An agent that was given as an object is the same one in every shard, so they take turns.
-        self._shards_share = any(isinstance(guest, Part) for guest in guests_of(recipe).values())
 
     def begin(self) -> None:
         """Spread the games over all stages, and fit the first layers to real features. Every rank comes to the same."""
@@ -92,7 +89,7 @@ class PPOLearner(PolicyLearner):
         return list(rollouts)
 
     def _in_shards(self, work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
-        return list(map(work, items)) if self._shards_share else self.job.each(work, items)
+        return list(map(work, items)) if must_take_turns(self.recipe) else self.job.each(work, items)
 
     def _others(self, shard: Shard, iteration: int, random: np.random.Generator) -> Others:
         if self.recipe.opponent:

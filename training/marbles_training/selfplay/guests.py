@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from marbles_agents.parts import Part
 from marbles_agents.seated import Seated
 from marbles_envs.engine.structs import NONE, Array
 from marbles_envs.games import Games, take_structs
@@ -16,8 +17,8 @@ class Guests:
     """Each thread needs its own, since an agent with a random stream or a process cannot be shared."""
 
     def __init__(self, recipe: Recipe, num_games: int, seed: int) -> None:
-        self._rules = recipe.rules
-        self._spelled = [role for role, given in guests_of(recipe).items() if type(given) is str]
+        self.rules = recipe.rules
+        self._spelled = [role for role, given in guests_of(recipe).items() if not isinstance(given, Part)]
         self.by_role = {
             role: Seated(agent_of(given, recipe.rules, seed), num_games, recipe.seed)
             for role, given in guests_of(recipe).items()
@@ -51,7 +52,7 @@ class Guests:
     def restore(self, games: Games, roles: Array, pasts: Tensors) -> None:
         """Tell new objects each game again, from its deal."""
         for role, seated in self._with_state.items():
-            dealt = Games.new(self._rules, games.state["seed"])
+            dealt = Games.new(self.rules, games.state["seed"])
             if str(role) not in pasts:  # release 0.1.0 kept none for a search, so those games begin again
                 rows = np.flatnonzero((roles == role).any(axis=1))
                 games.put(take_structs(dealt.state, rows), rows)
@@ -61,6 +62,11 @@ class Guests:
     def close(self) -> None:
         for role in self._spelled:
             self.by_role[role].agent.close()
+
+
+def must_take_turns(recipe: Recipe) -> bool:
+    """An agent that was given as an object is the same one for every thread."""
+    return any(isinstance(guest, Part) for guest in guests_of(recipe).values())
 
 
 def padded(past: Array, length: int) -> Array:

@@ -108,3 +108,6 @@ class TDLearner(Learner):
 
     def restore(self, tensors: Tensors) -> None:
         self.model.restore(tensors)
+
+    def close(self) -> None:
+        self.self_play.close()
