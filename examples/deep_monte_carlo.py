@@ -45,14 +45,15 @@ class DeepMonteCarlo(PolicyLearner):
     def play(self, random: np.random.Generator) -> list[torch.Tensor]:
         """For each choice in `games` whole games: the features of its position and its move, and the mover's reward."""
         recipe = self.recipe
-        batch = BatchEnv(recipe.rules, recipe.games, seed=random.integers(2**53))
+        batch = BatchEnv(recipe.rules, recipe.games, seed=random.integers(2**53), history=recipe.history)
         step = batch.reset()
         rewards = np.zeros_like(step.reward)
         going = np.ones(recipe.games, bool)  # a finished game starts anew, and only the first in each row counts
         choices = []
         while going.any():
             games = np.flatnonzero(going & (step.action_mask.sum(axis=1) > 1))
-            features = move_features(step.observation[games], recipe.rules, features=recipe.features)
+            history = step.history[games] if recipe.history else None
+            features = move_features(step.observation[games], recipe.rules, features=recipe.features, history=history)
             chosen = self.choose(features, random)
             choices.append((features.positions, features.moves[chosen], games, step.to_move[games]))
             actions = batch.random_actions()

@@ -77,10 +77,10 @@ def _as_trained(spelling: str | os.PathLike[str], rules: Rules | None) -> Agent:
 
 
 def _sample(policy: ScoringAgent, games: int) -> Features:
-    batch = BatchEnv(policy.rules, games)
+    batch = BatchEnv(policy.rules, games, history=policy.turns_read)
     for _ in range(60):
         step = batch.step(batch.random_actions())
-    return policy.feature_set.describe(step.observation, policy.rules)
+    return policy.feature_set.describe(step.observation, policy.rules, history=step.history)
 
 
 def _traced(policy: ScoringAgent, sample: Features) -> bytes:

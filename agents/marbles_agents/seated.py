@@ -11,6 +11,7 @@ from marbles_envs.position.events import Chronicle
 from marbles_envs.record import Record
 
 from .agent import Agent, AgentError, cause_of
+from .policy.scoring import ScoringAgent
 
 DRAW = -2  # among a game's past actions: the mover drew its card by hand
 _SEED_STREAM = 0x5EA7
@@ -31,6 +32,11 @@ class Seated:
         self.seed = seed  # with a game's own, it gives each object's
         self._num_games = num_games
         self._chronicle = Chronicle(agent.rules, num_games if self.has_state else 0)
+        # A policy that reads a history needs no events: the engine keeps it, many times as quickly.
+        self._recalling = None
+        if isinstance(agent, ScoringAgent) and agent.turns_read:
+            self._recalling = agent.recalling
+            self._chronicle.games.keep_history(agent.turns_read)
         self._players: dict[int, dict[int, Any]] = {}  # by game and seat, while the game lasts
         self._actions: dict[int, list[int]] = {}  # by game
         self._start: bytes | None = None  # of the record that `catch_up` was last given
@@ -61,6 +67,8 @@ class Seated:
         """The agent's action in each of these games, in which it is to move."""
         if not self.has_state:
             return self.agent.act_batch(observations, masks)
+        if self._recalling:
+            return self._recalling(self._chronicle.games.history(rows)).act_batch(observations, masks)
         movers = self._chronicle.games.to_move[rows].tolist()
         players = [self._players[row][seat] for row, seat in zip(rows.tolist(), movers, strict=True)]
         return self.agent.act_for(players, observations, masks)
@@ -88,9 +96,12 @@ class Seated:
             if action == DRAW:
                 games.draw(row)
         moved = actions != DRAW
-        for row, happening in self._chronicle.step(rows[moved], actions[moved]):
-            for seat, player in self._players[row].items():
-                self._tell(place_of[row], player, "observe", happening.seen_by(seat))
+        if self._recalling:
+            games.step(actions[moved], rows[moved])
+        else:
+            for row, happening in self._chronicle.step(rows[moved], actions[moved]):
+                for seat, player in self._players[row].items():
+                    self._tell(place_of[row], player, "observe", happening.seen_by(seat))
         for row in rows[games.over[rows]].tolist():
             self._end(place_of[row], row, [games.winner[row]])
 

@@ -10,7 +10,14 @@ from marbles_agents.strangers import STYLES, VERSION, Stranger
 from marbles_envs import BatchEnv, load_rules
 
 # A new set of partners gets a new VERSION. Never write these again for the same one.
-MOVES = {}
+MOVES = {
+    "tock": 3721910184,
+    "jokers": 1446779806,
+    "jokers-3v3": 908032230,
+    "keezen": 288899680,
+    "dog": 2382427281,
+    "french-tock": 1683847089,
+}
 
 
 def positions(rules):

@@ -83,6 +83,7 @@ PARTS = {
     "raw": {"features": "raw"},
     "sparse": {"features": "sparse"},
     "own features": {"features": few_features},
+    "history": {"history": 3, "rules": SHORT | {"exchange": True}},
     "reward": {"reward": double},
     "players": {"partners": ["greedy"], "opponents": ["expert", "random"], **OFTEN},
     "players with a state": {"partners": [Counting()], "opponents": [Counting(), "random"], **OFTEN},
@@ -105,10 +106,11 @@ def test_a_swapped_part_trains_resumes_exactly_and_plays(tmp_path, plain, name):
     assert train(SMALL, tmp_path / "run", callback=after_one_update, **part).samples < whole.samples
     resumed = train(out=tmp_path / "run", resume=True, **part)
     assert weights(resumed.policy) == weights(whole.policy)
-    loaded = load_policy(resumed.folder, SHORT, features=part.get("features"))
+    rules = resumed.recipe.rules
+    loaded = load_policy(resumed.folder, rules, features=part.get("features"))
     loaded.name = resumed.agent.name
-    assert match(loaded, "random", SHORT, 8) == match(resumed.agent, "random", SHORT, 8)
-    if "features" in part:
+    assert match(loaded, "random", rules, 8) == match(resumed.agent, "random", rules, 8)
+    if "features" in part or "history" in part:
         export_onnx(loaded, tmp_path / "policy.onnx")  # which compares the two
 
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +20,7 @@ from marbles_envs.rules.cards import RANKS
 from marbles_envs.util.compiling import kernel
 
 from ..measures.distance import distances_for
+from .history import describe_history, history_names, turn_size
 
 _USUAL_MOVES = 16
 _NO_FLOATS = np.zeros((0, 0), np.float32)
@@ -80,21 +81,45 @@ def legal_masks(observations: Array, rules: Rules) -> Array:
 
 @dataclass(frozen=True)
 class FeatureSet:
-    """`sizes` refuses rules that the set cannot describe. `network` is the built-in one that reads it."""
+    """`own_sizes` refuses rules that the set cannot describe. `network` is the built-in one that reads it.
+
+    With `history`, a position's own features are followed by those of so many turns.
+    """
 
     name: str
-    sizes: Callable[[Rules], Sizes] = field(repr=False, compare=False)
+    own_sizes: Callable[[Rules], Sizes] = field(repr=False, compare=False)
     describer: Describer = field(repr=False)
-    names: Callable[[Rules], Names] | None = field(default=None, repr=False, compare=False)
+    own_names: Callable[[Rules], Names] | None = field(default=None, repr=False, compare=False)
     network: str = "scorer"
+    history: int = 0
 
-    def describe(self, observations: Array, rules: Rules, with_moves: bool = True) -> Features:
+    def with_history(self, turns: int) -> "FeatureSet":
+        return self if turns == self.history else replace(self, history=turns)
+
+    def sizes(self, rules: Rules) -> Sizes:
+        own = self.own_sizes(rules)
+        return own._replace(position=own.position + self.history * turn_size(rules)) if self.history else own
+
+    def names(self, rules: Rules) -> Names:
+        assert self.own_names
+        self.own_sizes(rules)
+        own = self.own_names(rules)
+        return own._replace(position=own.position + history_names(rules, self.history))
+
+    def describe(
+        self, observations: Array, rules: Rules, with_moves: bool = True, history: Array | None = None
+    ) -> Features:
         """The features of float32[rows, observation]. A player who is not to move has no moves."""
-        return self.describer.describe(checked_observations(rules, observations), rules, self.sizes(rules), with_moves)
+        observations = checked_observations(rules, observations)
+        features = self.describer.describe(observations, rules, self.own_sizes(rules), with_moves)
+        if not self.history:
+            return features
+        turns = describe_history(history, rules, len(observations), self.history)
+        return features._replace(positions=np.concatenate([features.positions, turns], axis=1))
 
     def describe_hidden(self, states: Array, rules: Rules) -> Array:
         """For a critic: float32[rows, hidden features] of the other seats' hands, from the engine's own states."""
-        return self.describer.describe_hidden(states, rules, self.sizes(rules))
+        return self.describer.describe_hidden(states, rules, self.own_sizes(rules))
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,8 @@ import copyreg
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from marbles_envs import load_rules
 from marbles_envs.engine.structs import Array
 from marbles_envs.rules import RulesLike
@@ -13,13 +15,14 @@ from ..parts import Part
 from .basic import BASIC
 from .feature_set import Features, FeatureSet, Names
 from .foresight import FORESIGHT
+from .history import MAX_TURNS
 from .names import basic_names, foresight_names
 from .own import OwnFeatures, own_feature_set
 from .raw import RAW
 from .sparse import SPARSE
 
 FEATURES_VERSION = 1
-_SETS = replace(BASIC, names=basic_names), replace(FORESIGHT, names=foresight_names), RAW, SPARSE
+_SETS = replace(BASIC, own_names=basic_names), replace(FORESIGHT, own_names=foresight_names), RAW, SPARSE
 FEATURE_SETS = {features.name: features for features in _SETS}
 
 
@@ -30,32 +33,39 @@ def feature_set_named(name: object = None, foresight: object = False) -> Feature
     return FEATURE_SETS[typed.word(name, "feature set", FEATURE_SETS)]
 
 
-def read_features(given: Any, foresight: object = False) -> FeatureSet:
+def read_features(given: Any, foresight: object = False, history: object = 0) -> FeatureSet:
     """The same, or a user's own function or its `module:name`. So never pass on what a file says."""
     if callable(given) or (isinstance(given, str) and ":" in given):
-        return own_feature_set(Part.of(given, "features"))
-    return feature_set_named(given, foresight)
+        feature_set = own_feature_set(Part.of(given, "features"))
+    else:
+        feature_set = feature_set_named(given, foresight)
+    return feature_set.with_history(read_turns(history))
+
+
+def read_turns(history: object, name: str = "history") -> int:
+    return typed.whole(0 if history is None else history, name, 0, MAX_TURNS)
 
 
 def _pickled(features: FeatureSet) -> tuple[Any, ...]:
     """By name, and not with its kernel."""
     describer = features.describer
-    return read_features, (describer.part if isinstance(describer, OwnFeatures) else features.name,)
+    given = describer.part if isinstance(describer, OwnFeatures) else features.name
+    return read_features, (given, False, features.history)
 
 
 copyreg.pickle(FeatureSet, _pickled)
 
 
-def feature_sizes(rules: RulesLike, foresight: bool = False, *, features: Any = None) -> tuple[int, int]:
+def feature_sizes(
+    rules: RulesLike, foresight: bool = False, *, features: Any = None, history: int = 0
+) -> tuple[int, int]:
     """How many features a position has, and how many a move."""
-    return read_features(features, foresight).sizes(load_rules(rules))[:2]
+    return read_features(features, foresight, history).sizes(load_rules(rules))[:2]
 
 
-def feature_names(rules: RulesLike, *, features: Any = None) -> Names:
+def feature_names(rules: RulesLike, *, features: Any = None, history: int = 0) -> Names:
     """A name for each feature of a position, and for each of a move."""
-    names = read_features(features).names
-    assert names
-    return names(load_rules(rules))
+    return read_features(features, history=history).names(load_rules(rules))
 
 
 def move_features(
@@ -65,6 +75,11 @@ def move_features(
     *,
     foresight: bool = False,
     features: Any = None,
+    history: Array | None = None,
 ) -> Features:
-    """The features of float32[rows, observation], by the set named `features`. Only a mover has moves."""
-    return read_features(features, foresight).describe(observations, load_rules(rules), with_moves)
+    """The features of float32[rows, observation], by the set named `features`. Only a mover has moves.
+
+    `history` is uint8[rows, turns, fields], for a policy that reads so many turns.
+    """
+    turns = np.shape(history)[1] if np.ndim(history) == 3 else int(history is not None)  # type: ignore[arg-type]
+    return read_features(features, foresight, turns).describe(observations, load_rules(rules), with_moves, history)

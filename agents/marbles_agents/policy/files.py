@@ -14,6 +14,7 @@ from marbles_envs.util.errors import blame, show
 
 from ..features import FEATURES_VERSION, FeatureSet, feature_set_named
 from ..features.own import OWN
+from ..features.sets import read_turns
 from ..weights import read_weights, train_command, weights_file, write_weights
 
 FORMAT_VERSION = 1
@@ -35,6 +36,8 @@ def stamp(rules: Rules, feature_set: FeatureSet) -> dict[str, Any]:
     """The metadata that says which games a policy can play, and what it must be told of them."""
     versions = {"encoding_version": ENCODING_VERSION, "features_version": FEATURES_VERSION}
     features = {"features": feature_set.name, "foresight": feature_set.name == "foresight"}  # users' code reads both
+    if feature_set.history:
+        features["history"] = feature_set.history
     return {"format_version": FORMAT_VERSION, **versions, **features, "rules": rules.options()}
 
 
@@ -48,14 +51,15 @@ def read_stamp(about: object, own: FeatureSet | None = None) -> tuple[Rules, Fea
     typed.version(about.get("encoding_version"), "encoding_version", ENCODING_VERSION)
     typed.version(about.get("features_version"), "features_version", FEATURES_VERSION)
     rules = load_rules(about["rules"])
+    turns = read_turns(about.get("history"))
     if about.get("features") != OWN:
-        return rules, feature_set_named(about.get("features"), about.get("foresight", False))
+        return rules, feature_set_named(about.get("features"), about.get("foresight", False)).with_history(turns)
     if own is None or own.name != OWN:
         raise InputError(
             "it was trained on features of your own. Pass them as `features` to load_policy or train. "
             "To play it from the command line, name a module:factory that calls load_policy"
         )
-    return rules, own
+    return rules, own.with_history(turns)
 
 
 def fits(trained: Rules, rules: Rules) -> bool:

@@ -1,14 +1,17 @@
 """What all agents that score moves from features have in common, whatever runs their network."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
 
 import numpy as np
 
 from marbles_envs import InputError, Rules
 from marbles_envs.engine.structs import NONE, Array
 from marbles_envs.games import checked_observations
+from marbles_envs.history import history_of
 from marbles_envs.layout import layout_for
+from marbles_envs.position.events import Event
 
 from ..agent import ValuedAgent, best_moves, mismatch, softmax
 from ..features import Features, FeatureSet
@@ -17,11 +20,63 @@ _CHUNK = 512  # rows at a time, so that a network's activations stay in the cach
 
 
 class ScoringAgent(ValuedAgent):
-    """Plays the move that its network scores highest."""
+    """Plays the move that its network scores highest.
+
+    One that reads a history takes it from an observation's "history", or else has a state and is told the turns. With
+    neither, it plays as if the game had begun from this position.
+    """
 
     def __init__(self, name: str, rules: Rules, feature_set: FeatureSet) -> None:
         super().__init__(name, rules)
         self.feature_set = feature_set
+        self._seat = 0
+        self._events: list[Event] = []
+        self._histories: Array | None = None  # of the rows that it is being asked about
+
+    @property
+    def turns_read(self) -> int:
+        return self.feature_set.history
+
+    @property
+    def begin(self) -> Callable[[int], None]:
+        """To have this method is to have a state, so a policy that reads no history must not."""
+        if not self.turns_read:
+            raise AttributeError("begin")
+        return self._begin
+
+    def _begin(self, seat: int) -> None:
+        self._seat = seat
+        self._events = []
+
+    def observe(self, event: Event) -> None:
+        self._events = [*self._events, event][-self.turns_read :] if self.turns_read else []
+
+    def spawn(self, seed: int) -> "ScoringAgent":
+        return self._copy()
+
+    def _copy(self) -> "ScoringAgent":
+        """With the same network. `copy.copy` would go the way of a pickle."""
+        other = object.__new__(type(self))
+        vars(other).update(vars(self))
+        return other
+
+    def recalling(self, histories: Array) -> "ScoringAgent":
+        """The same agent, to be asked about observations whose histories are uint8[rows, turns, fields]."""
+        other = self._copy()
+        other._histories = histories
+        return other
+
+    def act(self, observation: Mapping[str, Any]) -> int:
+        if self.turns_read and isinstance(observation, Mapping) and "history" in observation:
+            return ValuedAgent.act(self.recalling(np.asarray(observation["history"])[None]), observation)
+        return super().act(observation)
+
+    def _histories_of(self, rows: int) -> Array | None:
+        if not self.turns_read:
+            return None
+        if self._histories is not None or not self._events:
+            return self._histories
+        return np.tile(history_of(self.rules, self._events, self._seat, self.turns_read), (rows, 1, 1))
 
     @property
     def foresight(self) -> bool:
@@ -33,10 +88,12 @@ class ScoringAgent(ValuedAgent):
 
     def _chunks(self, observations: Array, with_moves: bool = True) -> Iterator[tuple[slice, Features, Array, Array]]:
         observations = checked_observations(self.rules, observations)
+        histories = self._histories_of(len(observations))
         for begin in range(0, len(observations), _CHUNK):
             rows = slice(begin, begin + _CHUNK)
+            history = None if histories is None else histories[rows]
             try:
-                features = self.feature_set.describe(observations[rows], self.rules, with_moves)
+                features = self.feature_set.describe(observations[rows], self.rules, with_moves, history)
             except InputError:
                 self.feature_set.describe(observations[: rows.stop], self.rules, False)  # to name the batch's own row
                 raise

@@ -34,7 +34,7 @@ def test_any_rules_train(tmp_path, rules):
 
 def test_a_run_begins_with_games_at_all_stages():
     shard = Shard(load_recipe(), 0, 200, torch.device("cpu"))
-    shard.stagger()
+    shard.begin()
     turns = [shard.position(game)["turn"] for game in range(200)]
     assert np.histogram(turns, [0, 40, 80, 120, 4000])[0].min() > 20
 

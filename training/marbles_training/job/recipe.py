@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, TypeAlias
 
 from marbles_agents.features import FEATURE_SETS, FeatureSet, feature_set_named
-from marbles_agents.features.sets import read_features
+from marbles_agents.features.sets import read_features, read_turns
 from marbles_agents.parts import Part
 from marbles_agents.value.inputs import OPTIONAL_GROUPS
 from marbles_agents.value.mixture import Vary, read_vary
@@ -32,7 +32,7 @@ LISTS = {"scripted_opponents": "opponents", "scripted_partners": "partners"}  # 
 OWN_SETTINGS = {
     "ppo": (
         *("device", "precision", "shard_games", "entropy", "clip", "gae_lambda", "reward", "features"),
-        *("move_width", "critic_width", "critic_sees_hands", *SHARES),
+        *("move_width", "critic_width", "critic_sees_hands", "history", *SHARES),
     ),
     "td": ("td_lambda", "minibatch", "vary", "varied_games", "without", "revive"),
 }
@@ -126,6 +126,7 @@ class Recipe:
         f"what the network is told: {', '.join(FEATURE_SETS)}, or your module:name",
     )
     foresight: bool = _setting(False, typed.flag, "true is another way to say that the features are foresight")
+    history: int = _setting(0, read_turns, "the network is also told so many of the latest turns")
     network: Part | None = _setting(None, _code, "module:name of the factory of a network of your own")
     width: int = _setting(128, _whole(2, 2048), "of the layer that reads the position")
     move_width: int = _setting(64, _whole(2, 2048), "of the layer that reads a move")
@@ -201,7 +202,7 @@ class Recipe:
 
     @property
     def feature_set(self) -> FeatureSet:
-        return read_features(self.features)
+        return read_features(self.features, history=self.history)
 
     def as_json(self) -> dict[str, Any]:
         """A part of the user's is only its name here."""

@@ -29,7 +29,7 @@ from .recipe import FREE_ON_RESUME, UNSTORED, WIDTHS, Recipe, given_settings, la
 FORMAT_VERSION = 2
 _PACKAGES = ("marbles-rl", "numpy", "numba", "torch")
 _OWN = {"name": "own"}
-_INHERITED = ("features", *WIDTHS)
+_INHERITED = ("features", "history", *WIDTHS)
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def new_settings(algorithm: Algorithm, given: dict[str, Any]) -> Settings:
 
 
 def _with_inherited(algorithm: Algorithm, given: dict[str, Any]) -> dict[str, Any]:
-    """The policy in `start_from` decides the features and the widths, and the rules unless they are given."""
+    """The policy in `start_from` decides the features, history and widths, and the rules unless they are given."""
     start_from = load_recipe(start_from=given.get("start_from")).start_from
     if start_from is None:
         return given
@@ -73,6 +73,9 @@ def _with_inherited(algorithm: Algorithm, given: dict[str, Any]) -> dict[str, An
 
 
 def _following(given: dict[str, Any], inherited: dict[str, Any], start_from: str) -> dict[str, Any]:
+    turns = load_recipe(history=given.get("history")).history
+    if turns not in (0, inherited.get("history", turns)):
+        raise InputError(f"{start_from} reads {inherited['history']} turns. Leave out start_from, or the history")
     wanted = given.get("features", Recipe.features)
     features = inherited.get("features", wanted)
     if isinstance(features, Part):  # only the caller can give the code

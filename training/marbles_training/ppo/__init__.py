@@ -34,7 +34,7 @@ class PPO(Algorithm):
             name: architecture[name] for name in WIDTHS if isinstance(architecture, dict) and name in architecture
         }
         features = recipe.features if file.feature_set.name == OWN else file.feature_set.name
-        return {"rules": file.rules, "features": features, **widths}
+        return {"rules": file.rules, "features": features, "history": file.feature_set.history, **widths}
 
     def check(self, recipe: Recipe) -> None:
         if recipe.device != "cpu":

@@ -59,7 +59,7 @@ class PPOLearner(PolicyLearner):
 
     def begin(self) -> None:
         """Spread the games over all stages, and fit the first layers to real features. Every rank comes to the same."""
-        self._in_shards(Shard.stagger, self.shards)
+        self._in_shards(Shard.begin, self.shards)
         positions, moves, critic_inputs = feature_samples(self.recipe)
         self.fit_first_layers(positions, moves)
         self.critic.cpu().first.adapt(torch.from_numpy(critic_inputs))

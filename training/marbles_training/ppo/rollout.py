@@ -18,7 +18,7 @@ from marbles_agents.policy.scoring import ScoringAgent
 from marbles_agents.seated import Seated
 from marbles_envs import BatchEnv, Step
 from marbles_envs.engine.structs import GAME, Array
-from marbles_envs.games import Games, game_seeds, take_structs
+from marbles_envs.games import Games, game_seeds
 
 from ..job.recipe import Recipe
 from ..job.stopwatch import Stopwatch
@@ -66,10 +66,11 @@ class Others:
 class Shard(BatchEnv):
     """The games that one thread plays. With their players, they are all that lasts from one rollout to the next."""
 
-    GROUPS = ("games/", "league/", "pasts/")  # of `tensors`
+    GROUPS = ("games/", "league/", "pasts/", "history/")  # of `tensors`
 
     def __init__(self, recipe: Recipe, number: int, num_envs: int, device: torch.device) -> None:
-        super().__init__(recipe.rules, num_envs, int(game_seeds(recipe.seed, 1, _TRAINING_STREAM, number)[0]))
+        seed = int(game_seeds(recipe.seed, 1, _TRAINING_STREAM, number)[0])
+        super().__init__(recipe.rules, num_envs, seed, history=recipe.history)
         self.recipe = recipe
         self.number = number
         self.device = device
@@ -80,22 +81,12 @@ class Shard(BatchEnv):
         """Streams are made anew for each iteration, so a checkpoint has none to keep."""
         return np.random.default_rng([self.recipe.seed, self.number, iteration])
 
-    def stagger(self) -> None:
+    def begin(self) -> None:
         """Play each game on to a random stage. Begun together, none would give a reward for hundreds of steps."""
-        expert = marbles_agents.load("expert", self.rules)
         length = _STEPS_PER_MARBLE * self.rules.players * self.rules.marbles
         stages = self.random(0).spawn(1)[0].integers(length, size=self.num_envs)
-        state = self._games.state.copy()
-        step = self._look()
-        for stage in range(length):
-            state[stages == stage] = take_structs(self._games.state, stages == stage)
-            actions = step.action_mask.argmax(axis=1)  # any will do in a game that has been put by
-            going = stages > stage
-            actions[going] = expert.act_batch(step.observation[going], step.action_mask[going])
-            step = self.step(actions)
-        self._games = Games.of(self.rules, state)
-        for game in np.flatnonzero(self.guests.remember(self.league.roles)):
-            self.reset_game(game)  # an agent with a state must see its game from the deal
+        stages[self.guests.remember(self.league.roles)] = 0  # an agent with a state sees its game from the deal
+        self.stagger(marbles_agents.load("expert", self.rules), stages)
         self.guests.begin(self._games.everyone, self._games, self.league.roles)
 
     @torch.no_grad()
@@ -113,7 +104,7 @@ class Shard(BatchEnv):
             mover_roles = league.roles[games, step.to_move]
             watch.lap("engine")
 
-            features = self.recipe.feature_set.describe(step.observation, self.rules)
+            features = self.recipe.feature_set.describe(step.observation, self.rules, history=step.history)
             watch.lap("features")
 
             positions, moves, owners = map(self._tensor, features[:3])
@@ -138,7 +129,7 @@ class Shard(BatchEnv):
             movers.append(step.to_move)
             values.append(value)
 
-            step = self._step(actions, skip_forced=True)
+            step = self.step(actions, skip_forced=True)
             self.guests.follow(games, actions)
             rewards.append(self._rewards(critic, step))
             ended.append(step.terminated | step.truncated)
@@ -146,7 +137,7 @@ class Shard(BatchEnv):
             self.guests.begin(games[ended[-1]], self._games, league.roles)
         watch.lap("engine")
 
-        values.append(self._values(critic, self.state(), league.roles, step.to_move))
+        values.append(self._values(critic, self.state(), league.roles, step.to_move, step.history))
         returns = lambda_returns(_by_column(values), _by_column(rewards), np.array(ended), self.recipe.gae_lambda)
         rollout = []
         for index, decision in enumerate(decisions):
@@ -183,9 +174,11 @@ class Shard(BatchEnv):
         inputs = self._tensor(critic_inputs(self.recipe, positions, states, roles))
         return inputs, _rotated(critic(inputs).cpu().numpy(), self._seats_from(-movers))
 
-    def _values(self, critic: nn.Module, states: Array, roles: Array, movers: Array) -> Array:
+    def _values(
+        self, critic: nn.Module, states: Array, roles: Array, movers: Array, history: Array | None = None
+    ) -> Array:
         observations = states[:, : self.layout.observation_size]
-        features = self.recipe.feature_set.describe(observations, self.rules, with_moves=False)
+        features = self.recipe.feature_set.describe(observations, self.rules, with_moves=False, history=history)
         return self._judge(critic, features.positions, states, roles, movers)[1]
 
     def _rewards(self, critic: nn.Module, step: Step) -> Array:
@@ -214,10 +207,14 @@ class Shard(BatchEnv):
     def tensors(self) -> Tensors:
         """Each has a row for every game."""
         players = under("league", self.league.tensors()) | under("pasts", self.guests.pasts())
-        return under("games", fields_of(self._games.state)) | players
+        history = {"history/rings": self._games.rings.view(np.uint8)} if self.history else {}
+        return under("games", fields_of(self._games.state)) | history | players
 
     def restore(self, tensors: Tensors) -> None:
         self._games = Games.of(self.rules, structs_from(within("games", tensors), GAME))
+        self._games.keep_history(self.history)
+        if self.history:
+            self._games.rings.view(np.uint8)[:] = tensors["history/rings"]
         self.league.restore(within("league", tensors))
         self.guests.restore(self._games, self.league.roles, within("pasts", tensors))
 

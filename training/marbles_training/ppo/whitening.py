@@ -21,13 +21,13 @@ def feature_samples(recipe: Recipe) -> tuple[Array, Array, Array]:
     players = recipe.rules.players
     random = np.random.default_rng(recipe.seed)
     expert = marbles_agents.load("expert", recipe.rules)
-    games = BatchEnv(recipe.rules, _NUM_ENVS, recipe.seed)
+    games = BatchEnv(recipe.rules, _NUM_ENVS, recipe.seed, history=recipe.history)
     step = games.reset()
     positions, moves, inputs = [], [], []
     for count in range(_STEPS_PER_SEAT * players):
         sampled_seat = count // 32 % players  # one step in each round of the table, and not always the same
         if count % players == sampled_seat:
-            features = recipe.feature_set.describe(step.observation, recipe.rules)
+            features = recipe.feature_set.describe(step.observation, recipe.rules, history=step.history)
             positions.append(features.positions)
             moves.append(features.moves[random.random(len(features.moves)) < _MOVES_KEPT])
             roles = draw_roles(recipe, _NUM_ENVS, random)
