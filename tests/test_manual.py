@@ -33,6 +33,7 @@ def test_the_readme_lists_every_page():
         "docs/memory.md",
         *(f"docs/{name}.md" for name in ("rules", "environment", "files", "agents", "training", "master", "records")),
         "docs/parts.md",
+        "docs/studies.md",
     ],
 )
 def test_the_python_in_a_page_runs(name, tmp_path, monkeypatch):
