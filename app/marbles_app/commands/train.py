@@ -13,6 +13,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from marbles_agents.loading import runs_code
 from marbles_agents.parts import Part
 from marbles_agents.shipped.champions import champion_path
 from marbles_envs import InputError
@@ -84,8 +85,10 @@ def _quietly(runs: Iterator[Any]) -> Iterator[Any]:
 
 
 def _stopped(folder: Path, arguments: argparse.Namespace) -> int:
-    words = [*map(str, settings_in(arguments).values()), *(arguments.sweep or ())]
-    again = ", and name your own parts again" if any(re.search(r"\w\w:", word) for word in words) else ""
+    given = [*settings_in(arguments).values(), arguments.sweep or []]
+    words = [word for value in given for word in (value if isinstance(value, list) else [value])]
+    own = any(runs_code(piece) for word in words for piece in re.split("[=,]", word))
+    again = ", and name your own parts again" if own else ""
     say(f"Stopped and saved. Go on with: {_command('train', '--resume', '--out', folder)}{again}")
     return 130
 
