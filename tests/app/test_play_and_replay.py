@@ -85,6 +85,18 @@ def test_the_terminal_gives_the_rules_takes_a_turn_back_and_reaches_any_game(pla
     assert "Red holds: 2 3" in play("--game", first)
 
 
+def test_the_terminal_runs_the_exchange_and_asks_for_a_wild_cards_power(play):
+    start = position("dog", [[3, 20]], ["2", "Joker"], ["Q", "Q"], ["9", "9"], ["8", "8"], giving=True)
+    out = play(*SEATS, start=start, keys="2\n\njoker\np1\nm1\nquit\n")
+    exchange, rest = out.split("The picked cards change hands.")[:2]
+    assert "m1) give the 2 to Yellow" in exchange
+    assert "Blue picks a card for Green, face down" in exchange
+    assert not re.search(r"\bQ\b", exchange)
+    assert "You gave Yellow the 2. Yellow gave you the 9." in rest
+    assert re.search(r"p\d+\) back 4", rest)
+    assert "Ann plays Joker: " in rest
+
+
 def test_at_a_keyboard_a_second_enter_uncovers_no_hand(play, monkeypatch):
     """The clock stands still, so every Enter comes before its prompt could be read."""
     monkeypatch.setattr("marbles_app.table.terminal.screen.time", SimpleNamespace(monotonic=lambda: 0))

@@ -77,6 +77,7 @@ def run(arguments: argparse.Namespace) -> None:
     seats = playback.people or [0]
     if arguments.seat is not None:
         seats = [typed.whole(arguments.seat, "--seat", 0, record.rules.players - 1)]
+        playback.viewer = seats[0]
 
     def load_adviser() -> Agent:
         agent, notices = Bench(adviser=arguments.adviser).load_adviser(record.rules)

@@ -11,6 +11,7 @@ import marbles_agents
 from marbles_agents import Agent
 from marbles_agents.bots import command_in
 from marbles_agents.levels import LEVEL_NAMES, LEVELS
+from marbles_agents.weights import train_command
 from marbles_envs import InputError, Rules
 from marbles_envs.util.errors import show, unknown
 
@@ -93,8 +94,10 @@ class Bench:
         except InputError:
             if spelling not in SHIPPED:
                 raise
-            missing = CHAMPION if spelling == CHAMPION else MASTER
-            notice = f"No {missing} fits these rules, so {STAND_IN} sits in."
+            notice = f"No champion fits these rules, so {STAND_IN} sits in."
+            if spelling != CHAMPION:
+                way_out = train_command(rules, "--algorithm td")
+                notice = f"No master fits these rules, so {STAND_IN} sits in. Train one with: {way_out}"
             return marbles_agents.load(STAND_IN, rules, seed), [notice]
         if self.move_seconds is not None:
             agent.limit_moves(self.move_seconds)

@@ -80,15 +80,6 @@ class Verdict:
     forgot_draw: bool
 
 
-def _row_of(ranking: Ranking, played: Turn) -> int:
-    """Where the ranking has this turn, or another way to the same board."""
-    turns = ranking.turns
-    same_actions = turns.actions[:, 0] == played.actions[0]
-    same_card = turns.cards == played.parts[0].move["card"]
-    same_board = (turns.boards["spots"] == played.parts[-1].after["spots"]).all(axis=(1, 2))
-    return int(np.argmax(same_card * same_board * (1 + same_actions)))
-
-
 class Review:
     """One seat's turns, judged one at a time so that progress can be shown."""
 
@@ -110,7 +101,7 @@ class Review:
         played = self.playback.record.turns[number - 1]
         games = self.playback.frame(number - 1)
         ranking = self.coach.rank(games)
-        best, taken = ranking.advice(np.array([ranking.order[0], _row_of(ranking, played)]))
+        best, taken = ranking.advice(np.array([ranking.order[0], ranking.turns.row_of(played.actions)]))
         cost = self._cost(games, played, best.turn) if best.win_chance - taken.win_chance >= LEAST_COST / 2 else 0.0
         reason = why_worse(games, played, best.turn, self.playback.names) if cost else None
         verdict = Verdict(
@@ -118,7 +109,7 @@ class Review:
             chance=taken.win_chance,
             cost=cost,
             played=self.playback.words(played),
-            best=self.playback.words(best.turn),
+            best=best.turn.words(self.playback.names) if cost else self.playback.words(best.turn),
             reason=reason,
             forgot_draw=played.drew is False,
         )

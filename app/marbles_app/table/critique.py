@@ -5,20 +5,20 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from marbles_agents.measures.race import turns_to_go
+from marbles_agents.measures.race import counted_spots, turns_to_go
 from marbles_envs import CARDS
 from marbles_envs.engine.structs import BASE, LEAP, SWAP
 from marbles_envs.games import Games
 from marbles_envs.position.turns import Turn
 from marbles_envs.render.scene import scene_of
 
-from .probing import after, plays_with
-from .words import marble_words
+from .powers import receiver
+from .probing import after, moves_with, plays_with
+from .words import Marble, marble_words
 
 MOST_REASONS = 2
 LEAST_GROUND = 0.75  # turns. The race's measure is rough, so less is not worth a word
 _NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven")
-Marble = tuple[int, int]  # colour, hole
 
 
 class _Outcome:
@@ -30,16 +30,19 @@ class _Outcome:
         self.seat = int(games.to_move[0])
         self.team = list(range(self.seat % rules.teams, rules.players, rules.teams))
         self.opponents = [seat for seat in range(rules.players) if seat not in self.team]
+        self.guards_before = set(scene_of(games).guarded)
         self.games = after(games, turn.actions)
         self.won = self.games.winner[0] == self.seat % rules.teams
         board = self.games.state["board"][0]
-        holes = scene_of(self.games).marbles
+        scene = scene_of(self.games)
+        holes = scene.marbles
+        self.guards = {hole for colour in self.team for hole in holes[colour] if hole in scene.guarded}
         self.at_home = int(board["at_home"][self.team].sum())
         self.in_base = sum(holes[colour].count(BASE) for colour in self.team)
         knocked = [(colour, hole) for part in turn.parts for colour, hole, end in part.displaced() if end == BASE]
         self.own_knocked = [marble for marble in knocked if marble[0] in self.team]
         self.opponents_knocked = [marble for marble in knocked if marble[0] in self.opponents]
-        turns = turns_to_go(rules, board["spots"])
+        turns = turns_to_go(rules, counted_spots(rules, board))
         self.lead = float(turns[self.opponents].sum() / (rules.teams - 1) - turns[self.team].sum())
         self.threats = self._threats(games)
         self.stuck = self._stuck(games)
@@ -58,11 +61,11 @@ class _Outcome:
 
     def _stuck(self, before: Games) -> bool:
         """Whether cards are left in the hand, and none of them has a move on this board."""
-        if self.turn.kind != "play":
+        if self.turn.card is None:
             return False
         kept = before.state["hands"][0, self.seat].copy()
-        kept[CARDS.index(str(self.turn.card))] -= 1
-        return bool(kept.any()) and not plays_with(self.games, self.seat, np.flatnonzero(kept))
+        kept[CARDS.index(self.turn.card)] -= 1
+        return bool(kept.any()) and not len(moves_with(self.games, self.seat, np.flatnonzero(kept)))
 
     def stake(self, marble: Marble) -> int:
         """How far a marble has come, times the opponents that threaten it."""
@@ -93,6 +96,8 @@ def _facts(played: _Outcome, best: _Outcome, names: Sequence[str]) -> Iterator[s
         yield f"leaves {name(marble)} within reach of {_NUMBERS[count]} opponent{'s' if count > 1 else ''}"
     if played.stuck and not best.stuck:
         yield "keeps no card that can be played next"
+    if len(best.guards) > len(played.guards) and (left := (best.guards - played.guards) & played.guards_before):
+        yield f"gives up the guard on {min(left)}"
     if best.in_base < played.in_base and not played.own_knocked:
         yield "leaves a marble in base that could have come out"
     ground = best.lead - played.lead
@@ -101,10 +106,17 @@ def _facts(played: _Outcome, best: _Outcome, names: Sequence[str]) -> Iterator[s
         yield f"gains about {'one turn' if turns == 1 else f'{turns} turns'} less in the race home"
 
 
+def _about_gift(games: Games, played: Turn, best: Turn, names: Sequence[str]) -> str:
+    """It never names the card, which is between giver and receiver."""
+    partner = receiver(games.rules, int(games.to_move[0]))
+    given, better = (len(moves_with(games, partner, [CARDS.index(str(turn.card))])) for turn in (played, best))
+    if better and not given:
+        return f"gives {names[partner]} a card that has no move on this board"
+    return f"shares out the cards with {names[partner]} less well than another gift would"
+
+
 def why_worse(games: Games, played: Turn, best: Turn, names: Sequence[str]) -> str:
     """Words that follow "It", for a turn of the mover's that the adviser has found worse than `best`."""
-    if played.kind == "give":
-        return "is not the card that helps the team most in the partner's hand"
     worse = _Outcome(games, played)
     better = _Outcome(games, best)
     if better.won:
@@ -112,6 +124,8 @@ def why_worse(games: Games, played: Turn, best: Turn, names: Sequence[str]) -> s
     facts = list(_facts(worse, better, names))[:MOST_REASONS]
     if facts:
         return ", and ".join(facts)
+    if played.kind == "give":
+        return _about_gift(games, played, best, names)
     if played.card != best.card:
         return f"uses up the {played.card}, when the {best.card} is the better card to part with"
     return f"leaves the marbles worse placed for the next turns than the other way to play the {played.card}"

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from marbles_envs import CARDS
-from marbles_envs.engine.structs import DISCARD, FOLD, PART
 from marbles_envs.games import Games
 from marbles_envs.record import PlayedTurn, Record
 
-from .probing import after, holding
+from .powers import receiver
+from .probing import after, colours_moved
 from .words import counted, listed
 
 
@@ -57,7 +57,8 @@ class Narrator:
             before.draw(0)
         self._games = after(before, turn.actions)
         cards, text = self._turn_words(turn, hand_of(before, turn.seat))
-        ends_round = bool(self.rules.deals and before.state["hand_sizes"].sum() == len(cards))
+        from_hand = 0 if before.state["board"]["steps_left"][0] else len(cards)  # a position may begin inside a seven
+        ends_round = bool(self.rules.deals and before.state["hand_sizes"].sum() == from_hand)
         entry = Entry(len(self.log) + 1, turn.seat, cards, text, [], ends_round)
         self.log.append(entry)
         if not self._games.over[0]:
@@ -66,6 +67,8 @@ class Narrator:
 
     def _turn_words(self, turn: PlayedTurn, hand: list[str]) -> tuple[list[str], str]:
         """The cards that went face up, and what the player did."""
+        if turn.kind == "give":
+            return [], f"picks a card for {self.names[receiver(self.rules, turn.seat)]}, face down"
         if turn.card is None:
             return hand, f"folds, showing {' '.join(hand)}"
         text = f"discards {turn.card}" if turn.kind == "discard" else f"plays {turn.words(self.names)}"
@@ -85,6 +88,9 @@ class Narrator:
             mover = int(new["to_move"])
             if not new["undrawn"] and new["hand_sizes"][mover] == old["hand_sizes"][mover]:
                 yield f"{self.names[mover]} forgets to draw, and plays on with one card fewer, for good."
+        elif turn.kind == "give":
+            if not new["giving"]:
+                yield "The picked cards change hands."
         elif entry.ends_round:
             yield from self._deal()
         else:
@@ -100,12 +106,15 @@ class Narrator:
         yield f"A new deal: {dealt}" if self.log else dealt
         if not self.rules.deals:
             yield "Each turn begins with drawing a card."
+        if game["giving"]:
+            yield "First each player picks a card to give to a partner."
 
     def _skipped(self, last_mover: int) -> Iterator[str]:
         game = self._games.state[0]
         seat = (last_mover + 1) % self.rules.players
         while seat != game["to_move"]:
-            if not game["passed"][seat]:  # of a fold, that has been said
+            has_folded = game["passed"][seat] and self.rules.stuck == "fold"  # and then this has been said
+            if not has_folded:
                 yield f"{self.names[seat]} has no cards left, and sits out until the next deal."
             seat = (seat + 1) % self.rules.players
 
@@ -120,14 +129,9 @@ class Narrator:
             yield f"{name} took this turn back, to play it again."
 
     def _partners_within_reach(self, seat: int) -> list[int]:
-        """The other colours that some card would let `seat` move. A seven is left out: it may be free to move any."""
         if self.rules.team_size == 1:
             return []
-        legal = holding(self._games, seat, range(len(CARDS))).legal
-        moves = legal["items"]
-        real = np.arange(moves.shape[1]) < legal["count"][:, None]
-        colours = moves["colour"][real][~np.isin(moves["kind"][real], (FOLD, DISCARD, PART))]
-        return sorted(set(colours.tolist()) - {seat})
+        return [colour for colour in colours_moved(self._games, seat, by_seven=False) if colour != seat]
 
     def _help_words(self, seat: int, helped: list[int]) -> str:
         name = self.names[seat]

@@ -14,12 +14,16 @@ SHOWN_NAME = 60  # characters of an agent's name, counted from its end, which sa
 
 
 class Playback:
-    """Frame `n` is the game after `n` turns. Hands are shown only if the game is over, since it may yet go on."""
+    """Frame `n` is the game after `n` turns. Hands are shown only if the game is over, since it may yet go on.
+
+    `viewer` is the one seat whose gifts may be named: that of the only person, if there was just one.
+    """
 
     def __init__(self, record: Record, names: Sequence[str] | None = None, people: Sequence[int] = ()) -> None:
         self.record = record
         self.rules = record.rules
         self.people = list(people)
+        self.viewer = self.people[0] if len(self.people) == 1 else None
         self.turns = len(record.turns)
         self.names = list(names or (colour.name for colour in COLOURS[: self.rules.players]))
         self.players = ["".join(filter(str.isprintable, label(agent)))[-SHOWN_NAME:] for agent in record.agents]
@@ -34,8 +38,14 @@ class Playback:
         return Games.of(self.rules, self._states[turns])
 
     def hands(self, turns: int) -> dict[int, list[str]]:
+        """During an exchange the others' stay covered, or the next frame would give away what each had picked."""
+        if not self.record.over:
+            return {}
         games = self.frame(turns)
-        return {seat: hand_of(games, seat) for seat in range(self.rules.players)} if self.record.over else {}
+        seats = [seat for seat in range(self.rules.players) if seat == self.viewer or not games.state["giving"][0]]
+        return {seat: hand_of(games, seat) for seat in seats}
 
     def words(self, turn: Turn) -> str:
+        if turn.kind == "give" and turn.parts[0].seat != self.viewer:
+            return "give a card"
         return turn.words(self.names)

@@ -1,6 +1,6 @@
 """The way by which a marble is seen to travel."""
 
-from marbles_envs.engine.structs import BACKWARD, CENTRE, FORWARD, PART
+from marbles_envs.engine.structs import BACKWARD, CENTRE, FORWARD, PART, SWEEP
 from marbles_envs.games import Games
 from marbles_envs.position.turns import Part
 
@@ -12,7 +12,7 @@ def route(games: Games, part: Part) -> list[int]:
     track = games.rules.track
     colour = move["colour"]
     target = int(move["target"])
-    if move["kind"] not in (FORWARD, BACKWARD, PART):
+    if move["kind"] not in (FORWARD, BACKWARD, PART, SWEEP):
         return [target]
     way = -1 if move["kind"] == BACKWARD else 1
     steps = int(move["steps"])
@@ -20,5 +20,6 @@ def route(games: Games, part: Part) -> list[int]:
     origin_spot, target_spot = table["spot_of"][colour, [move["origin"], target]].tolist()
     first = origin_spot if target == CENTRE else target_spot - way * steps
     spots = [first + way * step for step in range(1, steps)]
-    spots = [spot if way > 0 and spot > 0 else (spot - 1) % track + 1 for spot in spots]
+    may_turn_in = way > 0 and target != CENTRE
+    spots = [spot if may_turn_in and spot > 0 else (spot - 1) % track + 1 for spot in spots]
     return [*table["hole_of"][colour, spots].tolist(), target]

@@ -114,7 +114,7 @@ class Saves:
         return [path.stem for path in sorted(filter(Path.is_file, records), key=os.path.getmtime, reverse=True)]
 
     def fresh_name(self, rules: Rules) -> str:
-        name = stem = f"{rules.options()['preset']}-{time.strftime('%Y%m%d-%H%M%S')}"
+        name = stem = f"{rules.game}-{time.strftime('%Y%m%d-%H%M%S')}"
         count = 1
         while self.path(name).exists():
             count += 1

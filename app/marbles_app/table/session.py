@@ -20,6 +20,7 @@ from marbles_envs.util import typed
 from .bench import Bench, identity, label
 from .coach import Coach
 from .narration import Entry, Narrator, hand_of
+from .powers import receiver
 from .reasons import why_not
 from .saves import Saves, Sitting
 from .seated_agents import SeatedAgents
@@ -124,8 +125,22 @@ class Session:
         """The card that the mover is bound to."""
         if self.record.parts:
             return self.record.parts[0].card
+        if self._in_seven:  # the game began inside it
+            return CARDS[self.games.tables["seven_card"][0]]
         turn, card = self.sitting.laid or (None, None)
         return card if turn == len(self.record.turns) else None
+
+    @property
+    def _in_seven(self) -> bool:
+        return bool(self.games.state["board"]["steps_left"][0])
+
+    @property
+    def giving(self) -> bool:
+        return bool(self.games.state["giving"][0])
+
+    def card_of(self, part: Part) -> str | None:
+        """The engine lists the later parts of every seven under one card, even if a wild one began it."""
+        return self.laid if self._in_seven else part.card
 
     @property
     def draws_by_hand(self) -> bool:
@@ -146,12 +161,24 @@ class Session:
             hands[seat] = np.repeat(CARDS, counts.astype(int)).tolist()
         return hands
 
+    def exchange_seen_by(self, viewer: int | None) -> str | None:
+        """What the viewer gave and got in this round, which is also read from its observation."""
+        if viewer is None or not self.rules.exchange:
+            return None
+        views, _ = self.games.observe(seats=viewer)
+        fields = self.games.layout.fields(views[0])
+        taker = self.names[receiver(self.rules, viewer)]
+        giver = self.names[(viewer - self.rules.teams) % self.rules.players]
+        gave = [f"You gave {taker} the {CARDS[card]}." for card in np.flatnonzero(fields["gave"])]
+        got = [f"{giver} gave you the {CARDS[card]}." for card in np.flatnonzero(fields["got"])]
+        return " ".join(gave + got) or None
+
     def allowed(self) -> list[Part]:
         """What the mover may do: the engine's moves, narrowed to a card once that is laid."""
         parts = sorted(legal_parts(self.games), key=_reading_order)
         if not self.laid:
             return parts
-        return [part for part in parts if part.kind == "play" and part.card == self.laid]
+        return [part for part in parts if part.kind == "play" and self.card_of(part) == self.laid]
 
     def offered(self) -> list[Part]:
         """What the mover is shown. In strict mode a card's moves stay unseen until it is laid."""
@@ -176,14 +203,16 @@ class Session:
             self.record.draw()
 
     def lay(self, spelling: object) -> str | None:
-        """Pick a card, which in strict mode binds. Returns why it cannot be played, if it cannot."""
+        """Pick a card, which in strict mode binds unless it is a gift. Returns why it cannot be played, if so."""
         seat = self.person_to_move()
         card = CARDS[read_card(spelling)]
         if self.laid not in (None, card):
             raise InputError(f"the {self.laid} is laid, and must be played")
         if not self.laid and card not in hand_of(self.games, seat):
             raise InputError(f"you hold no {card}")
-        if not any(part.kind == "play" and part.card == card for part in self.allowed()):
+        if self.giving:
+            return None
+        if not any(part.kind == "play" and self.card_of(part) == card for part in self.allowed()):
             return why_not(self.games, card, self.names)
         if self.strict and not self.laid:
             self._sit(replace(self.sitting, laid=(len(self.record.turns), card)))

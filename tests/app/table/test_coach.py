@@ -81,6 +81,14 @@ def test_a_mistake_is_explained_in_the_games_words(marbles, hand, played, best, 
     assert reason in why_worse(games, turn(games, played), turn(games, best), NAMES)
 
 
+def test_guards_and_gifts_have_their_reasons():
+    games = read_position(position("keezen", [[0, 5]], ["3"], 1, 1, 1))
+    assert "gives up the guard on 0" in why_worse(games, turn(games, "on 0"), turn(games, "on 5"), NAMES)
+    games = read_position(position("dog", [[5]], ["2", "K"], 2, 2, 2, giving=True))
+    reason = why_worse(games, turn(games, "give 2"), turn(games, "give K"), NAMES)
+    assert reason == "gives Yellow a card that has no move on this board"
+
+
 @pytest.mark.parametrize(
     ("level", "wins", "cost", "taken_back", "suggested"),
     [

@@ -15,6 +15,7 @@ from marbles_app.table.playback import Playback
 from marbles_app.table.saves import Saves
 from marbles_app.table.session import Session
 from marbles_app.table.web.replay_api import ReplayApi
+from marbles_envs import load_rules
 
 playwright = pytest.importorskip("playwright.sync_api", reason="the browser tests need: pip install playwright")
 expect = playwright.expect
@@ -246,9 +247,9 @@ def test_in_strict_jokers_the_keyboard_comes_to_draw_first(page, sit):
 def test_the_rules_in_force_are_on_the_page_and_on_the_cards(page, sit):
     sit(position({"preset": "tock", "jack_moves": True}, [[1]], ["4", "5", "J", "K"]))
     faces = [face.split("\n") for face in page.locator(".card small").all_inner_texts()]
-    assert faces == [["back 4"], ["forward 5"], ["swap", "forward 11"], ["come out", "forward 13"]]
+    assert faces == [["back 4"], ["forward 5"], ["forward 11", "swap"], ["come out", "forward 13"]]
     page.get_by_role("button", name="Rules").dblclick()
-    expect(page.get_by_role("dialog")).to_contain_text(re.compile("Jswap .*, or forward 11"))
+    expect(page.get_by_role("dialog")).to_contain_text(re.compile("Jforward 11, or swap"))
     page.keyboard.press("Escape")
     expect(page.get_by_role("dialog")).to_be_hidden()
 
@@ -325,6 +326,49 @@ def test_a_seven_is_split_taken_back_and_survives_a_reload(page, sit):
     hole(page, 10, 16)
     assert (marbles(page, 0), marbles(page, 1)) == ({"2", "16"}, {"3"})
     expect(page.locator(".log")).to_contain_text("on 1 forward 1 to 2; then move the marble on 10 forward 6 to 16")
+
+
+def test_a_households_game_is_set_up_on_the_form(page, tmp_path):
+    with table_at(tmp_path) as address:
+        page.goto(address)
+        page.check("[value=keezen]")
+        expect(page.get_by_label("Card K")).to_have_value("out")
+        page.get_by_text("What the cards do").click()
+        page.get_by_label("Card K").fill("out, fly")
+        page.keyboard.press("Tab")
+        expect(page.get_by_label("Card K")).to_have_attribute("aria-invalid", "true")
+        page.get_by_label("Card K").fill("out, Sweep 13")
+        page.get_by_text("House rules").click()
+        anew(page)
+        page.get_by_label("Partners exchange a card").check()
+        page.get_by_label("Packs of cards").select_option("2")
+        expect(page.get_by_label("Jokers in the pack")).to_have_value("4")
+        press(page, "Deal")
+        record, _ = Saves(tmp_path).read(Saves(tmp_path).names()[0])
+    assert record.rules == load_rules("keezen", exchange=True, decks=2, cards={"K": ["out", "sweep 13"]})
+
+
+def test_a_card_is_given_under_cover_and_a_wild_one_is_played_by_its_power_past_no_guard(page, sit):
+    hands = ["2", "Joker"], ["Q", "Q"], ["9", "9"], ["8", "8"]
+    sit(position("dog", [[10], [16]], *hands, giving=True), ["person", "greedy", "person"])
+    assert page.get_attribute(".shield", "data-hole") == "16"
+    press(page, "Show Red's cards")
+    expect(page.locator(".prompt")).to_have_text("Red, pick a card for Yellow")
+    card(page, "2")
+    press(page, "Give the 2 to Yellow")
+    assert (hand(page), page.locator(".small-card").count(), page.inner_text(".news")) == ([], 0, "")
+    press(page, "Show Yellow's cards")
+    assert hand(page) == ["9", "9"]
+    card(page, "9")
+    press(page, "Give the 9 to Red")
+    press(page, "Show Red's cards")
+    expect(page.locator(".news")).to_contain_text("You gave Yellow the 2. Yellow gave you the 9.")
+    card(page, "Joker")
+    powers = page.locator(".powers button").all_inner_texts()
+    assert powers == ["Back 4", "Come out", *(f"Forward {count}" for count in range(1, 6))]
+    press(page, re.compile("^Back 4"))
+    hole(page, 6)
+    assert marbles(page, 0) == {"6"}
 
 
 def test_a_jack_swaps(page, sit):

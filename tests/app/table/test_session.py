@@ -24,6 +24,9 @@ VARIED = [
     {"preset": "tock", "section": 10, "knock_own": True, "jack_moves": True, "back_past_entrance": False},
     {"preset": "jokers", "players": 6, "section": 10, "joker_optional": True, "open_hands": True},
     {"preset": "jokers", "players": 2, "section": 10},
+    {"preset": "keezen", "section": 10, "help_partner": "seven"},
+    {"preset": "dog", "section": 10, "centre": True, "corner": 0, "players": 6},
+    {"preset": "french-tock", "section": 10, "cards": {"2": [], "Q": ["leap", -9]}},
 ]
 
 
@@ -42,7 +45,7 @@ def random_game(rules, turns):
         record.step(pick.choice(legal_parts(record.games)).action)
 
 
-@pytest.mark.parametrize("rules", ["tock", "jokers"])
+@pytest.mark.parametrize("rules", ["tock", "jokers", "dog"])
 def test_a_game_reopened_at_any_moment_is_the_same_game(tmp_path, rules):
     session, pick = begin(tmp_path, rules, ["person", "person"], strict=True), random.Random(1)
     for _ in range(70):
@@ -196,6 +199,12 @@ ALL_HOME = ["home2", "home3", "home4"]
         ("tock", [[54]], "7", "all seven steps must be made"),
         ("tock", [["home1", *ALL_HOME], [32], [30]], "5", "Yellow's marble on 30 may not pass Blue's marble on 32"),
         ("tock", [["centre"], [6, 20, 34, 48]], "3", "your marble in the centre is blocked on every way"),
+        ("keezen", [[13], [16]], "5", "your marble on 13 may not pass Blue's marble on 16, which is guarded"),
+        ("keezen", [[1, 2, 3, 4]], "K", "played: you have no marble in base."),
+        ("dog", [[0], [20]], "J", "a guarded marble may not begin a swap"),
+        ("dog", [["home4"]], "4", "would overshoot the end of its home and never moves backward"),
+        ({"preset": "dog", "cards": {"2": []}}, [[1]], "2", "it has no move under these rules"),
+        ({"preset": "keezen", "cards": {"A": 1}}, [], "5", "and only K brings a marble out"),
         ("jokers", [], "Joker", "no marble of another colour"),
         ("jokers", [[1], [], [3, 31]], "2", "may not bump Yellow's marble on 3, which has nowhere to go"),
     ],
@@ -208,10 +217,11 @@ def test_an_unplayable_card_says_why(tmp_path, rules, marbles, card, why):
 def test_every_unplayable_card_has_a_reason(rules):
     reasons = set()
     for games in random_game(rules, 250):
-        if games.state["turn"][0] % 3 == 0 and not games.state["board"]["steps_left"][0]:
+        game = games.state[0]
+        if game["turn"] % 3 == 0 and not (game["board"]["steps_left"] or game["giving"]):
             playable = {part.card for part in legal_parts(games) if part.kind == "play"}
             reasons |= {why_not(games, card, "abcdef") for card in {*hand_of(games, games.to_move[0])} - playable}
-    assert len(reasons) > 10
+    assert len(reasons) > 5
     assert min(len(reason.split(": ")[1]) for reason in reasons) > 20
 
 

@@ -10,10 +10,18 @@ from marbles_envs.render.text import ansi_picture
 from marbles_envs.rules.cards import read_card
 from marbles_envs.util.errors import show
 
+from ..powers import offer_words, power_used
 from ..session import Session
 from .screen import ask_once, print_hands, print_log, print_notes
 
 CLEAR = "\x1b[2J\x1b[3J\x1b[H"  # the screen, and what has scrolled off it
+LONGEST_MENU = 12
+Menu = dict[str, Part | str]  # moves, or the powers of a card
+
+
+def _by_word_then_number(power: str) -> tuple[str, str]:
+    word, _, rest = power.partition(" ")
+    return word, rest.zfill(2)
 
 
 class Terminal:
@@ -22,6 +30,7 @@ class Terminal:
     def __init__(self, session: Session) -> None:
         self.session = session
         self.card = session.laid
+        self.power: str | None = None
         self.looking: int | None = None
         self.noticed: set[str] = set()
         self.told = max(0, len(session.log) - session.rules.players)
@@ -71,6 +80,7 @@ class Terminal:
         session = self.session
         turns = len(session.log)
         shown = None
+        self.power = None
         self.card = session.laid
         while len(session.log) == turns:
             state = session.games.state.tobytes()
@@ -78,37 +88,59 @@ class Terminal:
                 shown = state
                 print(f"\n{ansi_picture(scene_of(session.games), session.names)}")
                 print_hands(session.hands_seen_by(session.mover), session.names)
+                if exchange := session.exchange_seen_by(session.mover):
+                    print(exchange)
             menu = self._menu()
-            for label, part in menu.items():
-                text = f"discard {part.card}" if part.kind == "discard" else part.words(session.names)
-                print(f"  {label}) {text}")
+            for label, choice in menu.items():
+                print(f"  {label}) {choice if isinstance(choice, str) else offer_words(choice, session.names)}")
             try:
                 self._obey(ask_once(self._prompt(menu)), menu)
             except InputError as error:
                 message = str(error).removesuffix(".")
                 print(f"{message[0].upper()}{message[1:]}.")
 
-    def _prompt(self, menu: dict[str, Part]) -> str:
+    def _prompt(self, menu: Menu) -> str:
+        session = self.session
         on_offer = {
-            "a move": bool(menu),
-            "a card": not self.session.laid,
-            "draw": self.session.draws_by_hand,
-            "back": not self.session.why_no_take_back(),
+            "a power": "p1" in menu,
+            "a move": "m1" in menu,
+            "a card to give" if session.giving else "a card": not session.laid,
+            "draw": session.draws_by_hand,
+            "back": not session.why_no_take_back(),
             "hint": True,
             "rules": True,
         }
         return f"Type {', '.join(words for words, offered in on_offer.items() if offered)} or quit:"
 
-    def _menu(self) -> dict[str, Part]:
-        parts = [part for part in self.session.offered() if part.kind != "play" or part.card == self.card]
-        return {f"m{number}": part for number, part in enumerate(parts, start=1)}
-
-    def _obey(self, line: str, menu: dict[str, Part]) -> None:
+    def _menu(self) -> Menu:
+        """The moves of the picked card, or its powers if there are too many moves to read."""
         session = self.session
+        offered = session.offered()
+        plays = [part for part in offered if part.kind == "play" and session.card_of(part) == self.card]
+        others = [part for part in offered if part.kind != "play"]
+        if session.giving and self.card:
+            others = [part for part in others if part.card == self.card]
+        if self.power:
+            plays = [part for part in plays if power_used(part) == self.power]
+        powers = sorted(set(map(power_used, plays)), key=_by_word_then_number)
+        if len(powers) > 1 and len(plays) > LONGEST_MENU:
+            return {f"p{number}": power for number, power in enumerate(powers, start=1)}
+        return {f"m{number}": part for number, part in enumerate(plays + others, start=1)}
+
+    def _choose(self, choice: Part | str) -> None:
+        if isinstance(choice, str):
+            self.power = choice
+        else:
+            self.session.play(choice.action)
+            self.power = None
+
+    def _obey(self, line: str, menu: Menu) -> None:
+        session = self.session
+        only = menu.get("m1") if len(menu) == 1 else None
         if line in menu:
-            session.play(menu[line].action)
-        elif len(menu) == 1 and line in ("", menu["m1"].kind):
-            session.play(menu["m1"].action)
+            self._choose(menu[line])
+        elif isinstance(only, Part) and line in ("", only.kind):
+            self._choose(only)
         elif line == "quit":
             raise EOFError
         elif line == "hint":
@@ -131,5 +163,6 @@ class Terminal:
                 raise InputError(f"{show(line)} is no card, such as K, and no move on offer, such as m1") from None
             why = session.lay(card)
             self.card = None if why else card
+            self.power = None
             if why:
                 print(why)

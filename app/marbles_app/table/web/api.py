@@ -15,7 +15,7 @@ from ..seating import MAX_NAME, read_seats
 from ..session import Session
 from ..wishes import Wishes
 from .open_game import OpenGame
-from .options import form_for, page_rules, page_spelling, presets
+from .options import form_for, game_label, page_rules, page_spelling, presets
 from .server import Endpoint
 from .views import Json, board_view
 
@@ -28,7 +28,8 @@ def _saved_view(name: str, game: Summary | InputError) -> Json:
     seats = game.sitting.seats
     return {
         "name": name,
-        "game": game.rules.options()["preset"],
+        "game": game.rules.game,
+        "label": game_label(game.rules),
         "players": [seat.name for seat in seats],
         "agents": [label(agent) for agent, seat in zip(game.agents, seats, strict=False) if not seat.is_person],
         "over": game.over,

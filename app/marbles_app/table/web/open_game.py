@@ -1,10 +1,14 @@
 """One game as the page plays it."""
 
 import secrets
+import sys
 import threading
 
 from starlette.exceptions import HTTPException
 
+from marbles_agents.agent import AgentError
+from marbles_envs import InputError
+from marbles_envs.position.turns import Part
 from marbles_envs.util import typed
 
 from ..playback import Playback
@@ -66,7 +70,7 @@ class OpenGame:
             case "play":
                 return {"played": played_view(session.games, [session.play(given.get("action"))], session.names)}
             case "advance":
-                return {"played": played_view(session.games, session.advance(), session.names)}
+                return {"played": played_view(session.games, self._advance(), session.names)}
             case "lay":
                 return {"why": session.lay(given.get("card"))}
             case "look":
@@ -76,6 +80,13 @@ class OpenGame:
             case "take-back":
                 session.take_back()
         return {}
+
+    def _advance(self) -> list[Part]:
+        try:
+            return self.session.advance()
+        except AgentError as error:  # its later lines quote the agent's hand, so they are not for the page
+            print(error, file=sys.stderr)
+            raise InputError(str(error).partition("\n")[0]) from None
 
     def _hint(self, given: Json) -> Json:
         """The thinking is done outside the lock, so that nobody waits for it."""

@@ -1,63 +1,75 @@
-"""The set-up form: which tables and house rules there are. `Rules` alone says what is valid."""
+"""The set-up form: which games, tables and house rules there are. `Rules` alone says what is valid."""
 
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from marbles_envs import InputError, Rules, load_rules
+from marbles_envs import CARDS, InputError, Rules, load_rules
 from marbles_envs.render.geometry import COLOURS
-from marbles_envs.rules import CHOICES
+from marbles_envs.rules import CHOICES, GAMES, OPTION_NAMES, RANGES
+from marbles_envs.rules.powers import MOST_POWERS, SWEEPS
 from marbles_envs.util import typed
 
-LABELS = {
-    "marbles": "Marbles each",
-    "open_hands": "Partners see each other's cards",
-    "help_partner": "You may move your partner's marbles",
-    "knock_own": "Landing on your own marble knocks it off",
-    "jack_moves": "A J may go forward 11 instead of swapping",
-    "back_past_entrance": "A 4 may back over your own entrance",
-    "centre": "The board has a centre",
-    "home_entry": "When the count fits, turning into your home is",
-    "joker_optional": "You may discard rather than play a Joker",
-    "decks": "Packs of cards",
-    "deals": "Cards dealt in each round",
-    "section": "Track holes for each player",
-    "entrance": "Holes from the entrance to the start",
-    "corner": "Holes from the start to the black corner",
-    "forget_draw": "Chance that a draw is forgotten, unless drawn by hand",
-    "max_turns": "Turns before the game is cut off",
-}
-_CHOICE_LABELS = {"entered": "once none of yours is in base", "home": "once all of yours are home"}
+from .labels import CHOICE_LABELS, LABELS, card_label, in_labels
+
+CARDS_HELP = (
+    f"Give each card up to {MOST_POWERS} powers, with commas between them: out (from base), a count such as 11, a "
+    "backward one such as -4, sweep 13, steps (a seven among any marbles), split (a seven between two), swap, leap or "
+    "wild. A card with none cannot be played."
+)
+_TYPED_POWER = re.compile(r"sweep[\s_-]*\d+|[^\s,;]+", re.IGNORECASE)
 
 
 def page_rules(value: object) -> Rules:
-    """Rules that came from a page. Only a mapping is taken, since text could be a path."""
+    """Rules that came from a page. Only a mapping is taken, since text could be a path. A list may be typed as text."""
     if not isinstance(value, dict):
         raise InputError('rules must be an object, such as {"preset": "tock"}')
-    options = typed.keyed(value, "option", ("preset", "players", "teams", *LABELS))
+    options = typed.keyed(value, "option", ("preset", *OPTION_NAMES))
     if isinstance(options.get("deals"), str):
         options["deals"] = options["deals"].replace(",", " ").split()
+    if isinstance(options.get("cards"), dict):
+        cards = options["cards"].items()
+        options["cards"] = {card: _TYPED_POWER.findall(text) if isinstance(text, str) else text for card, text in cards}
+    if options.get("decks") == "":
+        del options["decks"]
     try:
         return load_rules(options)
     except InputError as error:
-        raise InputError(_in_labels(str(error))) from None
-
-
-def _in_labels(message: str) -> str:
-    """An error about rules, with the form's labels for a file's keys. Some keys are plain words too, and stay so."""
-    keys = "|".join(LABELS)
-    as_key = rf"(?:^|(?<=each of )|(?<=Set ))({keys})\b|\b({keys})(?= [=-] | must |,| is )|\b(?=[a-z]+_)({keys})\b"
-    return re.sub(as_key, lambda found: f"“{LABELS[found[0]]}”", message)
+        raise InputError(in_labels(str(error))) from None
 
 
 def page_spelling(rules: Rules) -> dict[str, Any]:
-    spelling = rules.spelling()
+    """A game and its table, with only the options that differ from the game's own there."""
     short = {"preset": rules.game, "players": rules.players, "teams": rules.teams}
+    spelling = rules.spelling()
     return short | (spelling if isinstance(spelling, dict) else {})
 
 
+def game_label(rules: Rules) -> str:
+    return rules.game.replace("-", " ").title()
+
+
+def _traits(rules: Rules) -> str:
+    """What sets a game apart, in a few words."""
+    powers = {power for card, copies in zip(rules.cards, rules.pack, strict=True) if copies for power in card}
+    traits = {
+        "no passing": rules.passing == "none",
+        "a short cut through the centre": rules.centre,
+        "a draw each turn": not rules.deals,
+        "leaps": "leap" in powers,
+        "guards": rules.guard != "none",
+        "an exchange": rules.exchange,
+        "wild cards": "wild" in powers,
+        "sweeps": powers & SWEEPS.keys(),
+    }
+    return ", ".join(trait for trait, applies in traits.items() if applies).capitalize()
+
+
 def presets() -> list[dict[str, str]]:
-    return [{"preset": name, "label": name.capitalize(), "about": ""} for name in ("tock", "jokers")]
+    """Each game. The other presets are tables of these."""
+    return [
+        {"preset": rules.game, "label": game_label(rules), "about": _traits(rules)} for rules in map(load_rules, GAMES)
+    ]
 
 
 def table_in_words(rules: Rules) -> str:
@@ -67,31 +79,33 @@ def table_in_words(rules: Rules) -> str:
     return f"{rules.players} players, {rules.teams} {sides}"
 
 
-def _tables(game: str) -> Iterator[Rules]:
+def _tables(game: str) -> Iterator[dict[str, Any]]:
     for players in range(2, len(COLOURS) + 1):
         for teams in range(2, players + 1):
             try:
-                yield load_rules(game, players=players, teams=teams)
+                rules = load_rules(game, players=players, teams=teams)
             except InputError:
                 continue
+            yield {"players": players, "teams": teams, "label": table_in_words(rules)}
+
+
+def _option(rules: Rules, name: str) -> dict[str, Any]:
+    choices = [[choice, CHOICE_LABELS[name][choice]] for choice in CHOICES.get(name, ())]
+    option = {"name": name, "label": LABELS[name], "value": getattr(rules, name), "choices": choices, "replaces": []}
+    if name == "decks":  # only a short way to give the two options that make the pack
+        fewest, most = RANGES[name]
+        choices.extend([["", "as below"], *([str(decks)] * 2 for decks in range(fewest, most + 1))])
+        option |= {"value": str(rules.options().get(name, "")), "replaces": ["copies", "jokers"]}
+    return option
 
 
 def form_for(rules: Rules) -> dict[str, Any]:
-    values = rules.options()
+    cards = zip(CARDS, rules.cards, strict=True)
     return {
         "players": rules.players,
         "teams": rules.teams,
-        "cards": [],
-        "cardsHelp": "",
-        "tables": [{"players": t.players, "teams": t.teams, "label": table_in_words(t)} for t in _tables(rules.game)],
-        "options": [
-            {
-                "name": name,
-                "label": label,
-                "value": values[name],
-                "choices": [[choice, _CHOICE_LABELS.get(choice, choice)] for choice in CHOICES.get(name, ())],
-            }
-            for name, label in LABELS.items()
-            if name in values
-        ],
+        "tables": list(_tables(rules.game)),
+        "options": [_option(rules, name) for name in LABELS],
+        "cards": [{"card": card, "label": card_label(card), "powers": powers} for card, powers in cards],
+        "cardsHelp": CARDS_HELP,
     }

@@ -1,24 +1,25 @@
-"""Everything that the page is sent about a game. Hidden cards get in only through the `hands` of `_table`."""
+"""Everything that the page is sent about a game. Hidden cards get in only as what one viewer has seen."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from marbles_envs import CARDS, Rules
+from marbles_envs import Rules
 from marbles_envs.engine.structs import BASE, CENTRE, SWAP
 from marbles_envs.games import Games
 from marbles_envs.position.holes import hole_name
 from marbles_envs.position.turns import Part
 from marbles_envs.render.geometry import Point, geometry_for
-from marbles_envs.render.rulebook import card_powers, power_words, rule_sections
+from marbles_envs.render.rulebook import rule_sections
 from marbles_envs.render.scene import scene_of
 from marbles_envs.render.text import status
 
 from ..narration import Entry
 from ..playback import Playback
+from ..powers import faces, offer_words, power_used, receiver
 from ..routes import route
 from ..session import Session
-from .options import table_in_words
+from .options import game_label, table_in_words
 
 Json = dict[str, Any]
 
@@ -31,24 +32,15 @@ def _path(points: Iterable[Point]) -> list[list[float]]:
     return [_xy(point) for point in points]
 
 
-def _caption(rules: Rules, card: int) -> list[str]:
-    """A word or two on a card's face for each power."""
-    short = {"out": "come out", "steps": "split 7", "split": "split 7"}
-    return [
-        power_words(power).replace("backward", "back") if isinstance(power, int) else short.get(power, power)
-        for power in card_powers(rules, card)
-    ]
-
-
 def board_view(rules: Rules) -> Json:
     board = geometry_for(rules)
-    faces = {name: _caption(rules, card) for card, name in enumerate(CARDS)}
+    card_faces = faces(rules)
     return {
-        "title": f"{rules.game.capitalize()}: {table_in_words(rules)}",
+        "title": f"{game_label(rules)}: {table_in_words(rules)}",
         "holes": {hole: _xy(point) for hole, point in board.holes.items()},
         "names": {hole: hole_name(rules, hole) for hole in [*board.holes, BASE]},
-        "captions": {card: " / ".join(powers) for card, powers in faces.items()},
-        "faces": faces,
+        "captions": {card: " / ".join(powers) for card, powers in card_faces.items()},
+        "faces": card_faces,
         "rulebook": [{"heading": heading, "text": text} for heading, text in rule_sections(rules).items()],
         "track": rules.track,
         "base": BASE,
@@ -77,6 +69,7 @@ def board_view(rules: Rules) -> Json:
 
 def move_view(games: Games, part: Part, names: Sequence[str]) -> Json:
     view = {"action": part.action, "kind": part.kind, "card": part.card, "text": part.words(names)}
+    view["label"] = offer_words(part, names)
     if part.kind != "play":
         return view
     return view | {
@@ -84,15 +77,16 @@ def move_view(games: Games, part: Part, names: Sequence[str]) -> Json:
         "origin": int(part.move["origin"]),
         "route": route(games, part),
         "steps": int(part.move["steps"]),
-        "power": "",
+        "power": power_used(part),
         "swap": bool(part.move["kind"] == SWAP),
         "displaced": part.displaced(),
     }
 
 
 def played_view(games: Games, parts: Iterable[Part], names: Sequence[str]) -> list[Json]:
-    """Moves that were made, as everybody saw them."""
-    return [move_view(games, part, names) for part in parts]
+    """Moves that were made, as everybody saw them. A gift's action number would tell its card."""
+    face_down = {"action": None, "kind": "give", "card": None, "text": "give", "label": "give"}
+    return [face_down if part.kind == "give" else move_view(games, part, names) for part in parts]
 
 
 def _table(
@@ -100,9 +94,11 @@ def _table(
 ) -> Json:
     scene = scene_of(games)
     last_cards = {entry.seat: entry.cards for entry in log}
+    in_round = bool(games.rules.deals) and not scene.giving and scene.to_move is not None
     return {
         "marbles": scene.marbles,
-        "guarded": [],
+        "guarded": scene.guarded,
+        "giving": scene.giving,
         "toMove": scene.to_move,
         "winners": scene.winners,
         "stepsLeft": scene.steps_left,
@@ -116,13 +112,17 @@ def _table(
                 "hand": hands.get(seat),
                 "shown": last_cards.get(seat, []),
                 "folded": scene.passed[seat] and games.rules.stuck == "fold",
-                "sitsOut": bool(games.rules.deals) and not scene.hand_sizes[seat] and scene.to_move not in (None, seat),
+                "sitsOut": in_round and not scene.hand_sizes[seat] and seat != scene.to_move,
                 "dealer": seat == scene.dealer,
             }
             for seat, name in enumerate(names)
         ],
         "log": [vars(entry) for entry in log],
     }
+
+
+def offered_view(session: Session, parts: Iterable[Part]) -> list[Json]:
+    return [move_view(session.games, part, session.names) | {"card": session.card_of(part)} for part in parts]
 
 
 def game_view(session: Session, looking: int | None = None) -> Json:
@@ -141,7 +141,9 @@ def game_view(session: Session, looking: int | None = None) -> Json:
         "drawsByHand": acting and session.draws_by_hand,
         "undrawn": acting and bool(session.games.state["undrawn"][0]),
         "canTakeBack": acting and not session.why_no_take_back(),
-        "moves": [move_view(session.games, part, session.names) for part in offered],
+        "giveTo": receiver(session.rules, viewer) if viewer is not None and acting and session.giving else None,
+        "exchange": session.exchange_seen_by(viewer),
+        "moves": offered_view(session, offered),
         "notices": session.notices,
     }
 

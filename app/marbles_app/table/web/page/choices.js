@@ -8,12 +8,12 @@ const marbleOf = (move) => `${move.colour}:${move.origin}`;
 const targetOf = (move) => move.route.at(-1);
 
 function listed(move, game) {
-  return { label: capital(move.text), moves: [move], choose: () => game.play(move) };
+  return { label: capital(move.label), moves: [move], choose: () => game.play(move) };
 }
 
 /** A button for each thing that the card can do now, if there are several. Pressing one again shows them all. */
 function powersOf(moves, game) {
-  const powers = [...new Set(moves.map((move) => move.power))];
+  const powers = [...new Set(moves.map((move) => move.power))].sort(new Intl.Collator("en", { numeric: true }).compare);
   const choice = (power) => ({
     label: power,
     pressed: power === game.power,

@@ -120,8 +120,8 @@ class Game {
 
   /** In strict mode a card's moves are not on offer until it is laid, so there a hint is only traced. */
   pickHint(moves) {
-    const shortlist = this.movesOf(moves[0].card).filter((move) => move.action === moves[0].action);
-    if (shortlist.length) this.pick({ card: moves[0].card, shortlist });
+    const shortlist = this.view.moves.filter((move) => move.action === moves[0].action && move.kind !== "discard");
+    if (shortlist[0]?.card) this.pick({ card: shortlist[0].card, shortlist });
     this.board.trace(moves);
   }
 
@@ -132,7 +132,7 @@ class Game {
   /** Play may go on while the adviser thinks, and then its answer is dropped. */
   async hint() {
     if (this.busy || this.hints) return;
-    const asking = (this.hints = {});
+    const asking = (this.hints = { card: this.card });
     this.panel.showHints();
     const answer = await request(`games/${this.name}/hint`, { stamp: this.view.stamp }).catch((error) => ({ error }));
     if (this.hints !== asking || this.signal.aborted) return;
@@ -140,7 +140,8 @@ class Game {
     this.panel.showHints();
     if (answer.error) return this.recover("hint", answer.error);
     this.showNotices(answer);
-    this.panel.hints.scrollIntoView({ block: "nearest" });
+    // Not under the hand of somebody who has gone on to a move.
+    if (this.card === asking.card) this.panel.hints.scrollIntoView({ block: "nearest" });
   }
 
   /** One request, then the agents' turns until a person is wanted. Clicks are ignored meanwhile. */

@@ -5,7 +5,8 @@ import { fill, html, select } from "./dom.js";
 function field({ name, value, choices }, onchange) {
   if (choices.length) return select({ name, onchange }, choices, value);
   if (typeof value === "boolean") return html("input", { name, onchange, type: "checkbox", checked: value });
-  return html("input", { name, onchange, value: [value].flat().join(", "), inputmode: !Array.isArray(value) && "decimal" });
+  if (Array.isArray(value)) return html("input", { name, onchange, value: value.join(", "), placeholder: "no rounds" });
+  return html("input", { name, onchange, value, inputmode: "decimal" });
 }
 
 export class HouseRules {
@@ -26,8 +27,9 @@ export class HouseRules {
   /** A default may follow from another option, so every field but the one in use takes the server's value. */
   show({ options, cards, cardsHelp }) {
     const option = (about) => {
+      const dropped = Object.fromEntries(about.replaces.map((name) => [name, undefined]));
       const onchange = ({ target }) =>
-        this.change({ [about.name]: target.type === "checkbox" ? target.checked : target.value });
+        this.change({ ...dropped, [about.name]: target.type === "checkbox" ? target.checked : target.value });
       return [about.label, field(about, onchange)];
     };
     const card = ({ card, label, powers }) => {

@@ -1,10 +1,10 @@
 // The saved games, and the results against each opponent.
 
-import { button, capital, fill, html } from "./dom.js";
+import { button, fill, html } from "./dom.js";
 
 const AT_FIRST = 8;
 
-function savedGame({ name, error, game, players, agents, turns, over, won, time }) {
+function savedGame({ name, error, label, players, agents, turns, over, won, time }) {
   if (error) return html("li", {}, html("small", {}, error));
   const when = new Date(1000 * time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
   const facts = [when, `${turns} turns`, won !== null && (won ? "won" : "lost"), ...new Set(agents)];
@@ -12,7 +12,7 @@ function savedGame({ name, error, game, players, agents, turns, over, won, time 
   return html(
     "li",
     {},
-    html("span", { class: "who" }, `${capital(game)}: ${players.join(", ")}`, about),
+    html("span", { class: "who" }, `${label}: ${players.join(", ")}`, about),
     html("a", { class: "button", href: `#${over ? "review" : "game"}/${name}` }, over ? "Review" : "Go on"),
   );
 }

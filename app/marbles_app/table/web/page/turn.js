@@ -51,10 +51,7 @@ export class TurnPanel {
   showTurn(view, { list, powers, needsMarble }) {
     const { game } = this;
     const passes = view.moves.filter((move) => move.kind === "fold" || move.kind === "discard");
-    const pass = (move) =>
-      button(capital(move.card ? `${move.text} ${move.card}` : move.text), () => game.play(move), {
-        class: "primary pass",
-      });
+    const pass = (move) => button(capital(move.label), () => game.play(move), { class: "primary pass" });
     const stuck = passes.length === view.moves.length && !view.strict;
     const told = [news(view), view.exchange, stuck && this.whatNow(passes[0])];
     const parts = {
@@ -79,7 +76,7 @@ export class TurnPanel {
       ".hand button:not(.dull)",
       ".hand button",
     ];
-    this.refill(this.promptFor(view, list, needsMarble, stuck), parts, focusOrder);
+    this.refill(this.promptFor(view, { list, powers, needsMarble }, stuck), parts, focusOrder);
     this.showHints();
   }
 
@@ -89,11 +86,12 @@ export class TurnPanel {
       : "Discard one card, face up. Pick a card to learn why it cannot be played.";
   }
 
-  promptFor(view, list, needsMarble, stuck) {
+  promptFor(view, { list, powers, needsMarble }, stuck) {
     const name = view.seats[view.toMove].name;
     if (view.giveTo != null) return `${name}, pick a card for ${view.seats[view.giveTo].name}`;
     if (view.stepsLeft) return `${view.stepsLeft} ${view.stepsLeft > 1 ? "steps" : "step"} of the 7 left`;
-    if (list.length) return needsMarble ? "Pick a marble" : "Pick a move";
+    const byPower = powers.length > 0 && !this.game.power;
+    if (list.length) return `Pick ${byPower ? "a power or " : ""}${needsMarble ? "a marble" : "a move"}`;
     return stuck ? `${name}, no card can be played` : `${name}, pick a card`;
   }
 

@@ -62,14 +62,15 @@ function paints() {
   );
 }
 
+/** The way round, beside the start: inside the track if there is room. */
 function arrow(plan, { start }) {
   const [[x, y], [nextX, nextY]] = [plan.holes[start], plan.holes[start + 1]];
-  const degrees = (Math.atan2(nextY - y, nextX - x) * 180) / Math.PI;
-  return svg("path", {
-    class: "arrow",
-    d: "M.85 .8h.9m-.25 -.18l.25 .18l-.25 .18",
-    transform: `translate(${x} ${y}) rotate(${degrees})`,
-  });
+  const angle = Math.atan2(nextY - y, nextX - x);
+  const turned = new DOMMatrix().translate(x, y).rotate((angle * 180) / Math.PI);
+  const tip = turned.transformPoint({ x: 1.75, y: 0.8 });
+  const crowded = Object.values(plan.holes).some((hole) => Math.hypot(hole[0] - tip.x, hole[1] - tip.y) < 0.6);
+  const d = `M.85 ${crowded ? -0.72 : 0.8}h.9m-.25 -.18l.25 .18l-.25 .18`;
+  return svg("path", { class: "arrow", d, transform: turned.toString() });
 }
 
 function place(plan, seat) {
