@@ -79,6 +79,8 @@ def measure_search(presets: list[str], budget: int, games: int, seed: int) -> No
         master = marbles_agents.load("master", preset)
         reading = SearchAgent(master, budget, seed)
         blind = SearchAgent(master, budget, seed + 1, reads_hands=False)
+        reading.name = "with the reader"  # which also gets them the large batches of a quick agent
+        blind.name = "without"
         result = match(reading, blind, preset, games, seed, luck="master")
         adjusted = f"{result.adjusted_win_rate:.1%} ({result.adjusted_low:.1%} to {result.adjusted_high:.1%})"
         print(f"{result}; with luck taken out {adjusted}", flush=True)

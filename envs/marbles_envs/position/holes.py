@@ -24,18 +24,24 @@ def hole_name(rules: Rules, hole: int) -> HoleName:
 
 
 def read_hole(rules: Rules, colour: int, value: object) -> int:
+    names = _named_holes(rules.track + colour * rules.marbles, rules.marbles)
+    if isinstance(value, str) and value in names and value != "centre":  # as a program writes it, which must be quick
+        return names[value]
     if not isinstance(value, str) or re.fullmatch(r"[\s\d.+-]+", value):
         return typed.whole(value, "a track hole", 0, rules.track - 1)
-    homes = {f"home{n + 1}": rules.track + colour * rules.marbles + n for n in range(rules.marbles)}
     text = re.sub(r"[\s_-]", "", typed.plain(value)).replace("center", "centre")
     if text == "centre" and not rules.centre:
         raise InputError("this board has no centre")
-    if text not in homes and re.fullmatch(r"home\d+", text):
+    if text not in names and re.fullmatch(r"home\d+", text):
         raise InputError(f"a home ends at home{rules.marbles}, so {text[:20]} is off the board")
-    names = {"base": BASE, "centre": CENTRE} | homes
     if text not in names:
         raise unknown("hole", value, names)
     return names[text]
+
+
+@functools.cache
+def _named_holes(first_home: int, marbles: int) -> dict[str, int]:
+    return {"base": BASE, "centre": CENTRE} | {f"home{n + 1}": first_home + n for n in range(marbles)}
 
 
 def marble_names(rules: Rules, boards: Array) -> list[Any]:

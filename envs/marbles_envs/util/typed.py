@@ -1,5 +1,6 @@
 """Values as people type them: any letter case, stray spaces, numbers in quotes."""
 
+import functools
 import math
 import numbers
 import re
@@ -26,9 +27,14 @@ def _fold(text: str) -> str:
     return re.sub(r"[\s_-]+", "_", plain(text))
 
 
+@functools.lru_cache(maxsize=256)
+def _by_fold(choices: tuple[str, ...]) -> dict[str, str]:
+    return {_fold(choice): choice for choice in choices}
+
+
 def word(value: object, what: str, choices: Iterable[str]) -> str:
     """The one of `choices` that `value` spells."""
-    by_fold = {_fold(choice): choice for choice in choices}
+    by_fold = _by_fold(tuple(choices))
     if isinstance(value, str):
         folded = _fold(value).replace("center", "centre")
         if folded in by_fold:
