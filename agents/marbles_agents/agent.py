@@ -12,6 +12,7 @@ from marbles_envs import InputError, Rules
 from marbles_envs.engine.structs import NONE, Array
 from marbles_envs.games import checked_observations, game_seeds
 from marbles_envs.layout import layout_for
+from marbles_envs.position.events import Event
 
 
 class AgentError(InputError):
@@ -69,7 +70,7 @@ def _checked_masks(rules: Rules, masks: Any, rows: int) -> Array:
 class Agent(ABC):
     """A player for one set of rules. `name` is how it was spelled.
 
-    To have a state, add `begin(seat)`, and `observe(event)` and `end(won)` as needed. `seated.Seated` calls them.
+    To have a state, add `begin(seat)`, and override `observe` and `end` as needed. `seated.Seated` calls them.
     """
 
     def __init__(self, name: str, rules: Rules) -> None:
@@ -107,6 +108,12 @@ class Agent(ABC):
     def has_state(self) -> bool:
         """Whether each seat of each game needs an object of its own, which is told every turn."""
         return callable(getattr(self, "begin", None))
+
+    def observe(self, event: Event) -> None:  # noqa: B027
+        """An agent with a state is told each turn of its game."""
+
+    def end(self, won: bool) -> None:  # noqa: B027
+        """An agent with a state is told that its game is over."""
 
     def spawn(self, seed: int) -> "Agent":
         """A new object for one seat of one game."""

@@ -58,7 +58,7 @@ class Seated:
         for column in () if past is None else past.T:
             self.follow(rows, column)
 
-    def _new_player(self, place: int, seat: int, seed: int) -> Agent:
+    def _new_player(self, place: int, seat: int, seed: int) -> Any:
         player = self._guarded(place, self.agent.spawn, seed)
         self._guarded(place, player.begin, seat)
         return player
@@ -101,7 +101,7 @@ class Seated:
         else:
             for row, happening in self._chronicle.step(rows[moved], actions[moved]):
                 for seat, player in self._players[row].items():
-                    self._tell(place_of[row], player, "observe", happening.seen_by(seat))
+                    self._guarded(place_of[row], player.observe, happening.seen_by(seat))
         for row in rows[games.over[rows]].tolist():
             self._end(place_of[row], row, [games.winner[row]])
 
@@ -111,7 +111,7 @@ class Seated:
 
     def _end(self, place: int, row: int, winners: Sequence[int]) -> None:
         for seat, player in self._players.pop(row, {}).items():
-            self._tell(place, player, "end", seat % self.agent.rules.teams in winners)
+            self._guarded(place, player.end, seat % self.agent.rules.teams in winners)
 
     def past(self) -> Array:
         """int32[games, most actions]: what has been played since `begin` where the agent sits, padded with -1."""
@@ -138,10 +138,6 @@ class Seated:
         for action in actions[len(told) :]:
             self.follow(first, np.array([action]))
         self._start = start.tobytes()
-
-    def _tell(self, place: int, player: Agent, method: str, news: Any) -> None:
-        if hasattr(player, method):
-            self._guarded(place, getattr(player, method), news)
 
     def _guarded(self, place: int, method: Callable[[Any], Any], argument: Any) -> Any:
         try:

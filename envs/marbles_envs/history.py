@@ -17,7 +17,7 @@ from collections.abc import Sequence
 import numpy as np
 from gymnasium import spaces
 
-from .engine.notes import GAVE, NOTE
+from .engine.notes import GAVE, NOTE, SINGLES
 from .engine.structs import MAX_HAND, Array
 from .engine.tables import tables_for
 from .position.events import EVENT_KINDS, Event
@@ -40,7 +40,8 @@ def history_fields(history: Array) -> dict[str, Array]:
     """Views by name on a history, or on a batch of them along leading axes."""
     if np.shape(history)[-1:] != (FIELDS,):
         raise InputError(f"each turn of a history has {FIELDS} values: got {np.shape(history)}")
-    return {name: history[..., at] if name != "face_up" else history[..., at:] for name, (_, at) in NOTE.fields.items()}
+    singles = {name: history[..., column] for column, name in enumerate(SINGLES)}
+    return singles | {"face_up": history[..., len(SINGLES) :]}
 
 
 @functools.lru_cache(maxsize=256)

@@ -10,11 +10,12 @@ import pytest
 
 from marbles_agents import Agent
 from marbles_agents.advice import advise
+from marbles_agents.agent import ValuedAgent
 from marbles_agents.search.searcher import SearchAgent
 from marbles_agents.seated import Seated
 from marbles_agents.user import UserAgent
 from marbles_agents.view import View
-from marbles_envs import InputError, load_rules
+from marbles_envs import InputError, Layout, load_rules
 from marbles_envs.games import Games
 from marbles_envs.position import write_position
 from marbles_envs.record import Record, read_records
@@ -147,6 +148,24 @@ def test_search_and_advice_keep_imagined_turns_from_the_object_of_the_real_game(
     assert real.asked_after == [len(real.events)] == [len(record.turns)]
     assert any(one.asked_after for one in imagined)
     assert all(np.all(np.diff([event.turn for event in one.events]) == 1) for one in imagined)
+
+
+def test_search_asks_only_objects_that_have_begun_for_their_judgement():
+    class Judging(ValuedAgent):
+        def begin(self, seat):
+            self.chances = [0.5, 0.5]
+
+        def choose(self, observations, masks):
+            return masks.argmax(axis=1)
+
+        def win_chances(self, observations):
+            return np.tile(self.chances, (len(observations), 1))
+
+        def action_chances(self, observations):
+            return np.full((len(observations), Layout(self.rules).actions), self.chances[0])
+
+    rules = load_rules(QUICK, max_turns=16)
+    assert match(SearchAgent(Judging("judging", rules), budget=1), "random", rules, games=2).games == 2
 
 
 def test_a_factory_makes_each_object_with_a_seed_of_its_own(tmp_path, monkeypatch):

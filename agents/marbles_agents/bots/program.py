@@ -125,7 +125,7 @@ def _stop(
 ) -> None:
     if os.getpid() != owner:  # a forked child leaves its parent's program alone
         return
-    children = []  # those that have left the group are found only while their parent lives
+    children: list[psutil.Process] = []  # those that have left the group are found only while their parent lives
     with suppress(psutil.Error):
         children = psutil.Process(process.pid).children(recursive=True) if process.poll() is None else []
     streams.requests.put(b"")

@@ -50,7 +50,7 @@ class Fallible(Agent):
         row = _choose(*arrays, self.sloppiness, actions, may_win)
         if row != NONE:
             raise mismatch(rules, row)
-        for row in np.flatnonzero(may_win):
+        for row in np.flatnonzero(may_win).tolist():
             winning = self._winning_actions(observations[row])
             winning = winning[masks[row, winning] != 0]
             if len(winning):

@@ -41,7 +41,7 @@ def play_lines(agent: Agent, worlds: Array, world_of: Array, actions: Array, lap
         seated = seat_everywhere(agent, state, actions[lines])
         games = open_lines(agent.rules, state, actions[lines])
         _play_laps(seated, games, last_turn)
-        chances[lines] = _judge(agent, games)
+        chances[lines] = _judge(_with_no_past(agent), games)
     return chances
 
 
@@ -71,6 +71,15 @@ def _play_laps(seated: Seated, games: Games, last_turn: Array) -> None:
         if not len(rows):
             return
         play_on(seated, games, rows, skip_forced=True)
+
+
+def _with_no_past(agent: Agent) -> Agent:
+    """An agent with a state may need `begin` before it can judge."""
+    if not (agent.has_state and isinstance(agent, ValuedAgent)):
+        return agent
+    judge: Any = agent.spawn(0)
+    judge.begin(0)
+    return judge
 
 
 def _judge(agent: Agent, games: Games) -> Array:

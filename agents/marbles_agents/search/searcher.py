@@ -74,7 +74,7 @@ class SearchAgent(Agent):
         if isinstance(agent, SearchAgent):
             raise _nested()
         self.agent = agent
-        self._own = agent  # is told the real game, while `agent` spawns the players of imagined ones
+        self._own: Any = agent  # is told the real game, while `agent` spawns the players of imagined ones
         usual = _usual_budget(agent)
         self.budget = usual if budget is None else typed.whole(budget, "a search's budget", 1, MAX_BUDGET)
         super().__init__(f"search:{agent.name}" + (f"@{self.budget}" if self.budget != usual else ""), agent.rules)
@@ -119,7 +119,7 @@ class SearchAgent(Agent):
         self._pass_on("end", won)
 
     def _pass_on(self, method: str, news: Any) -> None:
-        if self._own.has_state and hasattr(self._own, method):
+        if self._own.has_state:
             getattr(self._own, method)(news)
 
     def choose(self, observations: Array, masks: Array) -> Array:
@@ -181,7 +181,7 @@ class SearchAgent(Agent):
     def _candidates(self, players: Sequence["SearchAgent"], observations: Array, masks: Array) -> tuple[Array, Array]:
         """[rows, candidates] actions, the agent's own first, and their log odds against it; -inf pads a row."""
         if isinstance(self.agent, ValuedAgent):
-            chances = order = (self.agent.action_chances(observations) + 1e-30) * (masks != 0)
+            chances = order = (self._own_chances(players, observations) + 1e-30) * (masks != 0)
         else:
             chances = (masks != 0) / np.e
             order = self._by_the_race(observations, masks)
@@ -191,6 +191,12 @@ class SearchAgent(Agent):
         actions = np.argsort(-order, axis=1, kind="stable")[:, : self._style.candidates]
         shares = np.take_along_axis(chances, actions, 1) / chances.max(axis=1, keepdims=True)
         return actions, np.log(shares, out=np.full(shares.shape, -np.inf), where=shares > self._style.unlikely)
+
+    def _own_chances(self, players: Sequence["SearchAgent"], observations: Array) -> Array:
+        if not self.agent.has_state:
+            return self._own.action_chances(observations)
+        rows = zip(players, observations[:, None], strict=True)
+        return np.concatenate([player._own.action_chances(row) for player, row in rows])
 
     def _own_actions(self, players: Sequence["SearchAgent"], observations: Array, masks: Array) -> Array:
         if not self.agent.has_state:

@@ -10,9 +10,12 @@ from .rounds import giver_to
 from .structs import BASE, DISCARD, FOLD, GIVE, NONE, Array, Game, Move, Tables, struct
 
 # `marbles_envs.history` says what the fields mean. In a ring, seats go by their own numbers and no card is hidden.
+SINGLES = (
+    *("kind", "seat", "card", "held", "colour", "origin", "target"),
+    *("knocked_team", "knocked_others", "received", "dealt"),
+)
 NOTE = struct(
-    **dict.fromkeys(("kind", "seat", "card", "held", "colour", "origin", "target"), "u1"),
-    **dict.fromkeys(("knocked_team", "knocked_others", "received", "dealt"), "u1"),
+    **dict.fromkeys(SINGLES, "u1"),
     face_up=("u1", (RANKS,)),  # in a ring, the last pick of an exchange keeps here what each seat received
 )
 Note: TypeAlias = Any

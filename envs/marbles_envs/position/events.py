@@ -85,7 +85,7 @@ class Happening:
     kind: str
     card: str | None
     held: int
-    face_up: list[str]
+    face_up: list[str] = field(default_factory=list)
     moved: list[Shift] = field(default_factory=list)
     received: dict[int, str] = field(default_factory=dict)  # by seat
     dealt: bool = False
@@ -137,13 +137,14 @@ class Chronicle:
         more_cards = (after["hand_sizes"].sum(axis=1) > before["hand_sizes"].sum(axis=1)).tolist()
         ended = []
         for index, (row, opening) in enumerate(zip(rows.tolist(), openings, strict=True)):
-            happening = self._unfinished.pop(row, None) or Happening(*opening, face_up=[opening[3]])
+            happening = self._unfinished.pop(row, None) or Happening(*opening)
+            if happening.kind != "give" and happening.card:
+                happening.face_up = [happening.card]
             if happening.kind == "play":
                 happening.moved += _shifts(games.rules, Effect.of(effects[index]))
             elif happening.kind == "fold":
                 happening.face_up = np.repeat(CARDS, before["hands"][index, happening.seat]).tolist()
             elif happening.kind == "give":
-                happening.face_up = []
                 happening.received = _gifts(happening, before["hands"][index], after["hands"][index])
             if ends_turn[index]:
                 happening.dealt = bool(games.rules.deals) and happening.kind != "give" and more_cards[index]
