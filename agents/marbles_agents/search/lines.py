@@ -1,5 +1,7 @@
 """Lines of play: a move made in a guessed world, an agent playing every seat from there, and what comes of it."""
 
+from typing import Any
+
 import numpy as np
 
 from marbles_envs import Rules
