@@ -25,7 +25,9 @@ def run(batch, steps):
 @pytest.mark.parametrize("preset", PRESETS)
 def test_each_game_is_the_aec_game_of_its_seed_to_the_end(preset):
     seeds, endings = list(range(12)), set()
-    batch = BatchEnv(preset, len(seeds), **SHORT | {"max_turns": 200 if preset == "jokers-3v3" else 50})
+    batch = BatchEnv(
+        preset, len(seeds), **SHORT | {"max_turns": {"jokers-3v3": 200, "french-tock": 100}.get(preset, 50)}
+    )
     step, envs = batch.reset(seeds), {seed: marbles_envs.env(batch.rules) for seed in seeds}
     for seed, env in envs.items():
         env.reset(seed)

@@ -63,10 +63,7 @@ def test_every_input_stays_within_its_group(game):
                 every, rest = (move_inputs(observations, games.rules, names).inputs for names in (list(GROUPS), others))
                 own = rows_of(group)
                 dropped = np.setdiff1d(every, [-1, *rest.ravel()])
-                if group not in (
-                    "stuck",
-                    "gift",
-                ):  # without these, the engine is not asked for the moves that other groups tell of
+                if group not in ("stuck", "gift", "gift_reach"):  # other groups need the moves that these ask for
                     assert ((own.start <= dropped) & (dropped < own.stop)).all()
                 met |= {group} if ((own.start <= every) & (every < own.stop)).any() else set()
     unused = {"tock": {"family", "fresh", "gift"}, "jokers": {"round", "fresh", "gift"}, "family": set()}[game]

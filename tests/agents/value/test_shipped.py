@@ -12,13 +12,15 @@ import marbles_agents
 from marbles_agents.shipped.masters import master_path
 from marbles_agents.value.files import read_master
 from marbles_app.cli import main
-from marbles_envs import load_rules
+from marbles_envs import InputError, load_rules
+from marbles_envs.rules import GAMES
 from marbles_training import load_recipe, match
 
+KEEZEN_CARDS = load_rules("keezen").options()["cards"]
 ROOT = Path(__file__).parents[3]
 
 
-@pytest.mark.parametrize("game", ["tock", "jokers"])
+@pytest.mark.parametrize("game", GAMES)
 def test_a_master_is_small_and_comes_from_its_recipe(game):
     path = master_path(load_rules(game))
     assert path.stat().st_size <= 3_000_000
@@ -36,6 +38,16 @@ def test_one_master_knows_every_table_of_jokers(players, teams):
     with warnings.catch_warnings(action="error"):
         result = match("master", "random", load_rules("jokers", players=players, teams=teams, marbles=3), 24)
     assert result.low > result.par
+
+
+def test_house_rules_get_the_nearest_master_with_a_notice_or_else_the_command_that_trains_one():
+    keezen_by_another_name = load_rules("keezen").options() | {"preset": "jokers", "cards": {**KEEZEN_CARDS, "Q": 13}}
+    assert master_path(load_rules(keezen_by_another_name)) == master_path(load_rules("keezen"))
+    with pytest.warns(UserWarning, match="trained for keezen, and has never played with this card Q"):
+        marbles_agents.load("master", keezen_by_another_name)
+    odd = {"preset": "tock", "players": 6, "cards": dict.fromkeys(["2", "3", "5", "6", "8", "9"], "sweep 4")}
+    with pytest.raises(InputError, match=r'marbles train --algorithm td --rules .* cards.2 = \["sweep 4"\]'):
+        marbles_agents.load("master", odd)
 
 
 def test_the_tock_master_meets_house_rules_in_silence():

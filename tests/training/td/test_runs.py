@@ -107,7 +107,7 @@ def test_games_against_a_frozen_opponent_repeat_on_any_number_of_threads(tmp_pat
         ({"td_lambda": 0.9}, "td_lambda is a setting of td"),
         ({"algorithm": "td", "width": 100}, "multiple of 64"),
         ({"algorithm": "td", "games": 65536, "steps": 2}, "one round"),
-        ({"algorithm": "td", "vary": "players = [6]"}, "tock always has"),
+        ({"algorithm": "td", "vary": "players = [5]"}, "does not divide"),
         ({"algorithm": "td", "vary": {"marbles": 2}, "opponent": "greedy"}, "one set of rules"),
         ({"algorithm": "td", "start_from": "champion"}, "only ppo"),
         ({"algorithm": "ppo", "start_from": "master"}, "only td"),
