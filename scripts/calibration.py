@@ -15,6 +15,7 @@ from tqdm import tqdm
 from marbles_agents import load
 from marbles_agents.advice import advise
 from marbles_agents.agent import Agent, ValuedAgent
+from marbles_envs import load_rules
 from marbles_envs.engine.structs import NONE, Array
 from marbles_envs.games import Games, game_seeds, take_structs
 from marbles_envs.rules import PRESETS
@@ -81,7 +82,7 @@ def measure(agent: Agent, arguments: argparse.Namespace) -> dict[str, tuple[Arra
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rules", nargs="*", default=list(PRESETS))
+    parser.add_argument("rules", nargs="*", default=[name for name in PRESETS if load_rules(name).of_first_release])
     parser.add_argument("--agent", default="champion")
     parser.add_argument("--games", type=int, default=1000)
     parser.add_argument("--playouts", type=int, default=8)
