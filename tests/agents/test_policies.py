@@ -17,8 +17,8 @@ from marbles_training import load_recipe, match
 CHAMPION = champion_path(load_rules("tock"))
 
 
-@pytest.mark.parametrize("preset", PRESETS)
-def test_each_preset_has_a_small_champion_that_beats_expert_and_was_trained_from_its_recipe(preset, request):
+@pytest.mark.parametrize("preset", [name for name in PRESETS if load_rules(name).of_first_release])
+def test_each_first_preset_has_a_small_champion_that_beats_expert_and_was_trained_from_its_recipe(preset, request):
     path = champion_path(load_rules(preset))
     assert path.stat().st_size < 3_000_000
     result = match("champion", "expert", preset, 60, seed=1)

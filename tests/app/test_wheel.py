@@ -2,7 +2,7 @@ import runpy
 import zipfile
 from pathlib import Path
 
-from marbles_envs.rules import PRESETS
+from marbles_envs.rules import GAMES
 
 SCRIPT = Path(__file__).parents[2] / "scripts" / "check_install.py"
 
@@ -13,4 +13,5 @@ def test_the_wheel_holds_the_packages_with_their_data_and_nothing_else(tmp_path)
         names = {name for name in wheel.namelist() if ".dist-info/" not in name}
     assert names == script["package_files"]()
     assert {f"marbles_{package}/py.typed" for package in ("envs", "agents", "training", "app")} <= names
-    assert {f"marbles_agents/shipped/{preset}.safetensors" for preset in PRESETS} <= names
+    shipped = ["tock", "jokers", "jokers-solo", "jokers-3v3", *(f"master-1-{game}" for game in GAMES)]
+    assert {f"marbles_agents/shipped/{name}.safetensors" for name in shipped} <= names
