@@ -2,9 +2,9 @@
 
 import os
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, wait
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -23,7 +23,7 @@ from ..job.parts import agents_in, own_parts
 from ..job.ranks import Ranks, joined_ranks, restarts
 from ..job.recipe import RecipeLike, given_settings, load_recipe
 from ..job.result import read_result
-from ..job.settings import Settings, write_settings
+from ..job.settings import write_settings
 from ..job.study import run_folder
 from ..training import train_among
 from .plan import (
@@ -78,8 +78,9 @@ def sweep(
     flags = given_settings(None, settings)
     if seeds is not None and "seed" in flags:
         raise InputError("give --seed or --seeds, not both")
-    wanted_seeds = [load_recipe(seed=flags["seed"]).seed] if "seed" in flags else None
-    wanted_seeds = wanted_seeds if seeds is None else checked_seeds(seeds)
+    if "seed" in flags:
+        seeds = [flags["seed"]]
+    wanted_seeds = None if seeds is None else checked_seeds(seeds)
     combinations = None if over is None else combinations_of(over)
     given = given_settings(recipe, settings)
     with joined_ranks() as ranks, ExitStack() as stack:
@@ -146,24 +147,25 @@ def _claim(
     return folder, plan
 
 
-def _held(folder: Path) -> Any:
+def _held(folder: Path) -> AbstractContextManager[None]:
     return locked(folder / ".lock", f"another process is training in {folder}. Stop it, or give --out another folder")
 
 
-def _refuse_given_twice(flags: Mapping[str, Any], swept: Any) -> None:
+def _refuse_given_twice(flags: Mapping[str, Any], swept: Iterable[str]) -> None:
     if both := [name for name in swept if name in flags]:
         raise InputError(f"{both[0]} is swept, so it cannot be given a value of its own too")
 
 
-def _begin(task: _Task, settings: Settings) -> None:
+def _begin(task: _Task, plan: Plan) -> None:
     """Make it a run that can be resumed."""
     if not holds_run(task.folder):
+        settings = plan.combinations[task.combination]
         with claimed(task.folder, resume=False):
             recipe = load_recipe(settings.recipe, seed=task.given["seed"])
             write_settings(task.folder / SETTINGS, replace(settings, recipe=recipe))
 
 
-def _train(task: _Task, ranks: Ranks, progress: bool, told_to_stop: Any = bool) -> bool:
+def _train(task: _Task, ranks: Ranks, progress: bool, told_to_stop: Callable[[], bool] = bool) -> bool:
     """Returns whether the run was finished."""
     result = train_among(ranks, task.given, task.folder, True, progress, told_to_stop)
     return ranks.decided(lambda: result is not None and result.finished)
@@ -172,7 +174,7 @@ def _train(task: _Task, ranks: Ranks, progress: bool, told_to_stop: Any = bool) 
 def _one_by_one(tasks: list[_Task], plan: Plan, ranks: Ranks, progress: bool) -> dict[str, str]:
     failures = {}
     for task in tasks:
-        ranks.decided(partial(_begin, task, plan.combinations.get(task.combination)))  # type: ignore[arg-type]
+        ranks.decided(partial(_begin, task, plan))
         try:
             if not _train(task, ranks, progress):
                 break
@@ -202,7 +204,8 @@ def _in_processes(tasks: list[_Task], plan: Plan, cores: int, console: Console) 
         sent = {}
         for task in tasks:
             shared = replace(task, given=task.given | {"threads": cores // workers})
-            sent[pool.submit(_in_worker, shared, plan.combinations[task.combination], stop)] = task
+            own_plan = replace(plan, combinations={task.combination: plan.combinations[task.combination]})
+            sent[pool.submit(_in_worker, shared, own_plan, stop)] = task
         while sent:
             if console.stop_asked:
                 stop.touch()
@@ -221,10 +224,10 @@ def _in_processes(tasks: list[_Task], plan: Plan, cores: int, console: Console) 
     return failures
 
 
-def _in_worker(task: _Task, settings: Settings, stop: Path) -> bool:
+def _in_worker(task: _Task, plan: Plan, stop: Path) -> bool:
     if stop.exists():
         return False
-    _begin(task, settings)
+    _begin(task, plan)
     return _train(task, Ranks(), False, stop.exists)
 
 
