@@ -82,8 +82,6 @@ class Narrator:
         name = self.names[turn.seat]
         if turn.drew is False:
             yield f"{name} plays on with one card fewer, for good."
-        if new["played_size"] < old["played_size"] + len(entry.cards):
-            yield "The played cards are shuffled, and go back into the stock."
         if not self.rules.deals:
             mover = int(new["to_move"])
             if not new["undrawn"] and new["hand_sizes"][mover] == old["hand_sizes"][mover]:
@@ -97,6 +95,8 @@ class Narrator:
             if turn.kind == "fold":
                 yield f"{name} had no card to play, and sits out until the next deal."
             yield from self._skipped(turn.seat)
+        if new["played_size"] < old["played_size"] + len(entry.cards):
+            yield "The played cards have been shuffled back into the stock."
 
     def _deal(self) -> Iterator[str]:
         game = self._games.state[0]

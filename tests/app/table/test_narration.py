@@ -21,7 +21,7 @@ def notes_after(tmp_path, start, words, **how):
         (position("tock", [], ["5"]), "fold", "Red had no card to play, and sits out until the next deal."),
         (position("tock", [[1]], ["5"], [], ["2"]), "forward", "Blue has no cards left, and sits out"),
         (position("tock", [[1]], ["5"], [], [], []), "forward", "A new deal: "),
-        (position("tock", [[1]], ["5"], [], [], [], stock=[]), "forward", "are shuffled"),
+        (position("tock", [[1]], ["5"], [], [], [], stock=[]), "forward", "have been shuffled"),
         (position({"preset": "jokers", "forget_draw": 1}, [[1]], ["5"]), "forward", "Blue forgets to draw"),
         (position("tock", [[1], [15, 17, 19, 21], [], [50]], ["5"]), "to 6", "Blue may now move Green's marbles too."),
         (position("tock", [[1], ["home1", *ALL_HOME]], ["5"]), "to 6", "Blue has every marble home, and now moves"),

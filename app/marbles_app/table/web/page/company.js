@@ -51,7 +51,7 @@ export class Company {
     if (told === this.told) return;
     this.told = told;
     if (!entry) return fill(this.latest, html("span", {}, view.opening.join(" ")));
-    const words = html("span", {}, person(view, entry.seat), " ", entry.text, notes(entry.notes));
+    const words = html("span", {}, person(view, entry.seat), " ", entry.text, ".", notes(entry.notes));
     fill(this.latest, badge(this.plan.places[entry.seat].colour), smallCards(entry.cards), words);
   }
 

@@ -4,7 +4,7 @@ import { cardBacks } from "./company.js";
 import { button, capital, fill, html, percent } from "./dom.js";
 import { moveFocus } from "./keys.js";
 
-const MOST_NEWS = 3;
+const MOST_NEWS = 4;
 
 /** What has happened without a move since the mover's last turn or the deal, which may have gone by too fast to read. */
 function news(view) {
