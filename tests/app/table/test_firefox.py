@@ -8,7 +8,8 @@ marionette = pytest.importorskip("marionette_driver", reason="these tests need: 
 Keys = marionette.keys.Keys
 
 PAGE_ERRORS = """return Services.console.getMessageArray()
-    .filter(message => message.sourceName?.startsWith(arguments[0]) && !(message.flags & message.warningFlag))
+    .filter(message => message instanceof Ci.nsIScriptError && !(message.flags & Ci.nsIScriptError.warningFlag))
+    .filter(message => message.sourceName.startsWith(arguments[0]))
     .map(String)"""
 
 
