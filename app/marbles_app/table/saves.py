@@ -30,19 +30,20 @@ _NAME = re.compile(r"[\w-]{1,80}", re.ASCII)
 class Sitting:
     """`laid` is (turns finished, card). It lapses with that turn, so no change has to write both files at once.
 
-    `identities` has each seat's `bench.identity` as the game began, which holds in any working folder.
+    `identities` has the `bench.identity` of each agent's spelling as the game began, which holds in any working folder.
     `flags` is the `Wishes.digest` of the command under which the game was last played.
     """
 
     seats: list[Seat]
     strict: bool = False
     laid: tuple[int, str] | None = None
-    identities: list[str] = field(default_factory=list)
+    identities: dict[str, str] = field(default_factory=dict)
     flags: str | None = None
 
     def spellings(self, seat: int) -> list[str]:
         """The ways to know a seat's agent, the surest first."""
-        return [*self.identities[seat : seat + 1], self.seats[seat].player]
+        player = self.seats[seat].player
+        return [self.identities.get(player, player), player]
 
     @property
     def people(self) -> list[int]:
@@ -61,11 +62,13 @@ def read_sitting(path: Path, rules: Rules) -> Sitting:
         if isinstance(data, dict):
             typed.format_version(data.get("format_version", FORMAT_VERSION), FORMAT_VERSION)
         given = typed.keyed(data, "key", ("format_version", "seats", "strict", "laid", "identities", "flags"))
-        identities = typed.listed(given.get("identities") or [], "identities", rules.players)
+        identities = given.get("identities") or {}
+        if not isinstance(identities, dict):
+            raise InputError(f"identities must be an object, got {show(identities)}")
         sitting = Sitting(
             seats=read_seats(rules, given.get("seats")),
             strict=typed.flag(given.get("strict", False), "strict"),
-            identities=[_text(identity, "each of identities") for identity in identities],
+            identities={agent: _text(identity, "each of identities") for agent, identity in identities.items()},
             flags=_text(given.get("flags") or "", "flags") or None,
         )
         if given.get("laid") is None:

@@ -66,7 +66,7 @@ class Session:
         flags: str | None = None,
     ) -> "Session":
         bench.check(seats)
-        identities = [seat.player if seat.is_person else identity(seat.player) for seat in seats]
+        identities = {seat.player: identity(seat.player) for seat in seats if not seat.is_person}
         sitting = Sitting(list(seats), strict, identities=identities, flags=flags)
         by_hand = sitting.people if strict and not rules.deals else []
         record = Record(rules, typed.seed(seed), [seat.name for seat in seats], position, by_hand)
