@@ -97,7 +97,7 @@ def main() -> None:
     if given.search:
         measure_search(given.rules or ["tock"], given.search, given.games or 2000, given.seed)
     else:
-        measure_losses(given.rules or ["tock", "dog", "jokers"], given.players, given.games or 40, given.seed)
+        measure_losses(given.rules or ["tock", "dog", "jokers"], given.players, given.games or 30, given.seed)
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ from marbles_envs.rules.cards import RANKS
 
 from ..value.agent import Master
 
-# Chosen by log loss in games of masters and of experts, with scripts/reading.py.
+# Chosen by log loss in games of masters and of experts. A lower floor reads masters better, and others wrongly.
 DOUBT = 0.03  # the gap in log odds at which the better card is chosen e times as often as the worse
 FLOOR = 0.4  # the weight of a card that is far better, since not everybody plays as a master does
 _GROUPINGS = 2  # a card's worth depends on the rest of the hand, so it is tried in this many
