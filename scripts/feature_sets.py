@@ -20,7 +20,7 @@ def main() -> None:
     parser.add_argument("--rules", default="tock")
     parser.add_argument("--sets", nargs="+", choices=FEATURE_SETS, default=list(FEATURE_SETS))
     parser.add_argument("--cpu-seconds", type=float, default=90, help="for each run")
-    parser.add_argument("--games", type=int, default=2000, help="for each run, against expert")
+    parser.add_argument("--games", type=int, default=500, help="for each run, against expert")
     parser.add_argument("--seeds", type=int, default=1, help="how many")
     arguments = parser.parse_args()
     # Few and short ratings, so that nearly all the time goes into learning.
