@@ -49,7 +49,7 @@ class OwnFeatures(Describer):
         answer = part(observations.copy(), rules)
         if not (isinstance(answer, tuple | list) and len(answer) == len(Features._fields)):
             raise part.wrong(f"must return (positions, moves, owners, actions), got {show(answer)}")
-        count = np.count_nonzero(legal)
+        count = int(np.count_nonzero(legal))
         # Copies, since a rollout keeps them and the user's code may fill the same arrays again.
         positions = part.numbers(answer[0], "positions", (len(observations), position_size)).copy()
         moves = part.numbers(answer[1], "moves", (count, move_size)).copy()

@@ -92,5 +92,5 @@ def fit(network: nn.Module, examples: Examples, random: np.random.Generator, pro
             optimiser.step(list(gradients), rate)
             with torch.no_grad():
                 for parameter in optimiser.parameters:
-                    parameter *= 1 - rate * DECAY / max(count, 1000)
+                    parameter.mul_(1 - rate * DECAY / max(count, 1000))
             bar.update()

@@ -55,7 +55,7 @@ class PolicyLearner(Learner):
     def fit_first_layers(self, positions: Array, moves: Array) -> None:
         """On the CPU, since the fit takes float64, which some devices lack."""
         network: Any = self.network
-        if isinstance(network, tuple(NETWORKS.values())) and not self.recipe.start_from:
+        if isinstance(self.network, tuple(NETWORKS.values())) and not self.recipe.start_from:
             network.cpu().adapt(torch.from_numpy(positions), torch.from_numpy(moves))
             network.to(self.device)
 

@@ -154,9 +154,10 @@ class Shard(BatchEnv):
         for member, agent in others.past.items():
             if (theirs := past & (self.league.members == member)).any():
                 yield agent, theirs
-        for role, agent in (*others.scripted.items(), *self.guests.by_role.items()):
+        by_role: dict[int, Agent | Seated] = {**others.scripted, **self.guests.by_role}
+        for role, player in by_role.items():
             if (theirs := mover_roles == role).any():
-                yield agent, theirs
+                yield player, theirs
 
     def _actions_of(self, player: Agent | Seated, theirs: Array, step: Step, features: Features) -> Array:
         if isinstance(player, Seated) and player.has_state:

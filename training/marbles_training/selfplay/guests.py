@@ -33,7 +33,7 @@ class Guests:
 
     def remember(self, roles: Array) -> Array:
         """bool[games]: where an agent with a state sits, by int[games, seats] `roles`."""
-        return np.isin(roles, list(self._with_state)).any(axis=1)
+        return np.isin(roles, list(self._with_state)).sum(axis=1) > 0
 
     def begin(self, rows: Array, games: Games, roles: Array) -> None:
         """These of the games have just been dealt."""

@@ -78,7 +78,7 @@ def teamwork(
             rows.append(row | {f"twin_{key}": getattr(twins, key) for key in ("win_rate", "low", "high")})
             scores.append(deal_scores(beside))
             bar.update(games)
-    by_deal = np.mean(scores, axis=0)  # the deals are shared, so they and not the games are what is independent
+    by_deal: Array = np.mean(scores, axis=0)  # all partners share the deals, so only those are independent
     low, high = interval(by_deal)
     return TeamworkResult(
         agent=side.name,
