@@ -88,7 +88,7 @@ def teamwork(
         opponents=OPPONENTS,
         partners_version=strangers.VERSION,
         partners=rows,
-        score=float(by_deal.mean()),
+        score=float(np.mean([row["win_rate"] for row in rows])),
         low=low,
         high=high,
         twin_score=float(np.mean([row["twin_win_rate"] for row in rows])),
