@@ -73,7 +73,7 @@ def teamwork(
             team = [*side.members, *[f"{strangers.__name__}:{name}"] * (rules.team_size - 1)]
             beside = match(team, OPPONENTS, rules, games, seed, threads=threads, move_seconds=move_seconds)
             twins = match(strangers.Stranger(name, rules), OPPONENTS, rules, games, seed)
-            row = {"partner": name, "style": style.words}
+            row: dict[str, Any] = {"partner": name, "style": style.words}
             row |= {key: getattr(beside, key) for key in ("win_rate", "low", "high", "cut_off")}
             rows.append(row | {f"twin_{key}": getattr(twins, key) for key in ("win_rate", "low", "high")})
             scores.append(deal_scores(beside))
