@@ -55,8 +55,8 @@ def _meanings_in(numbering: Numbering, block: Block) -> list[Action]:
     if block.kind in (SWAP, LEAP):
         pairs = np.ndindex(numbering.slots, rules.players, rules.marbles)
         return [Action(kind, card, slot, target=(places, other)) for slot, places, other in pairs]
-    several = sum(use.count > 0 for use in numbering.uses(block.card)) > 1
-    move = Action(kind, card, steps=block.count if block.kind == PART else None, power=block.power if several else None)
+    several = sum(use.steps > 0 for use in numbering.uses(block.card)) > 1
+    move = Action(kind, card, steps=block.steps if block.kind == PART else None, power=block.power if several else None)
     by_route = {
         ALONG: move,
         PAST: replace(move, past=True) if numbering.exits else replace(move, aside=True),

@@ -44,7 +44,7 @@ class Block(NamedTuple):
 
     kind: int
     card: int
-    count: int = 0
+    steps: int = 0
     power: Power | None = None
 
 
@@ -92,11 +92,11 @@ class Numbering:
     def blocks(self) -> Iterator[tuple[Block, int]]:
         """In order, each with its size."""
         rules, cards = self.rules, range(RANKS)
-        counted = [[use for use in self.uses(card) if use.count] for card in cards]
+        counted = [[use for use in self.uses(card) if use.steps] for card in cards]
         own = [uses[0] if uses else Block(OUT, card) for card, uses in enumerate(counted)]
         sevens = [use for uses in counted for use in uses if use.kind == PART]
         sevens.sort(key=lambda use: use.card != self.seven_card)
-        parts = [use._replace(count=count) for use in sevens for count in range(1, 7)]
+        parts = [use._replace(steps=count) for use in sevens for count in range(1, 7)]
         further = [use for uses in counted for use in uses[1:]]
         for block in own + parts[:6] + further + parts[6:]:
             yield block, self.slots * len(self.routes) + self.exits * len(self.exit_routes)

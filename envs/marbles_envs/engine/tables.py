@@ -69,11 +69,11 @@ def _lay_out_cards(rules: Rules, table: Any) -> None:
     for card in range(RANKS):
         for use in numbering.uses(card):
             table["cards_with"][use.kind] |= 1 << card
-            table["counts"][use.kind, card] |= 1 << use.count
+            table["counts"][use.kind, card] |= 1 << use.steps
     table["plain_cards"] = np.bitwise_or.reduce(table["cards_with"][[OUT, FORWARD, BACKWARD, SWEEP]])
     table["seven_card"] = numbering.seven_card
     for index, (block, size) in enumerate(numbering.blocks()):
-        table["action_of"][block.kind, block.card, block.count] = table["actions"]
+        table["action_of"][block.kind, block.card, block.steps] = table["actions"]
         if index < RANKS:
             table["action_of"][OUT, block.card, 0] = table["actions"]
         table["actions"] += size

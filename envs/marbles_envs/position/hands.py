@@ -30,7 +30,7 @@ def place_cards(rules: Rules, game: Any, given: dict[str, Any], random: np.rando
     for giver in gifts_held(rules, game, given, picks, held, played):
         game["gift_held"][giver] = 1
         receiver, card = (giver + rules.teams) % rules.players, picks[giver]
-        if card != UNKNOWN and left[card] and held[receiver] and not hands[receiver]:
+        if card is not None and card != UNKNOWN and left[card] and held[receiver] and not hands[receiver]:
             left[card] -= 1
             hands[receiver].append(card)
 

@@ -229,7 +229,9 @@ def _from_mapping(given: Mapping[str, Any]) -> Rules:
         decks = _read_option("decks", options.pop("decks"))
         values |= {"copies": 4 * decks, "jokers": 2 * decks}
     cards = values["cards"] | read_cards(options.get("cards", {}))
-    return Rules(**values | options | {"cards": tuple(cards[name] for name in CARDS)})
+    values |= options
+    values["cards"] = tuple(cards[name] for name in CARDS)
+    return Rules(**values)
 
 
 def _laid_over(options: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
