@@ -1,5 +1,6 @@
 """The masters that ship: their files, their tables, and that they work wherever a champion does."""
 
+import hashlib
 import json
 import warnings
 from pathlib import Path
@@ -12,11 +13,18 @@ import marbles_agents
 from marbles_agents.shipped.masters import master_path
 from marbles_agents.value.files import read_master
 from marbles_app.cli import main
-from marbles_envs import InputError, load_rules
+from marbles_envs import BatchEnv, InputError, load_rules
 from marbles_envs.rules import GAMES
 from marbles_training import load_recipe, match
 
 KEEZEN_CARDS = load_rules("keezen").options()["cards"]
+MOVES_OF_MASTER_1 = {
+    "tock": "768857b5b1683bb7",
+    "jokers": "53fd0da365815487",
+    "keezen": "5062ee2a4e91f75d",
+    "dog": "0c33b187429cc635",
+    "french-tock": "1b555353f3bb6b3d",
+}
 ROOT = Path(__file__).parents[3]
 
 
@@ -27,6 +35,21 @@ def test_a_master_is_small_and_comes_from_its_recipe(game):
     assert load_recipe(read_master(path).about["recipe"], threads=None) == load_recipe(
         ROOT / "configs" / "masters" / f"{game}.toml"
     )
+
+
+def moves_of(game):
+    master, batch, digest = marbles_agents.load("master-1", game), BatchEnv(game, 16, seed=1), hashlib.sha256()
+    step = batch.reset()
+    for _ in range(300):
+        actions = master.act_batch(step.observation, step.action_mask)
+        digest.update(actions.astype("<i8").tobytes())
+        step = batch.step(actions)
+    return digest.hexdigest()[:16]
+
+
+@pytest.mark.parametrize("game", MOVES_OF_MASTER_1)
+def test_master_1_plays_the_same_moves_for_good(game):
+    assert moves_of(game) == MOVES_OF_MASTER_1[game]
 
 
 def test_all_shipped_weights_stay_under_20_mb():
