@@ -53,7 +53,7 @@ def play(rules: Rules, count: int, seed: int) -> tuple[int, int]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--games", type=int, default=100_000)
-    parser.add_argument("--each", type=int, default=250, help="games under each mixture")
+    parser.add_argument("--each", type=int, default=500, help="games under each mixture")
     parser.add_argument("--max-turns", type=int, default=1000, help="since random play under odd rules may never end")
     arguments = parser.parse_args()
     totals = np.zeros(2, int)
