@@ -38,14 +38,15 @@ def compile_baselines() -> None:
 def compile_master() -> None:
     master = marbles_agents.load("master")
     master.act_batch(NO_OBSERVATIONS, NO_MASKS)
+    marbles_agents.load("level:1").act_batch(NO_OBSERVATIONS, NO_MASKS)
     master.play_lines(np.zeros(0, GAME), np.zeros(0, np.int64), np.zeros((0, 1), np.int64), 1)
     move_features(NO_OBSERVATIONS, "tock", features="sparse")  # and with it the master's `move_inputs`
-    TDLearner(Job(load_recipe(algorithm="td"), Ranks(), []))
 
 
 def first_half() -> None:
     compile_engine()
-    move_features(NO_OBSERVATIONS, "tock", features="foresight")  # last: it needs a kernel of the other half
+    move_features(NO_OBSERVATIONS, "tock", features="foresight")  # late: it needs a kernel of the other half
+    TDLearner(Job(load_recipe(algorithm="td"), Ranks(), []))
 
 
 def second_half() -> None:

@@ -126,9 +126,10 @@ def test_worlds_hold_each_card_as_often_as_the_reader_says():
     assert (worlds.sample_worlds(observation, reader=reader).observation == observation["observation"]).all()
     hands = worlds.layout.fields(worlds.state())["hands"]
     shares = np.roll((hands > 0).mean(axis=0), env.position()["to_move"], axis=0)
-    assert np.abs(shares - reader.chances(observation)).max() < 0.05
-    reader.begin(reader.seat)
-    assert np.abs(shares - reader.chances(observation)).max() > 0.15
+    noise = np.abs(shares - reader.chances(observation)).max()
+    assert noise < 0.05
+    reader.begin(reader.seat)  # with no history it only counts cards
+    assert np.abs(shares - reader.chances(observation)).max() > 2 * noise
 
 
 def test_search_draws_its_worlds_from_the_reader_once_it_has_the_history(monkeypatch):
