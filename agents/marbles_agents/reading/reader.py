@@ -15,9 +15,8 @@ from marbles_envs.rules import RulesLike
 from marbles_envs.rules.cards import RANKS
 from marbles_envs.util import typed
 
-from ..shipped.masters import master_path
+from ..shipped.masters import master_path, shipped_file
 from ..value.agent import Master
-from ..value.files import read_master
 from .belief import Belief, holding_chances, redeal
 from .evidence import Choice, weigh
 from .past import choices_back
@@ -29,7 +28,7 @@ LAPS = 8  # that are read where there are no rounds. Few cards stay longer in a 
 def _shipped_master(rules: Rules) -> Master | None:
     """Without the warning about strange house rules, which would puzzle somebody who never named a master."""
     path = master_path(rules)
-    return None if path is None else Master("master", rules, read_master(path).weights)
+    return None if path is None else Master("master", rules, shipped_file(path).weights)
 
 
 class HandReader:

@@ -1,14 +1,14 @@
 """The masters that ship in the package: one for each game, whatever its table and house rules."""
 
+import copy
 import functools
 from pathlib import Path
 
 from marbles_envs import InputError, Rules
 from marbles_envs.rules import GAMES
 
-from ..value.agent import Master, load_master
-from ..value.files import read_master
-from ..value.mixture import Mixture
+from ..value.agent import Master
+from ..value.files import MasterFile, check_fit, read_master
 from ..weights import train_command
 
 NEWEST = "master-1"
@@ -21,18 +21,20 @@ def is_master_name(spelling: str) -> bool:
 
 
 @functools.cache
-def _mixture(path: Path) -> Mixture:
-    return read_master(path).mixture
+def shipped_file(path: Path) -> MasterFile:
+    """Read once, since a match loads its agents anew for each batch."""
+    return read_master(path)
 
 
 @functools.lru_cache(maxsize=256)
 def master_path(rules: Rules) -> Path | None:
     """The nearest that can play: the one to which the fewest options are strange, and of equals the game's own."""
-    paths = [path for path in dict.fromkeys([_PATHS[rules.game], *_PATHS.values()]) if path.is_file()]
-    if _mixture(paths[0]).fits(rules) and not _mixture(paths[0]).strange_options(rules):
-        return paths[0]  # without reading the others
-    fitting = [path for path in paths if _mixture(path).fits(rules)]
-    return min(fitting, key=lambda path: len(_mixture(path).strange_options(rules)), default=None)
+    own = shipped_file(_PATHS[rules.game]).mixture
+    if own.fits(rules) and not own.strange_options(rules):
+        return _PATHS[rules.game]  # without reading the others
+    mixtures = {path: shipped_file(path).mixture for path in [_PATHS[rules.game], *_PATHS.values()]}
+    fitting = [path for path, mixture in mixtures.items() if mixture.fits(rules)]
+    return min(fitting, key=lambda path: len(mixtures[path].strange_options(rules)), default=None)
 
 
 def needed_master_path(rules: Rules) -> Path:
@@ -43,4 +45,6 @@ def needed_master_path(rules: Rules) -> Path:
 
 
 def load_shipped_master(name: str, rules: Rules) -> Master:
-    return load_master(needed_master_path(rules), rules, name)
+    file = shipped_file(needed_master_path(rules))
+    check_fit(name, file.mixture, rules)
+    return Master(name, rules, copy.deepcopy(file.weights), file.mixture)

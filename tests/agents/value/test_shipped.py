@@ -89,3 +89,8 @@ def test_it_plays_in_gymnasium_judges_luck_searches_and_exports(tmp_path, capsys
     assert json.loads(capsys.readouterr().out)["games"] == 4
     assert match("master", "greedy", games=8, luck="master").baseline == "master"
     assert match("master", "greedy", games=2, luck=True).baseline == "champion"
+
+
+def test_changing_one_loaded_master_changes_no_other():
+    marbles_agents.load("master").weights.rows[:] = 0
+    assert marbles_agents.load("master").weights.rows.any()
