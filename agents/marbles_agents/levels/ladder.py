@@ -12,8 +12,8 @@ LEVEL_NAMES = ("Beginner", "Novice", "Casual", "Regular", "Skilled", "Strong", "
 LEVELS = tuple(f"level:{number}" for number in range(1, len(LEVEL_NAMES) + 1))
 MASTERS_LEVEL = 7
 # Of levels 1 to 6, from scripts/levels.py. A full hand gives more choices than a dwindling one, so errors cost more.
-SLOPPINESS_WITH_ROUNDS = (4.3, 2.9, 1.85, 1.05, 0.6, 0.25)
-SLOPPINESS_WITHOUT_ROUNDS = (2.4, 1.75, 1.1, 0.75, 0.5, 0.25)
+SLOPPINESS_WITH_ROUNDS = (4.8, 3.35, 2.2, 1.15, 0.65, 0.3)
+SLOPPINESS_WITHOUT_ROUNDS = (2.2, 1.45, 0.96, 0.68, 0.45, 0.21)
 
 
 def level_in(spelling: str) -> int | None:
