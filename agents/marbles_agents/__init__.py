@@ -1,4 +1,4 @@
-"""Players of tock and jokers. torch is imported only when a network is needed."""
+"""Players of tock, jokers and their family. torch is imported only when a network is needed."""
 
 from .agent import Agent
 from .loading import load

@@ -39,7 +39,7 @@ class _Version(argparse.Action):
 
 
 def _parser(chosen: str | None) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="marbles", description="Train, judge and play tock and jokers.")
+    parser = argparse.ArgumentParser(prog="marbles", description="Train, judge and play tock, jokers and their family.")
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():

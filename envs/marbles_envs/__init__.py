@@ -1,4 +1,4 @@
-"""Tock and jokers as PettingZoo, Gymnasium and batch environments. Imports without torch."""
+"""Tock, jokers and their family as PettingZoo, Gymnasium and batch environments. Imports without torch."""
 
 from .util.host import settings_kept as _settings_kept
 

@@ -1,4 +1,4 @@
-"""Tock and jokers as a PettingZoo AEC environment: a batch of one.
+"""A game as a PettingZoo AEC environment: a batch of one.
 
 | Agents       | `player_0`, `player_1`, ...                                                    |
 |--------------|--------------------------------------------------------------------------------|

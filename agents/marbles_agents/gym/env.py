@@ -1,4 +1,4 @@
-"""`Marbles-v0`: one seat of tock or jokers as a Gymnasium environment.
+"""`Marbles-v0`: one seat of a game as a Gymnasium environment.
 
 | Observation  | `{"observation": float32[n], "action_mask": int8[actions]}`, as in the AEC environment     |
 |--------------|--------------------------------------------------------------------------------------------|
