@@ -16,7 +16,7 @@ from .gifts import UNKNOWN, Picks, gifts_held, read_picks
 
 def place_cards(rules: Rules, game: Any, given: dict[str, Any], random: np.random.Generator) -> None:
     """Set the hands, stock, played pile, round and gifts of `game`, whose other fields are already set."""
-    left = np.array(rules.pack)
+    left = list(rules.pack)
     picks = read_picks(rules, game, given)
     aside = [bool(game["giving"]) and pick is not None for pick in picks]  # a picked card is in no hand
     with blame("hands"):
@@ -50,7 +50,7 @@ def place_cards(rules: Rules, game: Any, given: dict[str, Any], random: np.rando
     game["played_counts"] = np.bincount(played, minlength=RANKS)
 
 
-def _read_piles(rules: Rules, game: Any, given: dict[str, Any], left: Any) -> tuple[list[int] | None, list[int]]:
+def _read_piles(rules: Rules, game: Any, given: dict[str, Any], left: list[int]) -> tuple[list[int] | None, list[int]]:
     piles = {}
     for key in ("stock", "played"):
         if key in given:
@@ -107,7 +107,7 @@ def _name_gifts(rules: Rules, game: Any, picks: Picks, hands: list[list[int]], r
         game["gift_held"][giver] &= pick is not None
 
 
-def _read_cards(rules: Rules, names: object, most: int, left: Any) -> list[int]:
+def _read_cards(rules: Rules, names: object, most: int, left: list[int]) -> list[int]:
     names = typed.listed(names, "it", most)
     cards = [read_card(typed.plain(name) if isinstance(name, str) and not name.isascii() else name) for name in names]
     for card in cards:
@@ -124,7 +124,9 @@ def _largest_hands(rules: Rules, game: Any) -> list[int]:
     return [HAND + int(has_drawn and seat == game["to_move"]) for seat in range(rules.players)]
 
 
-def _read_hands(rules: Rules, value: object, largest: list[int], left: Any) -> tuple[list[list[int]], list[int | None]]:
+def _read_hands(
+    rules: Rules, value: object, largest: list[int], left: list[int]
+) -> tuple[list[list[int]], list[int | None]]:
     """Each seat's known cards, and how many it holds if that is known."""
     entries = typed.listed(value, "it", rules.players)
     if len(entries) != rules.players:

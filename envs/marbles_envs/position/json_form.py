@@ -113,23 +113,27 @@ def _place_marbles(rules: Rules, game: Any, marbles: object) -> None:
     colours = typed.listed(marbles, "it", rules.players)
     if len(colours) != rules.players:
         raise InputError(f"there must be a list for each of {rules.players} seats, and there are {len(colours)}")
+    colour_at: dict[int, int] = {}
+    spots, at_home = [], []
     for colour, names in enumerate(colours):
         with blame(f"seat {colour}"):
             holes = [read_hole(rules, colour, name) for name in typed.listed(names, "it", rules.marbles)]
             if len(holes) != rules.marbles:
                 raise InputError(f"there must be {rules.marbles} marbles, and there are {len(holes)}")
         for hole in holes:
-            if board["colour_at"][hole] != NONE:
+            if hole in colour_at:
                 raise InputError(f"two marbles are in hole {hole_name(rules, hole)}")
             if hole != BASE:
-                board["colour_at"][hole] = colour
-        board["spots"][colour, : rules.marbles] = sorted(spot_of[colour, holes].tolist(), reverse=True)
-        board["at_home"][colour] = sum(rules.track <= hole < CENTRE for hole in holes)
-    full = board["at_home"][: rules.players] == rules.marbles
-    winners = np.flatnonzero(full.reshape(-1, rules.teams).all(axis=0))
+                colour_at[hole] = colour
+        spots.append(sorted((spot_of.item(colour, hole) for hole in holes), reverse=True))
+        at_home.append(sum(rules.track <= hole < CENTRE for hole in holes))
+    board["colour_at"][list(colour_at)] = list(colour_at.values())
+    board["spots"][: rules.players, : rules.marbles] = spots
+    board["at_home"][: rules.players] = at_home
+    winners = [team for team in range(rules.teams) if min(at_home[team :: rules.teams]) == rules.marbles]
     if len(winners) > 1:
         raise InputError("two teams have all their marbles home, but a game ends when the first has")
-    game["winner"] = winners[0] if len(winners) else NONE
+    game["winner"] = winners[0] if winners else NONE
 
 
 def _mark_fresh(rules: Rules, board: Any, seats: object) -> None:
