@@ -19,6 +19,7 @@ from marbles_envs.util.files import write_atomically
 
 _IN_ORDER = (
     play.peers,
+    play.family,
     play.threads,
     play.expert,
     play.scaling,

@@ -29,9 +29,9 @@ def _at_all_stages(rules: str, sizes: Sizes) -> np.ndarray:
     return batch._games.state
 
 
-def steady_batch(rules: str, sizes: Sizes, times: int = 1, threads: int = 1) -> BatchEnv:
+def steady_batch(rules: str, sizes: Sizes, times: int = 1, threads: int = 1, history: int = 0) -> BatchEnv:
     """A batch in the steady state of random play. A larger one repeats the positions, each with luck of its own."""
-    batch = BatchEnv(rules, sizes.games * times, threads=threads)
+    batch = BatchEnv(rules, sizes.games * times, threads=threads, history=history)
     games = batch._games
     games.state[:] = take_structs(_at_all_stages(rules, sizes), games.everyone % sizes.games)
     kernels.seed_games(games.state, games.everyone, game_seeds(1, len(games)))
@@ -65,6 +65,14 @@ def peers(sizes: Sizes, found: Findings) -> None:
         *(("`BatchEnv`, tock", name) for name in others if name != MAEDN),
     ]
     found.ratios += [Ratio(ours, peer, DECISIONS, rate[ours], rate[peer]) for ours, peer in pairs]
+
+
+def family(sizes: Sizes, found: Findings) -> None:
+    """BatchEnv in the other games, and with a history."""
+    loops = {rules: _decisions(steady_batch(rules, sizes)) for rules in ("keezen", "dog", "french-tock")}
+    loops["tock with `history=16`"] = _decisions(steady_batch("tock", sizes, history=16))
+    rate = rates(loops | {"tock": _decisions(steady_batch("tock", sizes))}, sizes)
+    found.ratios += [Ratio(f"`BatchEnv`, {name}", "tock", DECISIONS, rate[name], rate["tock"]) for name in loops]
 
 
 def _check_identical(one: BatchEnv, two: BatchEnv, steps: int) -> None:
