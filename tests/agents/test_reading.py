@@ -116,7 +116,7 @@ def test_a_card_that_a_good_player_would_have_played_becomes_unlikely_whatever_i
 
 def test_worlds_hold_each_card_as_often_as_the_reader_says():
     env = marbles_envs.env("jokers")
-    env.reset(seed=3)
+    env.reset(seed=7)  # a deal whose play tells the reader much
     expert = load("expert", "jokers")
     while env.position()["turn"] < 12:
         env.step(expert.act(env.last()[0]))
@@ -126,10 +126,9 @@ def test_worlds_hold_each_card_as_often_as_the_reader_says():
     assert (worlds.sample_worlds(observation, reader=reader).observation == observation["observation"]).all()
     hands = worlds.layout.fields(worlds.state())["hands"]
     shares = np.roll((hands > 0).mean(axis=0), env.position()["to_move"], axis=0)
-    noise = np.abs(shares - reader.chances(observation)).max()
-    assert noise < 0.05
-    reader.begin(reader.seat)  # with no history it only counts cards
-    assert np.abs(shares - reader.chances(observation)).max() > 2 * noise
+    assert np.abs(shares - reader.chances(observation)).max() < 0.05
+    reader.begin(reader.seat)
+    assert np.abs(shares - reader.chances(observation)).max() > 0.15
 
 
 def test_search_draws_its_worlds_from_the_reader_once_it_has_the_history(monkeypatch):
