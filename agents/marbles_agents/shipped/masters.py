@@ -29,12 +29,12 @@ def shipped_file(path: Path) -> MasterFile:
 @functools.lru_cache(maxsize=256)
 def master_path(rules: Rules) -> Path | None:
     """The nearest that can play: the one to which the fewest options are strange, and of equals the game's own."""
-    own = shipped_file(_PATHS[rules.game]).mixture
-    if own.fits(rules) and not own.strange_options(rules):
-        return _PATHS[rules.game]  # without reading the others
-    mixtures = {path: shipped_file(path).mixture for path in [_PATHS[rules.game], *_PATHS.values()]}
-    fitting = [path for path, mixture in mixtures.items() if mixture.fits(rules)]
-    return min(fitting, key=lambda path: len(mixtures[path].strange_options(rules)), default=None)
+    paths = [path for path in dict.fromkeys([_PATHS[rules.game], *_PATHS.values()]) if path.is_file()]
+    first = shipped_file(paths[0]).mixture
+    if first.fits(rules) and not first.strange_options(rules):
+        return paths[0]  # without reading the others
+    fitting = [path for path in paths if shipped_file(path).mixture.fits(rules)]
+    return min(fitting, key=lambda path: len(shipped_file(path).mixture.strange_options(rules)), default=None)
 
 
 def needed_master_path(rules: Rules) -> Path:

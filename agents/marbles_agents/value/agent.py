@@ -134,11 +134,11 @@ class Master(ValuedAgent):
         return outcomes
 
 
-def load_master(path: str | os.PathLike[str], rules: RulesLike, name: str | None = None) -> Master:
+def load_master(path: str | os.PathLike[str], rules: RulesLike) -> Master:
     """The master in a file or a run's folder."""
     file = read_master(path)
     rules = load_rules(rules)
-    name = name or os.fspath(path)
+    name = os.fspath(path)
     with blame(path):
         check_fit(name, file.mixture, rules)
     return Master(name, rules, file.weights, file.mixture)
