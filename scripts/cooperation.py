@@ -11,7 +11,7 @@ import argparse
 import numpy as np
 
 from marbles_agents import load
-from marbles_agents.measures.race import turns_to_go
+from marbles_agents.scripted.race import turns_to_go
 from marbles_envs import Rules, load_rules
 from marbles_envs.engine.structs import DISCARD, FOLD, SWAP, Array
 from marbles_envs.games import Games

@@ -14,8 +14,8 @@ from marbles_agents import HandReader
 from marbles_agents.search.searcher import SearchAgent
 from marbles_envs import Rules, load_rules
 from marbles_envs.engine.structs import Array
+from marbles_envs.events import Chronicle
 from marbles_envs.games import Games, game_seeds
-from marbles_envs.position.events import Chronicle
 from marbles_training.arena import match
 
 ASKED_SHARE = 0.1  # of the turns. Those of one round say much the same

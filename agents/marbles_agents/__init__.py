@@ -2,6 +2,6 @@
 
 from .agent import Agent
 from .loading import load
-from .reading import HandReader
+from .search.reading import HandReader
 
 __all__ = ["Agent", "HandReader", "load"]

@@ -15,7 +15,7 @@ from marbles_envs.util import typed
 
 from .agent import Agent, ValuedAgent
 from .loading import load
-from .measures.race import counted_spots, race_chances
+from .scripted.race import counted_spots, race_chances
 from .search.lines import BATCH, LAPS, PLAYOUT_LAPS, open_lines, play_lines, play_on, seat_everywhere
 from .search.searcher import SearchAgent
 from .search.worlds import sample_worlds

@@ -4,15 +4,15 @@ import copy
 import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from marbles_envs import InputError, Rules
 from marbles_envs.engine.structs import NONE, Array
+from marbles_envs.events import Event
 from marbles_envs.games import checked_observations, game_seeds
 from marbles_envs.layout import layout_for
-from marbles_envs.position.events import Event
 
 
 class AgentError(InputError):
@@ -67,6 +67,42 @@ def _checked_masks(rules: Rules, masks: Any, rows: int) -> Array:
     return np.require(masks, np.int8, ("C", "A", "W"))
 
 
+class Player(Protocol):
+    """An agent in one seat of one game."""
+
+    def observe(self, event: Event) -> None:
+        """Take note of a turn, as this seat saw it."""
+
+    def act(self, observation: Mapping[str, Any]) -> int:
+        """Choose an action, given `{"observation": ..., "action_mask": ...}`."""
+
+    def end(self, won: bool) -> None:
+        """The game is over."""
+
+
+class Evaluator(ABC):
+    """What a network makes of positions and moves. Search, advice and the protocol know a network by this alone."""
+
+    rules: Rules
+
+    @abstractmethod
+    def win_chances(self, observations: Array) -> Array:
+        """float32[rows, teams], summing to 1: the observer's team first, then each team to its left."""
+
+    @abstractmethod
+    def action_values(self, observations: Array) -> Array:
+        """float32[rows, actions]: the chance that the mover's team wins after each action; NaN for an illegal one."""
+
+    @abstractmethod
+    def action_chances(self, observations: Array) -> Array:
+        """float32[rows, actions]: how likely each action is to be the best; 0 for an illegal one."""
+
+    @property
+    def compiled(self) -> tuple[Array, Array, Array, Array] | None:
+        """The tables, inputs, embedding and head that `value.evaluating` takes, if the network runs in kernels."""
+        return None
+
+
 class Agent(ABC):
     """A player for one set of rules. `name` is how it was spelled.
 
@@ -93,6 +129,18 @@ class Agent(ABC):
         if len(actions) and actions.min() < 0:
             raise InputError("the action mask is empty: this player is not to move")
         return actions
+
+    @property
+    def evaluator(self) -> Evaluator | None:
+        """The network that the agent plays by, if it has one. A wrapper passes on that of the agent inside."""
+        return None
+
+    def player(self, seat: int, seed: int) -> Player:
+        """A new object for one seat of one game."""
+        player: Any = self.spawn(seed)
+        if self.has_state:
+            player.begin(seat)
+        return player
 
     def reseed(self, seed: int) -> None:  # noqa: B027
         """Begin the agent's random stream anew, if it has one."""
@@ -139,16 +187,9 @@ class Agent(ABC):
         """`act_batch`, on arrays that have been checked. A row with no legal action gets -1."""
 
 
-class ValuedAgent(Agent):
-    """An agent that also judges positions and weighs its moves, as a trained policy does."""
+class ValuedAgent(Agent, Evaluator):
+    """An agent that is its own evaluator, as one that plays by a network is."""
 
-    @abstractmethod
-    def win_chances(self, observations: Array) -> Array:
-        """float32[rows, teams], summing to 1: the observer's team first, then each team to its left.
-
-        Trained on the views of players who are to move, so those are the ones to ask about.
-        """
-
-    @abstractmethod
-    def action_chances(self, observations: Array) -> Array:
-        """float32[rows, actions]: how likely the agent finds each action to be the best; 0 for an illegal one."""
+    @property
+    def evaluator(self) -> Evaluator:
+        return self

@@ -10,11 +10,11 @@ from marbles_envs.util import typed
 from marbles_envs.util.errors import blame, show
 
 from .agent import Agent
-from .baselines.scripted import SCRIPTED
 from .bots import Bot, command_in
+from .export.onnx_files import open_model
 from .levels import level_in, load_level
-from .onnx_files import open_model
 from .policy.onnx_agent import load_onnx_policy
+from .scripted.agents import SCRIPTED
 from .shipped.masters import NAMES, is_master_name, load_shipped_master
 from .value.agent import load_master
 from .value.files import KIND, check_fit

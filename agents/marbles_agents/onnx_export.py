@@ -14,9 +14,9 @@ from marbles_envs.util.errors import blame, show
 from marbles_envs.util.files import write_atomically
 
 from .agent import Agent
+from .export.onnx_files import OPSET, from_extra
 from .features import Features
 from .loading import load, names_a_master
-from .onnx_files import OPSET, from_extra
 from .policy.files import check_fit, read_policy, stamp
 from .policy.onnx_agent import INPUTS, OUTPUTS, OnnxAgent
 from .policy.scoring import ScoringAgent

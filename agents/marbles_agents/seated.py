@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from marbles_envs.engine.structs import NONE, Array
+from marbles_envs.events import Chronicle
 from marbles_envs.games import game_seeds
-from marbles_envs.position.events import Chronicle
 from marbles_envs.record import Record
 
 from .agent import Agent, AgentError, cause_of

@@ -8,9 +8,9 @@ import numpy as np
 
 from marbles_envs import InputError, load_rules
 from marbles_envs.engine.structs import Array
+from marbles_envs.events import read_history
 from marbles_envs.games import Games
 from marbles_envs.position import read_position
-from marbles_envs.position.events import read_history
 from marbles_envs.position.turns import whole_turns
 from marbles_envs.rules import PRESETS, RulesLike
 from marbles_envs.util import typed

@@ -16,7 +16,7 @@ from marbles_envs import CARDS, Rules
 from marbles_envs.engine.structs import Array
 from marbles_envs.layout import layout_for
 
-from .baselines.scripted import Expert
+from .scripted.agents import Expert
 
 VERSION = 1
 _LOTS = 1000

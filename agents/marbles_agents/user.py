@@ -11,7 +11,7 @@ import numpy as np
 
 from marbles_envs import InputError, Rules
 from marbles_envs.engine.structs import Array
-from marbles_envs.position.events import Event
+from marbles_envs.events import Event
 from marbles_envs.util.errors import show
 
 from .agent import Agent, AgentError, ValuedAgent, cause_of
@@ -150,6 +150,9 @@ class _ValuedUserAgent(UserAgent, ValuedAgent):
     def win_chances(self, observations: Array) -> Array:
         with importing_from(self._folder):
             return self.obj.win_chances(observations)
+
+    def action_values(self, observations: Array) -> Array:
+        raise NotImplementedError
 
     def action_chances(self, observations: Array) -> Array:
         with importing_from(self._folder):

@@ -13,7 +13,7 @@ from marbles_envs.position.holes import HoleName, fresh_seats, hole_name, marble
 from marbles_envs.position.turns import Part, Turn, legal_parts
 from marbles_envs.rules import RulesLike
 
-from .measures.race import counted_spots, turns_to_go
+from .scripted.race import counted_spots, turns_to_go
 
 
 class Move:

@@ -19,11 +19,11 @@ from pettingzoo import AECEnv
 
 from .engine import kernels
 from .engine.structs import NONE, Array
+from .events import Event, Log
 from .games import NO_GAMES, Games, next_seed
 from .history import history_length, history_space
 from .layout import ENCODING_VERSION, layout_for
 from .position import read_position, write_position
-from .position.events import Event, Log
 from .render.scene import Scene, scene_of
 from .render.text import ansi_picture
 from .render.window import Window, can_open_window

@@ -20,7 +20,7 @@ from gymnasium import spaces
 from .engine.notes import GAVE, NOTE, SINGLES
 from .engine.structs import MAX_HAND, Array
 from .engine.tables import tables_for
-from .position.events import EVENT_KINDS, Event
+from .events import EVENT_KINDS, Event
 from .position.holes import read_hole
 from .rules import Rules
 from .rules.cards import CARDS, RANKS

@@ -7,8 +7,8 @@ from tables import position
 
 import marbles_envs
 from marbles_agents import HandReader, load
-from marbles_agents.reading.belief import Belief, holding_chances
 from marbles_agents.search import searcher
+from marbles_agents.search.reading.belief import Belief, holding_chances
 from marbles_envs import CARDS, BatchEnv, InputError, load_rules
 from marbles_envs.rules import PRESETS
 

@@ -5,7 +5,7 @@ import pytest
 
 from marbles_agents import load
 from marbles_agents.agent import ValuedAgent
-from marbles_agents.measures.race import race_chances
+from marbles_agents.scripted.race import race_chances
 from marbles_agents.search.searcher import SearchAgent
 from marbles_agents.search.worlds import sample_worlds
 from marbles_agents.user import AgentError, UserAgent

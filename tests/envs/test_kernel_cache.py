@@ -12,20 +12,20 @@ import sys
 import platformdirs
 import pytest
 
-from marbles_envs.util.compiling import cache
-from marbles_envs.util.compiling.progress import PROGRESS
+from marbles_envs.compiler import cache
+from marbles_envs.compiler.progress import PROGRESS
 
 SOURCES = {
     "tiny_values.py": "FACTOR = 2\n",
     "tiny_helpers.py": """
 import tiny_values
-from marbles_envs.util.compiling import inner
+from marbles_envs.compiler import inner
 @inner
 def scale(x):
     return tiny_values.FACTOR * x
 """,
     "tiny.py": """
-from marbles_envs.util.compiling import kernel
+from marbles_envs.compiler import kernel
 from tiny_helpers import scale
 @kernel
 def double(x):
@@ -174,7 +174,7 @@ def test_with_numbas_compiler_switched_off_the_last_line_names_the_switch_until_
 @pytest.mark.usefixtures("start")
 def test_numbas_switch_checks_bounds_even_if_the_kernel_is_kept_and_a_negative_index_is_out_of_them(tmp_path):
     (tmp_path / "installed" / "tiny_helpers.py").write_text(
-        "from marbles_envs.util.compiling import inner\n@inner\ndef scale(x):\n    return x[x[0]]"
+        "from marbles_envs.compiler import inner\n@inner\ndef scale(x):\n    return x[x[0]]"
     )
     code = "import numpy, tiny; print(tiny.double(numpy.array([7, -1, 5])[1:]))"
     assert run(tmp_path, code).stdout == "7\n"

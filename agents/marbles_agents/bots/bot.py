@@ -14,9 +14,9 @@ import numpy as np
 
 from marbles_envs import InputError, Rules
 from marbles_envs.engine.structs import NONE, Array
+from marbles_envs.events import Event
 from marbles_envs.games import Games
 from marbles_envs.position import read_position
-from marbles_envs.position.events import Event
 from marbles_envs.position.turns import WholeTurns, whole_turns
 from marbles_envs.record.json_form import MOST_ACTIONS
 from marbles_envs.util import typed

@@ -5,9 +5,9 @@ from typing import Any
 
 from marbles_envs import Rules
 from marbles_envs.engine.structs import Array
+from marbles_envs.events import Event
 from marbles_envs.games import Games
 from marbles_envs.position import write_position
-from marbles_envs.position.events import Event
 from marbles_envs.position.holes import HoleName
 
 

@@ -5,9 +5,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from marbles_envs import Rules
+from marbles_envs.compiler import inline, inner
+from marbles_envs.compiler.intrinsics import copy, on_stack
 from marbles_envs.engine.board import counted_spot, is_home, marbles_to_go
 from marbles_envs.engine.dealing import all_unseen, unseen
-from marbles_envs.engine.intrinsics import copy, on_stack
 from marbles_envs.engine.moves.listing import list_plain_moves, move_marbles
 from marbles_envs.engine.rounds import card_got, receiver_of
 from marbles_envs.engine.structs import (
@@ -29,10 +30,9 @@ from marbles_envs.engine.structs import (
     struct,
 )
 from marbles_envs.rules.cards import RANKS
-from marbles_envs.util.compiling import inline, inner
 
-from ..measures.distance import PER_TURN, Distances, gap_ahead, quick_gain, rank_of, stake, target_spot
-from ..measures.threats import ODDS, Odds, count_odds, landing_chances
+from ..scripted.distance import PER_TURN, Distances, gap_ahead, quick_gain, rank_of, stake, target_spot
+from ..scripted.threats import ODDS, Odds, count_odds, landing_chances
 from .feature_set import FeatureSet, Sizes, describing
 
 # What is measured of each colour.

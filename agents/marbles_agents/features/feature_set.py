@@ -8,18 +8,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from marbles_envs import Rules
+from marbles_envs.compiler import kernel
+from marbles_envs.compiler.intrinsics import copy, on_stack
 from marbles_envs.engine.course import list_legal
 from marbles_envs.engine.encoding import decode
-from marbles_envs.engine.intrinsics import copy, on_stack
 from marbles_envs.engine.moves.listing import move_marbles
 from marbles_envs.engine.structs import Array, new_board, new_game, new_moves
 from marbles_envs.engine.tables import tables_for
 from marbles_envs.games import Games, checked_observations, refuse_row
 from marbles_envs.layout import layout_for
 from marbles_envs.rules.cards import RANKS
-from marbles_envs.util.compiling import kernel
 
-from ..measures.distance import distances_for
+from ..scripted.distance import distances_for
 from .history import describe_history, history_names, turn_size
 
 _USUAL_MOVES = 16

@@ -3,6 +3,7 @@
 from typing import Any, TypeAlias
 
 from marbles_envs import InputError, Rules
+from marbles_envs.compiler import inline, inner
 from marbles_envs.engine.moves.listing import list_moves, move_marbles
 from marbles_envs.engine.structs import (
     NONE,
@@ -15,9 +16,8 @@ from marbles_envs.engine.structs import (
     new_moves,
     struct,
 )
-from marbles_envs.util.compiling import inline, inner
 
-from ..measures.distance import PER_TURN, Distances, rank_on, side_gain
+from ..scripted.distance import PER_TURN, Distances, rank_on, side_gain
 from . import basic
 from .feature_set import FeatureSet, Sizes, describing
 from .replies import (

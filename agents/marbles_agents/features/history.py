@@ -4,8 +4,8 @@ import numpy as np
 
 from marbles_envs import CARDS, InputError, Rules, history_fields
 from marbles_envs.engine.structs import Array
+from marbles_envs.events import EVENT_KINDS
 from marbles_envs.history import FIELDS, highest
-from marbles_envs.position.events import EVENT_KINDS
 
 MAX_TURNS = 64  # the first layers are whitened, which takes the square of their inputs
 

@@ -2,9 +2,10 @@
 
 from typing import Any, TypeAlias
 
+from marbles_envs.compiler import inline, inner
+from marbles_envs.compiler.intrinsics import copy, on_stack
 from marbles_envs.engine.board import is_home, members_moved, seat_after
 from marbles_envs.engine.dealing import unseen
-from marbles_envs.engine.intrinsics import copy, on_stack
 from marbles_envs.engine.moves.listing import offer_counts
 from marbles_envs.engine.moves.steps import offer_runs
 from marbles_envs.engine.structs import (
@@ -22,9 +23,8 @@ from marbles_envs.engine.structs import (
 )
 from marbles_envs.engine.ways import COUNTING, STEPPING, add_way, add_ways_of, new_ways
 from marbles_envs.rules.cards import JACK, RANKS
-from marbles_envs.util.compiling import inline, inner
 
-from ..measures.distance import PER_TURN, Distances, rank_on, side_gain
+from ..scripted.distance import PER_TURN, Distances, rank_on, side_gain
 from .sight import SEATS, sight_of, slot_on
 
 # Of each seat: what its best card gains, and how much of that is done to other marbles; the chances that it folds, and

@@ -3,11 +3,11 @@
 A set of holes is the bits of one integer. Holes may share a bit, which only costs some work done twice.
 """
 
+from marbles_envs.compiler import inline, inner
 from marbles_envs.engine.board import is_home
 from marbles_envs.engine.structs import BASE, CENTRE, NONE, Board, Tables
-from marbles_envs.util.compiling import inline, inner
 
-from ..measures.distance import gap_ahead
+from ..scripted.distance import gap_ahead
 
 SEATS, _BACK = 4, 4  # tock's seats, and its backward count
 EVERYWHERE = -1  # as a marble's sight or as a move's changes: nothing can be used again

@@ -9,8 +9,8 @@ import math
 import numpy as np
 
 from marbles_envs import Rules
+from marbles_envs.compiler import inline, kernel
 from marbles_envs.engine.structs import NONE, Array
-from marbles_envs.util.compiling import inline, kernel
 
 from ..value.inputs import GROUPS
 from ..value.move_inputs import move_inputs

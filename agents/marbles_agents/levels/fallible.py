@@ -2,21 +2,21 @@
 
 import numpy as np
 
+from marbles_envs.compiler import inline, kernel
+from marbles_envs.compiler.intrinsics import copy
 from marbles_envs.engine.board import marbles_to_go
 from marbles_envs.engine.course import list_legal
 from marbles_envs.engine.dealing import GOLDEN, mix
 from marbles_envs.engine.encoding import decode, offers_only
-from marbles_envs.engine.intrinsics import copy
 from marbles_envs.engine.moves.listing import move_marbles
 from marbles_envs.engine.structs import NONE, Array, Board, Tables, new_board, new_game, new_moves
 from marbles_envs.engine.tables import tables_for
 from marbles_envs.games import Games
 from marbles_envs.position.turns import whole_turns
 from marbles_envs.util import typed
-from marbles_envs.util.compiling import inline, kernel
 
 from ..agent import Agent, mismatch, observation_keys
-from ..measures.distance import Distances, distances_for, turns_to_go
+from ..scripted.distance import Distances, distances_for, turns_to_go
 from ..value.agent import Master
 
 _NOISE = 0.05  # in log odds, for each unit of sloppiness

@@ -7,8 +7,8 @@ import numpy as np
 from marbles_envs import InputError, Rules
 from marbles_envs.engine.structs import Array
 
+from ..export.onnx_files import WAY_OUT, open_model
 from ..features import Features, FeatureSet
-from ..onnx_files import WAY_OUT, open_model
 from .files import check_fit, read_stamp
 from .scoring import ScoringAgent
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from marbles_envs import InputError, Rules
 from marbles_envs.engine.structs import NONE, Array
+from marbles_envs.events import Event
 from marbles_envs.games import checked_observations
 from marbles_envs.history import history_of
 from marbles_envs.layout import layout_for
-from marbles_envs.position.events import Event
 
 from ..agent import ValuedAgent, best_moves, mismatch, softmax
 from ..features import Features, FeatureSet
@@ -120,6 +120,9 @@ class ScoringAgent(ValuedAgent):
         for rows, _, _, logits in self._chunks(observations, with_moves=False):
             chances[rows] = softmax(logits)
         return chances
+
+    def action_values(self, observations: Array) -> Array:
+        raise NotImplementedError
 
     def action_chances(self, observations: Array) -> Array:
         chances = np.zeros((len(observations), layout_for(self.rules).actions), np.float32)

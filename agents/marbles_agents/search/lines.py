@@ -9,7 +9,7 @@ from marbles_envs.engine.structs import NONE, Array
 from marbles_envs.games import Games, take_structs
 
 from ..agent import Agent, ValuedAgent
-from ..measures.race import counted_spots, race_chances
+from ..scripted.race import counted_spots, race_chances
 from ..seated import Seated
 from ..value.agent import Master
 

@@ -10,17 +10,17 @@ import numpy as np
 
 from marbles_envs import InputError
 from marbles_envs.engine.structs import NONE, Array
+from marbles_envs.events import Event
 from marbles_envs.games import Games, game_seeds, take_structs
-from marbles_envs.position.events import Event
 from marbles_envs.util import typed
 
 from ..agent import Agent, AgentError, ValuedAgent, observation_keys
-from ..baselines.scripted import refuse_mismatch
-from ..measures.race import counted_spots, race_chances
-from ..reading.belief import Belief, redeal
-from ..reading.reader import HandReader, beliefs_of
+from ..scripted.agents import refuse_mismatch
+from ..scripted.race import counted_spots, race_chances
 from ..value.agent import Master
 from .lines import BATCH, LAPS, open_lines, play_lines
+from .reading.belief import Belief, redeal
+from .reading.reader import HandReader, beliefs_of
 from .worlds import sample_worlds
 
 BUDGET, MAX_BUDGET = 32, 16_384  # the most worlds for one decision

@@ -5,6 +5,7 @@ import os
 import numpy as np
 
 from marbles_envs import InputError, Rules, load_rules
+from marbles_envs.compiler import kernel
 from marbles_envs.engine.course import list_legal
 from marbles_envs.engine.encoding import decode, offers_only
 from marbles_envs.engine.structs import NONE, Array, new_game, new_moves
@@ -12,17 +13,15 @@ from marbles_envs.engine.tables import tables_for
 from marbles_envs.games import checked_observations
 from marbles_envs.layout import layout_for
 from marbles_envs.rules import RulesLike
-from marbles_envs.util.compiling import kernel
 from marbles_envs.util.errors import blame
 
 from ..agent import ValuedAgent, mismatch
+from .evaluating import evaluate_moves, evaluate_standing, new_values
 from .files import check_fit, read_master
 from .inputs import inputs_for
-from .judging import judge_moves, judge_standing, new_verdict
-from .lines import play_lines
 from .mixture import Mixture
 from .network import softmax
-from .sight import new_list
+from .rollouts import play_lines
 from .weights import Weights
 
 # About how far its log odds for two moves must differ before the better is right e times as often as the other.
@@ -48,7 +47,7 @@ def _judge_observations(
     Returns the first row that is no observation or whose mask offers an illegal action, or NONE.
     """
     tables, inputs, head = table_array[0], input_array[0], head_array[0]
-    game, moves, verdict, on = new_game(), new_moves(), new_verdict(), new_list().rows
+    game, moves, values = new_game(), new_moves(), new_values()
     for row in range(len(observations)):
         if not decode(tables, observations[row], game):
             return row
@@ -58,22 +57,22 @@ def _judge_observations(
         if len(masks) and not offers_only(moves, masks[row]):
             return row
         if moves.count > 1 or (moves.count and len(chances) + len(scores)):
-            judge_moves(tables, inputs, rows, head, game, moves, verdict, on)
+            evaluate_moves(tables, inputs, rows, head, game, moves, values)
         elif len(chances):
-            judge_standing(tables, inputs, rows, head, game, verdict, on)
+            evaluate_standing(tables, inputs, rows, head, game, values)
         else:
-            verdict.scores[0] = 0
+            values.log_odds[0] = 0
         best = NONE
         for index in range(moves.count):
             action = moves.items[index].action
             if len(scores):
-                scores[row, action] = verdict.scores[index]
+                scores[row, action] = values.log_odds[index]
             if len(masks) == 0 or masks[row, action]:
-                if best == NONE or verdict.scores[index] > verdict.scores[best]:
+                if best == NONE or values.log_odds[index] > values.log_odds[best]:
                     best = index
         actions[row] = NONE if best == NONE else moves.items[best].action
         if len(chances):
-            softmax(verdict.logits, tables.teams, chances[row])
+            softmax(values.logits, tables.teams, chances[row])
     return NONE
 
 
@@ -92,13 +91,14 @@ class Master(ValuedAgent):
         self.mixture = mixture or Mixture(rules)  # what it was trained under
         self.weights = weights
 
-    def _arrays(self) -> tuple[Array, Array, Array, Array]:
+    @property
+    def compiled(self) -> tuple[Array, Array, Array, Array]:
         weights = self.weights
         return tables_for(self.rules), inputs_for(self.rules, weights.groups), weights.rows, weights.head
 
     def _judge(self, observations: Array, masks: Array, chances: Array, scores: Array) -> Array:
         actions = np.empty(len(observations), np.int64)
-        row = _judge_observations(*self._arrays(), observations, masks, actions, chances, scores)
+        row = _judge_observations(*self.compiled, observations, masks, actions, chances, scores)
         if row != NONE:
             raise mismatch(self.rules, row)
         return actions
@@ -120,6 +120,10 @@ class Master(ValuedAgent):
         self._judge(observations, _NO_MASKS, _NO_SCORES, scores)
         return scores
 
+    def action_values(self, observations: Array) -> Array:
+        log_odds = self.log_odds(observations)
+        return np.where(np.isfinite(log_odds), (1 + np.tanh(log_odds / 2)) / 2, np.nan).astype(np.float32)
+
     def action_chances(self, observations: Array) -> Array:
         return chances_of_being_best(self.log_odds(observations))
 
@@ -128,7 +132,7 @@ class Master(ValuedAgent):
         world_of = np.array(world_of, np.int64)
         actions = np.array(actions, np.int64, order="C")
         outcomes = np.empty(len(actions))
-        line = play_lines(*self._arrays(), worlds, world_of, actions, laps, outcomes)
+        line = play_lines(*self.compiled, worlds, world_of, actions, laps, outcomes)
         if line != NONE:
             raise InputError(f"the actions {actions[line].tolist()} are illegal in their world")
         return outcomes

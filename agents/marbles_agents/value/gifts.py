@@ -1,11 +1,11 @@
 """Inputs about the exchange of cards. A seat knows the card that it gave, and after the last pick the one it got."""
 
+from marbles_envs.compiler import inner
 from marbles_envs.engine.board import lowest_bit
 from marbles_envs.engine.moves.listing import list_plain_moves
 from marbles_envs.engine.rounds import card_got, receiver_of
 from marbles_envs.engine.structs import NONE, Array, Game, Tables, new_moves
 from marbles_envs.rules.cards import RANKS
-from marbles_envs.util.compiling import inner
 
 from .inputs import FIRST_ROWS, STAGES, TARGETS, Inputs
 from .sight import Sight, put, put_if

@@ -6,9 +6,11 @@ only those are worked out. The *hand* changes almost wholly, so it is listed afr
 
 from typing import Any
 
+from marbles_envs.compiler import inline, inner
+from marbles_envs.compiler.intrinsics import on_stack
+from marbles_envs.compiler.vectors import add, backwards, differing, loading, positive, store
 from marbles_envs.engine.board import counted_spot, lowest_bit, seat_after
 from marbles_envs.engine.dealing import unseen
-from marbles_envs.engine.intrinsics import on_stack
 from marbles_envs.engine.moves.listing import list_plain_moves
 from marbles_envs.engine.structs import (
     BASE,
@@ -26,7 +28,6 @@ from marbles_envs.engine.structs import (
     struct,
 )
 from marbles_envs.rules.cards import RANKS
-from marbles_envs.util.compiling import inline, inner
 
 from .gifts import list_gifts
 from .inputs import (
@@ -46,7 +47,6 @@ from .inputs import (
 )
 from .planning import add_card, list_aims, list_plans, list_sweeps
 from .sight import Sight, load_window, put, put_if
-from .vectors import add, backwards, differing, loading, positive, store
 
 _SEAT, _ROUND, _UNSEEN, _OPEN = (FIRST_ROWS[name] for name in ("seat", "round", "unseen", "open"))
 _WAY, _TALLY, _LAP = (FIRST_ROWS[name] for name in ("way", "tally", "lap"))

@@ -6,17 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from marbles_envs import load_rules
+from marbles_envs.compiler import kernel
+from marbles_envs.compiler.intrinsics import copy
 from marbles_envs.engine.board import marbles_to_go
 from marbles_envs.engine.course import list_legal
 from marbles_envs.engine.encoding import decode
-from marbles_envs.engine.intrinsics import copy
 from marbles_envs.engine.moves.listing import move_marbles
 from marbles_envs.engine.structs import NONE, Array, new_board, new_game, new_moves
 from marbles_envs.engine.tables import tables_for
 from marbles_envs.games import checked_observations, refuse_row
 from marbles_envs.rules import RulesLike
 from marbles_envs.util import typed
-from marbles_envs.util.compiling import kernel
 
 from .inputs import GROUPS, inputs_for
 from .listing import list_board, list_hand, list_setting, show_board, spent_by

@@ -8,11 +8,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from numba import types
 
-from marbles_envs.engine.intrinsics import on_stack
-from marbles_envs.engine.structs import MAX_PLAYERS, Array, struct
-from marbles_envs.util.compiling import inline, inner
-
-from .vectors import (
+from marbles_envs.compiler import inline, inner
+from marbles_envs.compiler.intrinsics import on_stack
+from marbles_envs.compiler.vectors import (
     add,
     filling,
     larger,
@@ -24,6 +22,7 @@ from .vectors import (
     to_floats,
     total,
 )
+from marbles_envs.engine.structs import MAX_PLAYERS, Array, struct
 
 BLOCK = 64  # units that are summed together in registers. A network's width is a multiple of this
 MAX_WIDTH, HEAD = 512, 32

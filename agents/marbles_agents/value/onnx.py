@@ -9,12 +9,12 @@ from marbles_envs.engine.structs import MAX_PLAYERS, NONE, Array
 from marbles_envs.layout import layout_for
 
 from ..agent import ValuedAgent, best_moves, softmax
-from ..baselines.scripted import refuse_mismatch
-from ..onnx_files import OPSET, WAY_OUT, from_extra, open_model
+from ..export.onnx_files import OPSET, WAY_OUT, from_extra, open_model
+from ..scripted.agents import refuse_mismatch
 from ..weights import metadata_of, with_checksum
 from .agent import chances_of_being_best
+from .evaluating import WON
 from .files import read_stamp, stamp
-from .judging import WON
 from .mixture import Mixture
 from .move_inputs import MoveInputs, move_inputs
 from .network import SCALE
@@ -98,6 +98,10 @@ class OnnxMaster(ValuedAgent):
     def win_chances(self, observations: Array) -> Array:
         moves, logits = self._judge(observations)
         return softmax(logits[best_moves(_log_odds(logits), moves.owners)])
+
+    def action_values(self, observations: Array) -> Array:
+        log_odds = self.log_odds(observations)
+        return np.where(np.isfinite(log_odds), (1 + np.tanh(log_odds / 2)) / 2, np.nan).astype(np.float32)
 
     def action_chances(self, observations: Array) -> Array:
         return chances_of_being_best(self.log_odds(observations))

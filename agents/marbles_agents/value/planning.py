@@ -1,12 +1,12 @@
 """Inputs about what the cards kept could do over the next turns. They are rough, and see nothing in the way."""
 
+from marbles_envs.compiler import inline
+from marbles_envs.compiler.vectors import positive
 from marbles_envs.engine.board import counted_spot, lowest_bit
 from marbles_envs.engine.structs import BASE, Array, Board, Tables
-from marbles_envs.util.compiling import inline
 
 from .inputs import AIMS, FIRST_ROWS, GAPS, KINS, PLAN_CARDS, PLAN_WAYS, STAGES, Inputs
 from .sight import Sight, load_window, put, put_if
-from .vectors import positive
 
 _PLAN, _AIM, _SWEEP = (FIRST_ROWS[name] for name in ("plan", "aim", "sweep"))
 _AHEAD, _BY_BACKING, _FROM_BASE = range(3)

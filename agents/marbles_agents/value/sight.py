@@ -2,12 +2,12 @@
 
 from typing import Any, TypeAlias
 
-from marbles_envs.engine.intrinsics import on_stack
+from marbles_envs.compiler import inline
+from marbles_envs.compiler.intrinsics import on_stack
+from marbles_envs.compiler.vectors import loading
 from marbles_envs.engine.structs import HOLES, MAX_MARBLES, MAX_PLAYERS, Array, struct
-from marbles_envs.util.compiling import inline
 
 from .inputs import GAPS
-from .vectors import loading
 
 # Each of 40 marbles has at most 15 neighbours ahead, and a pair 4 inputs. A move can touch a pair as each of its two
 # holes is emptied and filled. All other groups together stay under 8,000, most of them for the moves of a full hand.

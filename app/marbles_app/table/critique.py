@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from marbles_agents.measures.race import counted_spots, turns_to_go
+from marbles_agents.scripted.race import counted_spots, turns_to_go
 from marbles_envs import CARDS
 from marbles_envs.engine.structs import BASE, LEAP, SWAP
 from marbles_envs.games import Games

@@ -2,7 +2,7 @@
 
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from ..util.compiling import inline, inner
+from ..compiler import inline, inner
 from .structs import (
     BASE,
     CENTRE,

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..util.compiling import inline, inner
+from ..compiler import inline, inner
 from .board import clear, lowest_bit, marbles_to_go, seat_after
 from .dealing import cards_held, deal, lay_card, random_card_index, seed_streams, shuffle_all
 from .drawing import begin_turn

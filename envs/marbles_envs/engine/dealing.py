@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from ..compiler import inline, inner
 from ..rules.cards import RANKS
-from ..util.compiling import inline, inner
 from .structs import Game, Tables
 
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)

@@ -1,6 +1,6 @@
 """Dealing without rounds (F12): five cards each, and a draw before each turn."""
 
-from ..util.compiling import inner
+from ..compiler import inner
 from .dealing import chance, shuffle_played_under_stock, take_card
 from .structs import Game, Tables
 

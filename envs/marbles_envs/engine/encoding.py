@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from ..compiler import inline, inner
+from ..compiler.intrinsics import on_stack
 from ..rules.cards import RANKS
-from ..util.compiling import inline, inner
 from .board import clear, is_home, seat_after
 from .dealing import unseen
-from .intrinsics import on_stack
 from .rounds import card_got, giver_to, has_picked
 from .structs import BASE, CENTRE, MAX_HAND, MAX_MARBLES, NONE, Array, Game, Moves, Tables, struct
 

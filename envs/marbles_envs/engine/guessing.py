@@ -1,7 +1,7 @@
 """Completing a decoded game: the cards that the observer cannot see are dealt by the game's card stream."""
 
+from ..compiler import inline, inner
 from ..rules.cards import RANKS
-from ..util.compiling import inline, inner
 from .dealing import random_card_index, shuffle_played_under_stock, take_card, unseen
 from .encoding import shows_hand
 from .rounds import has_picked, receiver_of

@@ -5,13 +5,13 @@
 
 import numpy as np
 
-from ..util.compiling import inline, kernel
+from ..compiler import inline, kernel
+from ..compiler.intrinsics import copy, prefetch
 from .course import find_move, list_legal, make_move, reward, start
 from .dealing import GOLDEN, below, mix, seed_streams
 from .drawing import draw
 from .encoding import decode, encode, encode_all_hands, encode_mask
 from .guessing import guess_unseen
-from .intrinsics import copy, prefetch
 from .notes import erase, note_after, note_before
 from .structs import GAME, NONE, Array, moves_in
 

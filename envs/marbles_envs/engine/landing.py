@@ -1,8 +1,8 @@
 """Marbles meeting: what may be passed (F1), what is guarded (F2), and what a landing does (F5)."""
 
-from ..util.compiling import inline, inner
+from ..compiler import inline, inner
+from ..compiler.intrinsics import copy
 from .board import knock, shift
-from .intrinsics import copy
 from .structs import BASE, GUARD_FRESH, GUARD_NONE, NONE, PASS_NONE, PASS_OTHERS, Board, Tables, new_board
 
 

@@ -2,10 +2,10 @@
 
 from typing import Any, TypeAlias
 
+from ..compiler import inline, inner, kernel
+from ..compiler.intrinsics import copy
 from ..rules.cards import RANKS
-from ..util.compiling import inline, inner, kernel
 from .board import seat_after
-from .intrinsics import copy
 from .rounds import giver_to
 from .structs import BASE, DISCARD, FOLD, GIVE, NONE, Array, Game, Move, Tables, struct
 

@@ -1,6 +1,6 @@
 """Dealing in rounds (F12, F13), and the exchange of cards that may follow each deal (F15)."""
 
-from ..util.compiling import inline, inner
+from ..compiler import inline, inner
 from .board import seat_after
 from .dealing import deal, shuffle_played_under_stock
 from .structs import Game, Tables

@@ -13,11 +13,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from ..compiler.intrinsics import in_rows, on_stack
 from ..rules.cards import RANKS
 from ..rules.options import MAX_HAND as MAX_HAND
 from ..rules.powers import LONGEST_COUNT
 from ..rules.refusals import MAX_CARDS as MAX_CARDS
-from .intrinsics import in_rows, on_stack
 
 MAX_PLAYERS, MAX_MARBLES = 8, 5
 MAX_TEAM = MAX_PLAYERS // 2

@@ -5,10 +5,10 @@ A set of counts is the bits of an integer. So a marble's way is worked out once,
 
 from typing import Any, TypeAlias
 
+from ..compiler import inline, inner
+from ..compiler.intrinsics import matching, on_stack
 from ..rules.powers import LONGEST_COUNT
-from ..util.compiling import inline, inner
 from .board import any_in_base, colour_of, is_home, lowest_bit, seat_after
-from .intrinsics import matching, on_stack
 from .landing import is_guarded, may_land
 from .structs import (
     BASE,

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..compiler import inline, kernel
 from ..engine.structs import (
     BACKWARD,
     BASE,
@@ -30,7 +31,6 @@ from ..engine.structs import (
 from ..rules import Rules
 from ..rules.cards import CARDS
 from ..rules.powers import LONGEST_COUNT
-from ..util.compiling import inline, kernel
 from .holes import hole_name
 
 _MOST_DISPLACED = LONGEST_COUNT  # by a sweep. A chain of bumps ends within a team of 4

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from ..compiler import inline, kernel
+from ..compiler.intrinsics import copy
 from ..engine.course import list_legal
-from ..engine.intrinsics import copy
 from ..engine.moves.listing import list_moves, move_marbles
 from ..engine.structs import BOARD, DISCARD, MOVE, NONE, Array, Board, Tables, new_moves, struct
 from ..games import Games, take_structs
-from ..util.compiling import inline, kernel
 from ..util.errors import InputError
 
 NODE = struct(parent="i4", move=MOVE, board=BOARD)  # `board` is the one after `move`

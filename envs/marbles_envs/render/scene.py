@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..compiler import kernel
 from ..engine.landing import is_guarded
 from ..engine.structs import BOARD, NONE, Array
 from ..engine.tables import tables_for
 from ..games import Games
 from ..rules import Rules
 from ..rules.cards import CARDS
-from ..util.compiling import kernel
 
 
 @dataclass(frozen=True)

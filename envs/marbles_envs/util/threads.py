@@ -7,9 +7,22 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
+import numpy as np
+
 MAX_THREADS = 256
 _FEWEST_ROWS = 128  # below this, waking a thread costs more than it saves
 T = TypeVar("T")
+
+
+_scratch = threading.local()
+
+
+def scratch(struct: np.dtype[Any]) -> np.ndarray[Any, Any]:
+    """One struct in an array, which is this thread's own: room for a kernel's work that is too large for the stack."""
+    arrays = vars(_scratch)
+    if id(struct) not in arrays:
+        arrays[id(struct)] = np.zeros(1, struct)  # which keeps the type alive, and so its id
+    return arrays[id(struct)]
 
 
 @functools.cache

@@ -8,12 +8,12 @@ import sys
 import pytest
 
 from marbles_envs import BatchEnv, load_rules
-from marbles_envs.util.compiling.query import needs_compiling
+from marbles_envs.compiler.query import needs_compiling
 from marbles_training.job import second_core
 
 RULES = load_rules("tock")
 MODULE = """
-from marbles_envs.util.compiling import kernel
+from marbles_envs.compiler import kernel
 
 @kernel
 def doubled(number):

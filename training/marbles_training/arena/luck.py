@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from marbles_agents.agent import Agent, ValuedAgent
-from marbles_agents.measures.race import counted_spots, race_chances
+from marbles_agents.scripted.race import counted_spots, race_chances
 from marbles_envs import Rules
 from marbles_envs.engine.structs import GAME, MAX_CARDS, NONE, Array
 from marbles_envs.games import Games, take_structs

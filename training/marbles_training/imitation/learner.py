@@ -8,9 +8,9 @@ import torch
 from torch import Tensor, nn
 
 from marbles_agents.features import FeatureSet
-from marbles_agents.measures.race import counted_spots, race_chances
 from marbles_agents.policy.network import log_probs
 from marbles_agents.policy.torch_agent import NETWORKS
+from marbles_agents.scripted.race import counted_spots, race_chances
 from marbles_envs.engine.structs import Array
 from marbles_envs.games import Games
 from marbles_envs.util.progress import progress_bar

@@ -13,8 +13,8 @@ from contextlib import contextmanager, suppress
 from subprocess import DEVNULL, PIPE
 
 from marbles_envs import BatchEnv, Rules
-from marbles_envs.util.compiling.cache import cache_folder
-from marbles_envs.util.compiling.query import needs_compiling
+from marbles_envs.compiler.cache import cache_folder
+from marbles_envs.compiler.query import needs_compiling
 from marbles_envs.util.progress import progress_bar
 
 _PATIENCE_SECONDS = 120

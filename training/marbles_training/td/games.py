@@ -2,14 +2,14 @@
 
 from typing import Any
 
+from marbles_agents.value.evaluating import WON, evaluate_moves, list_after, new_values
 from marbles_agents.value.inputs import Inputs
-from marbles_agents.value.judging import WON, judge_moves, list_after, new_verdict
 from marbles_agents.value.network import Head, softmax
-from marbles_agents.value.sight import new_list
+from marbles_envs.compiler import inline, inner, kernel
+from marbles_envs.compiler.intrinsics import on_stack
 from marbles_envs.engine.board import counted_spot
 from marbles_envs.engine.course import list_legal, make_move, start
 from marbles_envs.engine.dealing import chance
-from marbles_envs.engine.intrinsics import on_stack
 from marbles_envs.engine.structs import (
     MAX_PLAYERS,
     NONE,
@@ -23,7 +23,6 @@ from marbles_envs.engine.structs import (
     new_moves,
     struct,
 )
-from marbles_envs.util.compiling import inline, inner, kernel
 
 MOST_INPUTS = 718  # of a sample. A position with more, which takes dozens of marbles in a crowd, is not learned from
 SAMPLE = struct(
@@ -41,17 +40,18 @@ _new_returns = on_stack(struct(of=("f4", (MAX_PLAYERS, MAX_PLAYERS))))
 @inner
 def _choose(tables: Tables, inputs: Inputs, rows: Array, head: Head, game: Game, moves: Moves, sample: Any) -> int:
     """The best move. `sample` gets the inputs after it, and for now the network's own estimate as its target."""
-    verdict, on = new_verdict(), new_list().rows
-    setting = judge_moves(tables, inputs, rows, head, game, moves, verdict, on)
-    count = list_after(tables, inputs, game, moves.items[verdict.best], verdict, on, setting)
-    softmax(verdict.logits, tables.teams, sample.target)
+    values = new_values()
+    on = values.on
+    setting = evaluate_moves(tables, inputs, rows, head, game, moves, values)
+    count = list_after(tables, inputs, game, moves.items[values.best], values, on, setting)
+    softmax(values.logits, tables.teams, sample.target)
     sample.teams = tables.teams
     sample.seat = game.to_move
-    wins = verdict.logits[0] == WON
+    wins = values.logits[0] == WON
     sample.count = 0 if wins or count > MOST_INPUTS else count
     for index in range(sample.count):
         sample.rows[index] = on[index]
-    return verdict.best
+    return values.best
 
 
 @inline

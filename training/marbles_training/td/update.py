@@ -19,7 +19,9 @@ from marbles_agents.value.network import (
     softmax,
     sum_rows,
 )
-from marbles_agents.value.vectors import (
+from marbles_envs.compiler import inline, kernel
+from marbles_envs.compiler.intrinsics import on_stack, prefetch
+from marbles_envs.compiler.vectors import (
     add,
     filling,
     larger,
@@ -34,9 +36,7 @@ from marbles_agents.value.vectors import (
     where_positive,
 )
 from marbles_envs.engine.board import lowest_bit
-from marbles_envs.engine.intrinsics import on_stack, prefetch
 from marbles_envs.engine.structs import MAX_PLAYERS, Array, struct
-from marbles_envs.util.compiling import inline, kernel
 
 CHUNK = 256
 _FORGETTING = 0.01  # of a row's mean square, in each step

@@ -1,6 +1,6 @@
 """A count backward (T5, J5)."""
 
-from ...util.compiling import inline, inner
+from ...compiler import inline, inner
 from ..board import is_home, lowest_bit
 from ..landing import blocks, may_land
 from ..structs import BACKWARD, CENTRE, INTO_CENTRE, Board, Moves, Tables

@@ -1,8 +1,8 @@
 """A count forward, plain or as a sweep. `ways` has decided which counts are legal."""
 
-from ...util.compiling import inline, inner
+from ...compiler import inline, inner
+from ...compiler.intrinsics import overlapping
 from ..board import knock, lowest_bit
-from ..intrinsics import overlapping
 from ..landing import may_hit
 from ..structs import ALONG, INTO_CENTRE, PAST, Board, Move, Moves, Tables
 from ..ways import Way

@@ -1,6 +1,6 @@
 """The power "leap": from base or the track, onto a track marble of another colour (J7)."""
 
-from ...util.compiling import inner
+from ...compiler import inner
 from ..board import colour_of, lowest_bit
 from ..landing import may_land
 from ..structs import BASE, LEAP, Board, Moves, Tables

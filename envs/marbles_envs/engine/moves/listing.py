@@ -1,9 +1,9 @@
 """All the moves of a hand, and making one. Seeded games rest on the order of the list, so it never changes."""
 
+from ...compiler import inline, inner
+from ...compiler.intrinsics import copy
 from ...rules.cards import JOKER
-from ...util.compiling import inline, inner
 from ..board import lowest_bit, members_moved
-from ..intrinsics import copy
 from ..landing import land
 from ..structs import (
     BASE,

@@ -1,6 +1,6 @@
 """Adding a move to a list, with its action's number."""
 
-from ...util.compiling import inline
+from ...compiler import inline
 from ..board import seat_after
 from ..landing import may_hit
 from ..structs import ALONG, CENTRE, INTO_CENTRE, PAST, Board, Move, Moves, Tables

@@ -1,6 +1,6 @@
 """The power "out": from base to the start."""
 
-from ...util.compiling import inline
+from ...compiler import inline
 from ..board import lowest_bit
 from ..landing import may_land
 from ..structs import BASE, OUT, Board, Moves, Tables

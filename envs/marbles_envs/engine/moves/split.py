@@ -1,8 +1,8 @@
 """The power "split": seven with one marble, or between two (J6)."""
 
-from ...util.compiling import inline, inner
+from ...compiler import inline, inner
+from ...compiler.intrinsics import copy
 from ..board import end_seven, lowest_bit, marbles_to_go, members_moved
-from ..intrinsics import copy
 from ..landing import land
 from ..structs import ALONG, CENTRE, HELP_SEVEN, NONE, PART, Board, Move, Moves, Tables, new_board
 from ..ways import COUNTING, Way, Ways, list_ways, new_ways

@@ -1,8 +1,8 @@
 """The power "steps": seven single steps (T8). A part is one marble's run of them."""
 
-from ...util.compiling import inline, inner
+from ...compiler import inline, inner
+from ...compiler.intrinsics import copy, on_stack
 from ..board import end_seven, marbles_to_go, members_moved
-from ..intrinsics import copy, on_stack
 from ..landing import land
 from ..structs import (
     ALONG,

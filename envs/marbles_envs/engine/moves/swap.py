@@ -1,6 +1,6 @@
 """The power "swap": trade places with a marble of another colour (T9)."""
 
-from ...util.compiling import inline, inner
+from ...compiler import inline, inner
 from ..board import colour_of, lowest_bit, shift
 from ..landing import is_guarded
 from ..structs import CENTRE, SWAP, Board, Move, Moves, Tables

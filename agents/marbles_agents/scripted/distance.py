@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from marbles_envs import Rules
+from marbles_envs.compiler import inline, kernel
 from marbles_envs.engine.board import clear, counted_spot, shift
 from marbles_envs.engine.moves.listing import list_moves
 from marbles_envs.engine.moves.out import make_fresh
@@ -30,7 +31,6 @@ from marbles_envs.engine.structs import (
 )
 from marbles_envs.engine.tables import tables_for
 from marbles_envs.rules.cards import RANKS
-from marbles_envs.util.compiling import inline, kernel
 
 # Each table is indexed by a marble's rank and spot. The marble of rank r is bound for the r-th hole from a home's end.
 _TABLE = ("f4", (MAX_MARBLES, SPOTS))

@@ -17,7 +17,7 @@ from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
-from ..files import write_atomically
+from ..util.files import write_atomically
 from .fingerprint import Fingerprint
 from .progress import PROGRESS
 

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from marbles_envs import Rules
+from marbles_envs.compiler import inline, kernel
+from marbles_envs.compiler.intrinsics import on_stack
 from marbles_envs.engine.dealing import chance
 from marbles_envs.engine.guessing import guess_gifts
-from marbles_envs.engine.intrinsics import on_stack
 from marbles_envs.engine.structs import MAX_CARDS, NONE, Array, Game, struct
 from marbles_envs.engine.tables import tables_for
 from marbles_envs.rules.cards import RANKS
-from marbles_envs.util.compiling import inline, kernel
 
 _SCALINGS = 20
 _SWEEPS = 12  # exchanges that are offered to each hidden card of a hand

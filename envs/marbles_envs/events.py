@@ -5,14 +5,14 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..engine.structs import MAX_HAND, Array
-from ..games import Games, take_structs
-from ..rules import MAX_TURNS, Rules
-from ..rules.cards import CARDS, read_card
-from ..util import typed
-from ..util.errors import InputError, blame, show
-from .effects import KINDS, Effect, card_name, effects_of
-from .holes import HoleName, hole_name, read_hole
+from .engine.structs import MAX_HAND, Array
+from .games import Games, take_structs
+from .position.effects import KINDS, Effect, card_name, effects_of
+from .position.holes import HoleName, hole_name, read_hole
+from .rules import MAX_TURNS, Rules
+from .rules.cards import CARDS, read_card
+from .util import typed
+from .util.errors import InputError, blame, show
 
 EVENT_KINDS = ("play", "fold", "discard", "give")
 _MOST_SHIFTS = 64

@@ -1,13 +1,12 @@
 """Whole lines of play in one kernel, with the master in every seat. Each seat chooses from its own view alone."""
 
+from marbles_envs.compiler import kernel
+from marbles_envs.compiler.intrinsics import copy, on_stack
 from marbles_envs.engine.course import find_move, list_legal, make_move
-from marbles_envs.engine.intrinsics import copy, on_stack
 from marbles_envs.engine.structs import MAX_PLAYERS, NONE, Array, new_game, new_moves, struct
-from marbles_envs.util.compiling import kernel
 
-from .judging import judge_moves, new_verdict
+from .evaluating import evaluate_moves, new_values
 from .network import softmax
-from .sight import new_list
 
 _new_chances = on_stack(struct(of=("f4", (MAX_PLAYERS,))))
 
@@ -30,8 +29,8 @@ def play_lines(
     Returns the first line that has an illegal action, or NONE.
     """
     tables, inputs, head = table_array[0], input_array[0], head_array[0]
-    game, moves, verdict = new_game(), new_moves(), new_verdict()
-    on, chances = new_list().rows, _new_chances().of
+    game, moves, values = new_game(), new_moves(), new_values()
+    chances = _new_chances().of
     for line in range(len(outcomes)):
         copy(game, worlds[world_of[line]])
         last_lap = game.turn + (laps - 1) * tables.players
@@ -47,10 +46,10 @@ def play_lines(
             else:
                 judged = game.to_move == 0 and game.turn > last_lap
                 if moves.count > 1 or judged:
-                    judge_moves(tables, inputs, rows, head, game, moves, verdict, on)
-                    choice = verdict.best
+                    evaluate_moves(tables, inputs, rows, head, game, moves, values)
+                    choice = values.best
                 if judged:
-                    softmax(verdict.logits, tables.teams, chances)
+                    softmax(values.logits, tables.teams, chances)
                     outcomes[line] = chances[0]
                     break
             make_move(tables, game, moves.items[choice])

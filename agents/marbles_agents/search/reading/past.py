@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from marbles_envs import CARDS, Rules
 from marbles_envs.engine.tables import tables_for
-from marbles_envs.position.events import Event
+from marbles_envs.events import Event
 from marbles_envs.position.holes import HoleName, hole_name
 
 from .evidence import Choice

@@ -12,7 +12,7 @@ from marbles_envs.games import game_seeds
 from marbles_envs.rules.cards import RANKS
 
 from ..agent import Agent, mismatch
-from ..measures.distance import distances_for
+from .distance import distances_for
 from .kernels import WEIGHTS, choose_random, choose_scripted
 
 # Fitted in 66,000 games of self-play each, and fixed for good: a better scripted player gets a new name.

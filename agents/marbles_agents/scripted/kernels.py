@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from marbles_envs.compiler import inline, inner, kernel
+from marbles_envs.compiler.intrinsics import copy, on_stack
 from marbles_envs.engine.board import counted_spot, marbles_to_go
 from marbles_envs.engine.course import list_legal
 from marbles_envs.engine.dealing import GOLDEN, below, cards_held
 from marbles_envs.engine.encoding import decode, offers_only
-from marbles_envs.engine.intrinsics import copy, on_stack
 from marbles_envs.engine.moves.listing import list_plain_moves, move_marbles
 from marbles_envs.engine.rounds import receiver_of
 from marbles_envs.engine.structs import (
@@ -31,10 +32,9 @@ from marbles_envs.engine.structs import (
     struct,
 )
 from marbles_envs.rules.cards import RANKS
-from marbles_envs.util.compiling import inline, inner, kernel
 
-from ..measures.distance import Distances, quick_gain, stake, turns_to_go
-from ..measures.threats import Odds, count_odds, landing_chances, new_odds
+from .distance import Distances, quick_gain, stake, turns_to_go
+from .threats import Odds, count_odds, landing_chances, new_odds
 
 # What the expert's judgement weighs, in turns.
 WEIGHTS = struct(

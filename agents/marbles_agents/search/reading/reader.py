@@ -9,14 +9,14 @@ import numpy as np
 from marbles_envs import InputError, Rules, load_rules
 from marbles_envs.engine.structs import HAND, NONE, Array
 from marbles_envs.engine.tables import tables_for
+from marbles_envs.events import Event
 from marbles_envs.games import Games
-from marbles_envs.position.events import Event
 from marbles_envs.rules import RulesLike
 from marbles_envs.rules.cards import RANKS
 from marbles_envs.util import typed
 
-from ..shipped.masters import master_path, shipped_file
-from ..value.agent import Master
+from ...shipped.masters import master_path, shipped_file
+from ...value.agent import Master
 from .belief import Belief, holding_chances, redeal
 from .evidence import Choice, weigh
 from .past import choices_back

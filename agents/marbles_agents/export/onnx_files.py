@@ -6,7 +6,7 @@ from typing import Any
 from marbles_envs import InputError
 from marbles_envs.util.files import parse_json
 
-from .weights import METADATA_KEY, verify_checksum
+from ..weights import METADATA_KEY, verify_checksum
 
 OPSET = 17
 WAY_OUT = "Copy it again, or write it anew with marbles export"

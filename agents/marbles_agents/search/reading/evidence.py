@@ -17,7 +17,7 @@ from marbles_envs.games import Games, take_structs
 from marbles_envs.layout import layout_for
 from marbles_envs.rules.cards import RANKS
 
-from ..value.agent import Master
+from ...value.agent import Master
 
 # Chosen by log loss in games of masters and of experts. A lower floor reads masters better, and others wrongly.
 DOUBT = 0.03  # the gap in log odds at which the better card is chosen e times as often as the worse

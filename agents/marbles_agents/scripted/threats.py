@@ -2,9 +2,10 @@
 
 from typing import Any, TypeAlias
 
+from marbles_envs.compiler import inline, inner
+from marbles_envs.compiler.intrinsics import on_stack
 from marbles_envs.engine.board import any_in_base, counted_spot, lowest_bit, seat_after
 from marbles_envs.engine.dealing import all_unseen, unseen
-from marbles_envs.engine.intrinsics import on_stack
 from marbles_envs.engine.landing import is_guarded
 from marbles_envs.engine.structs import (
     BACKWARD,
@@ -23,7 +24,6 @@ from marbles_envs.engine.structs import (
 )
 from marbles_envs.rules.cards import RANKS
 from marbles_envs.rules.powers import LONGEST_COUNT
-from marbles_envs.util.compiling import inline, inner
 
 _SEVEN_COUNTS = 0b11111110
 ODDS = struct(

@@ -13,7 +13,7 @@ import numba
 from numba.core import types
 from numba.core.registry import CPUDispatcher
 
-from ..errors import InputError
+from ..util.errors import InputError
 from .cache import KernelCache
 from .pipeline import HelperCompiler, KernelCompiler
 from .progress import PROGRESS

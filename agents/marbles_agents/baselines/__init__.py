@@ -1,1 +1,0 @@
-"""The scripted players: random, greedy and expert."""

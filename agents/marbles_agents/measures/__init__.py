@@ -1,1 +1,0 @@
-"""Distance, threats and the race. Frozen: the moves of `expert` and each `champion` rest on them."""
