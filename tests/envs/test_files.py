@@ -9,7 +9,7 @@ import pytest
 
 from marbles_app.cli import main
 from marbles_envs import InputError, load_rules
-from marbles_envs.util import files
+from marbles_envs.util import parsing, writing
 
 RULES = '# R\u00e8gles\npreset = "tock"\ndeals = [7, 7]\nknock_own = true\nmax_turns = 12000\n'
 POSITION = {
@@ -106,7 +106,7 @@ def test_a_bad_file_gets_status_2_and_its_cause(run, name, content, cause):
 def test_a_jsonl_file_streams_past_the_limit_on_one_file(tmp_path):
     path = tmp_path / "a.jsonl"
     path.write_text(f"{LINE}\n" * 10 + "broken")
-    lines = files.read_json_lines(path, limit=2 * len(LINE))
+    lines = parsing.read_json_lines(path, limit=2 * len(LINE))
     assert [next(lines) for _ in range(10)] == [(number, POSITION) for number in range(1, 11)]
     with pytest.raises(InputError, match="line 11"):
         next(lines)
@@ -114,13 +114,13 @@ def test_a_jsonl_file_streams_past_the_limit_on_one_file(tmp_path):
 
 def test_the_strings_of_a_valid_file_are_never_mended(tmp_path):
     (tmp_path / "a.toml").write_text('out = "a\u00a0= TRUE, b"', encoding="utf-8")
-    assert files.read_toml(tmp_path / "a.toml") == {"out": "a\u00a0= TRUE, b"}
+    assert parsing.read_toml(tmp_path / "a.toml") == {"out": "a\u00a0= TRUE, b"}
 
 
 @pytest.mark.parametrize("written", [r"'runs\tock-1'", r'"runs\\tock-1"'])
 def test_a_windows_path_keeps_its_backslashes_where_toml_allows_them(tmp_path, written):
     (tmp_path / "a.toml").write_text(f"start_from = {written}")
-    assert files.read_toml(tmp_path / "a.toml") == {"start_from": r"runs\tock-1"}
+    assert parsing.read_toml(tmp_path / "a.toml") == {"start_from": r"runs\tock-1"}
 
 
 def test_a_position_finds_the_rules_file_beside_it(run, tmp_path):
@@ -173,12 +173,12 @@ def test_mangled_bytes_never_give_a_traceback(run, name):
 
 def test_a_failed_write_leaves_the_old_file_and_no_draft(tmp_path, monkeypatch):
     path = tmp_path / "a.json"
-    files.write_atomically(path, "old")
+    writing.write_atomically(path, "old")
 
     def disk_full(_):
         raise OSError(28, "No space left on device")
 
     monkeypatch.setattr(os, "fsync", disk_full)
     with pytest.raises(OSError, match=r"a\.json"):
-        files.write_atomically(path, "new")
+        writing.write_atomically(path, "new")
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("a.json", "old")]

@@ -3,6 +3,9 @@
 State lives in numpy structured arrays. A struct reaches a compiled function as a bare pointer, so calls cost no
 reference counting and nothing is ever allocated on the heap. An index is never negative, and is checked only under
 NUMBA_BOUNDSCHECK=1. No setting of numba's is changed: it is the user's too.
+
+Every kernel must run in a thread with 512 KB of stack. So only small structs are made with `intrinsics.on_stack`, and
+a large one, such as a full list of moves, is an argument of the kernel, for which Python passes `util.threads.scratch`.
 """
 
 import os

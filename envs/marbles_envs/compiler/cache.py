@@ -4,7 +4,7 @@ import functools
 import hashlib
 import os
 import pickle
-import tempfile
+import secrets
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -17,7 +17,7 @@ from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
-from ..util.files import write_atomically
+from ..util.writing import write_atomically
 from .fingerprint import Fingerprint
 from .progress import PROGRESS
 
@@ -31,7 +31,9 @@ def cache_folder() -> Path | None:
         folder = Path(root, "kernels")
         with suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=folder).close()
+            probe = folder / f".{secrets.token_hex(8)}.tmp"  # on Windows, tempfile would try a refused folder for ever
+            probe.touch()
+            probe.unlink()
             return folder
     return None
 

@@ -24,22 +24,27 @@ class Fingerprint:
     def __init__(self, function: Callable[..., Any]) -> None:
         self.helpers: list[Dispatcher] = []
         self._seen: dict[Any, int] = {}
-        self.digest = hashlib.sha256("\n".join([_compiler(), *self._words(function)]).encode()).hexdigest()
+        self.digest = hashlib.sha256("\n".join([self.salt(), *self.words(function)]).encode()).hexdigest()
 
-    def _words(self, value: Any) -> Iterator[str]:
+    def salt(self) -> str:
+        """What the digest depends on beside the function."""
+        return _compiler()
+
+    def words(self, value: Any) -> Iterator[str]:
+        """Text that changes with a value, and with all that it reaches."""
         if isinstance(value, Dispatcher):
             if value.py_func not in self._seen:
                 self.helpers.append(value)
             yield repr(sorted(value.targetoptions.items()))
-            yield from self._words(value.py_func)
+            yield from self.words(value.py_func)
         elif hasattr(value, "_defn"):  # an intrinsic
-            yield from self._words(value._defn)
+            yield from self.words(value._defn)
         elif isinstance(value, FunctionType) and value.__module__.partition(".")[0] not in _LIBRARIES:
             yield from self._function_words(value)
         elif isinstance(value, tuple | list):
             yield f"{len(value)} items"
             for item in value:
-                yield from self._words(item)
+                yield from self.words(item)
         elif isinstance(value, np.ndarray):
             yield f"{value.dtype}{value.shape}{value.tobytes().hex()}"
         elif isinstance(value, ModuleType | FunctionType | type):
@@ -53,13 +58,20 @@ class Fingerprint:
             return
         self._seen[function] = len(self._seen)
         yield from _code_words(function.__code__)
-        yield from self._words(function.__defaults__)
-        yield from self._words([cell.cell_contents for cell in function.__closure__ or ()])
-        names = list(dict.fromkeys(_names(function.__code__)))
-        for value in (function.__globals__[name] for name in names if name in function.__globals__):
-            yield from self._words(value)
+        yield from self.words(function.__defaults__)
+        for _, value in self.variables(function):
+            yield from self.words(value)
+
+    def variables(self, function: FunctionType) -> Iterator[tuple[str, Any]]:
+        """The closure's cells and the globals that a function reads, and what it reads in modules of ours."""
+        for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+            yield name, cell.cell_contents
+        names = dict.fromkeys(_names(function.__code__))
+        for name in filter(function.__globals__.__contains__, names):
+            value = function.__globals__[name]
+            yield name, value
             if isinstance(value, ModuleType) and value.__name__.partition(".")[0] not in _LIBRARIES:
-                yield from self._words([vars(value)[name] for name in names if name in vars(value)])
+                yield from ((inner, vars(value)[inner]) for inner in names if inner in vars(value))
 
 
 def _names(code: CodeType) -> Iterator[str]:

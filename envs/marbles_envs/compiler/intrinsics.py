@@ -6,7 +6,16 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
+from numba.cpython.unsafe import numbers
 from numba.extending import intrinsic
+
+
+def address_of(context: Any, builder: Any, array_type: Any, array: Any, index: Any, elements: int) -> Any:
+    """Where some elements begin, counted from an array's start. Under NUMBA_BOUNDSCHECK=1 they must all lie in it."""
+    view = context.make_array(array_type)(context, builder, array)
+    for end in (0, elements - 1) if context.enable_boundscheck else ():
+        cgutils.do_boundscheck(context, builder, builder.add(index, index.type(end)), view.nitems)
+    return builder.gep(view.data, [index], inbounds=True)
 
 
 def on_stack(dtype: np.dtype[Any], size: int | None = None) -> Any:
@@ -32,8 +41,8 @@ def in_rows(dtype: np.dtype[Any]) -> Any:
     @intrinsic
     def in_row(typing_context: Any, rows: Any, row: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            array = context.make_array(rows)(context, builder, args[0])
-            address = builder.gep(array.data, [builder.mul(args[1], builder.extract_value(array.strides, 0))])
+            stride = builder.extract_value(context.make_array(rows)(context, builder, args[0]).strides, 0)
+            address = address_of(context, builder, rows, args[0], builder.mul(args[1], stride), 1)
             return builder.bitcast(address, context.get_value_type(struct))
 
         return (struct(rows, types.intp), build) if rows.dtype == types.uint8 else None
@@ -44,8 +53,8 @@ def in_rows(dtype: np.dtype[Any]) -> Any:
 def _matching(typing_context: Any, array: Any, index: Any, value: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         kind = ir.VectorType(cgutils.int8_t, 32)
-        data = context.make_array(array)(context, builder, args[0]).data
-        found = builder.load(builder.bitcast(builder.gep(data, [args[1]]), kind.as_pointer()), align=1)
+        address = address_of(context, builder, array, args[0], args[1], kind.count)
+        found = builder.load(builder.bitcast(address, kind.as_pointer()), align=1)
         one = builder.insert_element(kind(None), args[2], cgutils.int32_t(0))
         wanted = builder.shuffle_vector(one, one, ir.VectorType(cgutils.int32_t, 32)(None))
         bits = builder.bitcast(builder.icmp_signed("==", found, wanted), cgutils.int32_t)
@@ -89,4 +98,5 @@ def _prefetch(typing_context: Any, struct: Any, offset: Any) -> Any:
 copy: Any = intrinsic(_copy)  # copy(target, source), for two structs of one type
 matching: Any = intrinsic(_matching)  # matching(int8s, index, value): which of 32 from there are equal, as bits
 overlapping: Any = intrinsic(_overlapping)  # overlapping(int32s, bits): which of the first 16 have one of the bits
+trailing_zeros: Any = numbers.trailing_zeros
 prefetch: Any = intrinsic(_prefetch)  # prefetch(struct, byte offset): a hint, with no effect on any result

@@ -1,6 +1,6 @@
 """Vector instructions for kernels. A vector of any length is one value, which LLVM spreads over the CPU's registers.
 
-Nothing here names an instruction set. `load` and `store` count elements from an array's start, and check no bounds.
+Nothing here names an instruction set. `load` and `store` count elements from an array's start.
 """
 
 from collections.abc import Callable
@@ -9,6 +9,8 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic, models, register_model
+
+from .intrinsics import address_of
 
 _INDEX = ir.IntType(32)
 
@@ -26,8 +28,8 @@ class _Model(models.PrimitiveModel):
 
 
 def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any, vector_type: Any) -> Any:
-    data = context.make_array(array_type)(context, builder, array).data
-    return builder.bitcast(builder.gep(data, [index], inbounds=True), context.get_value_type(vector_type).as_pointer())
+    address = address_of(context, builder, array_type, array, index, vector_type.lanes)
+    return builder.bitcast(address, context.get_value_type(vector_type).as_pointer())
 
 
 def _shuffled(builder: Any, vector: Any, lanes: list[int]) -> Any:
@@ -174,7 +176,7 @@ def _pair_products(typing_context: Any, weights: Any, array: Any, index: Any) ->
     kind = Vector(types.int32, weights.lanes // 2)
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        address = _address(context, builder, array, args[1], args[2], types.int32)
+        address = builder.bitcast(address_of(context, builder, array, args[1], args[2], 2), _INDEX.as_pointer())
         pairs = builder.bitcast(_spread(builder, builder.load(address, align=1), kind.lanes), args[0].type)
         wide = ir.VectorType(_INDEX, weights.lanes)
         products = builder.mul(builder.sext(args[0], wide), builder.sext(pairs, wide))

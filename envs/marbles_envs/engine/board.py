@@ -1,8 +1,8 @@
 """Marbles on the board: moving one, and who may be moved."""
 
-from numba.cpython.unsafe.numbers import trailing_zeros
-
 from ..compiler import inline, inner
+from .bits import has_bit
+from .bits import lowest_bit as lowest_bit
 from .structs import (
     BASE,
     CENTRE,
@@ -118,10 +118,4 @@ def colour_of(tables: Tables, seat: int, member: int) -> int:
 @inline
 def counted_spot(tables: Tables, board: Board, colour: int, spot: int) -> int:
     """For judging how far a marble has come: `spot`, unless it is fresh on its entrance and has the lap before it."""
-    return tables.fresh_spot if (spot == tables.start_spot) & (board.fresh >> colour & 1) else spot
-
-
-@inline
-def lowest_bit(bits: int) -> int:
-    """The lowest in a set of cards, counts or colours, which has one bit for each."""
-    return trailing_zeros(bits)  # type: ignore[call-arg]
+    return tables.fresh_spot if (spot == tables.start_spot) & has_bit(board.fresh, colour) else spot

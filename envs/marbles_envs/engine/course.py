@@ -3,7 +3,8 @@
 from typing import Any
 
 from ..compiler import inline, inner
-from .board import clear, lowest_bit, marbles_to_go, seat_after
+from .bits import lowest_bit, without_lowest
+from .board import clear, marbles_to_go, seat_after
 from .dealing import cards_held, deal, lay_card, random_card_index, seed_streams, shuffle_all
 from .drawing import begin_turn
 from .moves.listing import list_moves, move_marbles, offer_each_card
@@ -46,7 +47,7 @@ def _lay_cards(tables: Tables, game: Game, move: Move) -> None:
     cards = cards_held(game, seat) if move.kind == FOLD else 1 << move.card
     while cards:
         card = lowest_bit(cards)
-        cards &= cards - 1
+        cards = without_lowest(cards)
         for _ in range(game.hands[seat, card] if move.kind == FOLD else 1):
             lay_card(game, seat, card)
         if tables.exchange:
@@ -54,9 +55,9 @@ def _lay_cards(tables: Tables, game: Game, move: Move) -> None:
 
 
 @inner
-def make_move(tables: Tables, game: Game, move: Move) -> None:
-    """Make a legal move, and if that ends the turn, begin the next."""
-    seat = game.to_move
+def make_move(tables: Tables, game: Game, move: Move) -> bool:
+    """Make a legal move, and if that ends the turn, begin the next. Returns whether a new round was dealt."""
+    seat, dealt = game.to_move, False
     game.passed[seat] = move.kind == FOLD or move.kind == DISCARD
     game.undrawn = 0
     if move.kind == GIVE:
@@ -65,16 +66,17 @@ def make_move(tables: Tables, game: Game, move: Move) -> None:
         _lay_cards(tables, game, move)
         move_marbles(tables, game.board, move)
         if game.board.steps_left:
-            return
+            return False
         if marbles_to_go(tables, game.board, seat) == 0:
             game.winner = tables.team_of[seat]
         elif tables.draws:
             game.to_move = seat_after(tables, seat, 1)
             begin_turn(tables, game)
         else:
-            next_in_round(tables, game)
+            dealt = next_in_round(tables, game)
     game.turn += 1
     game.over = game.winner != NONE or game.turn >= tables.max_turns
+    return dealt
 
 
 @inline

@@ -5,6 +5,7 @@ import numpy as np
 from ..compiler import inline, inner
 from ..compiler.intrinsics import on_stack
 from ..rules.cards import RANKS
+from .bits import has_bit
 from .board import clear, is_home, seat_after
 from .dealing import unseen
 from .rounds import card_got, giver_to, has_picked
@@ -69,7 +70,7 @@ def encode(tables: Tables, game: Game, seat: int, out: Array) -> None:
                 out[at.barred] = (index + 1) / (tables.players * marbles)
     if tables.fresh_matters:
         for places in range(tables.players):
-            out[at.fresh + places] = board.fresh >> seat_after(tables, seat, places) & 1
+            out[at.fresh + places] = has_bit(board.fresh, seat_after(tables, seat, places))
     if tables.exchange:
         got = card_got(tables, game, seat)
         out[at.giving] = game.giving

@@ -106,9 +106,9 @@ def advance(
                 slot = game.turn % rings.shape[1] if len(rings) else NONE
                 if slot != NONE:
                     note_before(tables, game, moves.items[choice], rings[index[row], slot])
-                make_move(tables, game, moves.items[choice])
+                dealt = make_move(tables, game, moves.items[choice])
                 if slot != NONE:
-                    note_after(tables, game, rings[index[row], slot])
+                    note_after(tables, game, dealt, rings[index[row], slot])
                 finished = game.over != 0
             if finished:
                 outcomes[row, 2 if game.winner == NONE else 1] = 1

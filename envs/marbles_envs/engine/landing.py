@@ -2,6 +2,7 @@
 
 from ..compiler import inline, inner
 from ..compiler.intrinsics import copy
+from .bits import has_bit
 from .board import knock, shift
 from .structs import BASE, GUARD_FRESH, GUARD_NONE, NONE, PASS_NONE, PASS_OTHERS, Board, Tables, new_board
 
@@ -14,7 +15,7 @@ def is_guarded(tables: Tables, board: Board, hole: int) -> bool:
     owner = tables.start_of[hole]
     if owner == NONE or board.colour_at[hole] != owner:
         return False
-    return tables.guard != GUARD_FRESH or board.fresh >> owner & 1 != 0
+    return tables.guard != GUARD_FRESH or has_bit(board.fresh, owner)
 
 
 @inline
@@ -57,7 +58,7 @@ def _bump_is_legal(tables: Tables, board: Board, colour: int, origin: int, targe
 @inline
 def may_hit(tables: Tables, board: Board, colour: int, origin: int, target: int) -> bool:
     """False only where a partner on `target` cannot be bumped."""
-    if tables.bumped_by[colour] >> (board.colour_at[target] + 1) & 1:
+    if has_bit(tables.bumped_by[colour], board.colour_at[target] + 1):
         return _bump_is_legal(tables, board, colour, origin, target)
     return True
 

@@ -70,19 +70,13 @@ def note_before(tables: Tables, game: Game, move: Move, note: Note) -> None:
 
 
 @inner
-def note_after(tables: Tables, game: Game, note: Note) -> None:
+def note_after(tables: Tables, game: Game, dealt: bool, note: Note) -> None:
+    note.dealt = dealt
     if note.kind == PLAYED:
         _count_bases(tables, game, note, 1)
-    if note.kind != GAVE:
-        note.dealt = not tables.draws and game.hand_sizes[note.seat] > note.held - _face_up(note)
-    elif not game.giving:
+    if note.kind == GAVE and not game.giving:
         for seat in range(tables.players):
             note.face_up[seat] = game.gave[giver_to(tables, seat)]
-
-
-@inline
-def _face_up(note: Note) -> int:
-    return note.held if note.kind == FOLDED else 1
 
 
 @inline

@@ -36,7 +36,6 @@ from .structs import (
 )
 
 _KINDS: dict[Power, int] = {"out": OUT, "swap": SWAP, "leap": LEAP}
-_ALWAYS_ROOMY = ("tock",)  # released with columns for the partner and the centre, whatever its house rules
 
 
 class Block(NamedTuple):
@@ -64,13 +63,13 @@ class Numbering:
     def slots(self) -> int:
         """The marbles that a seat may have to choose among."""
         rules = self.rules
-        whole_team = rules.help_partner in ("entered", "seven") or rules.game in _ALWAYS_ROOMY
+        whole_team = rules.help_partner in ("entered", "seven") or rules.spare_columns
         return rules.marbles * (rules.team_size if whole_team else 1)
 
     @property
     def exits(self) -> int:
         """The ways out of the centre."""
-        return self.rules.players if self.rules.centre or self.rules.game in _ALWAYS_ROOMY else 0
+        return self.rules.players if self.rules.centre or self.rules.spare_columns else 0
 
     @property
     def exit_routes(self) -> list[int]:

@@ -20,17 +20,18 @@ def deal_round(tables: Tables, game: Game) -> None:
 
 
 @inner
-def next_in_round(tables: Tables, game: Game) -> None:
-    """Pass the turn to the next player who holds cards, dealing when nobody does."""
+def next_in_round(tables: Tables, game: Game) -> bool:
+    """Pass the turn to the next player who holds cards. If nobody does, deal, and return True."""
     for places in range(1, tables.players + 1):
         seat = seat_after(tables, game.to_move, places)
         if game.hand_sizes[seat]:
             game.to_move = seat
-            return
+            return False
     game.round = game.round + 1 if game.round + 1 < tables.rounds else 0
     if game.round == 0 or tables.dealer_moves_each_round:
         game.dealer = seat_after(tables, game.dealer, 1)
     deal_round(tables, game)
+    return True
 
 
 @inline

@@ -8,7 +8,8 @@ from typing import Any, TypeAlias
 from ..compiler import inline, inner
 from ..compiler.intrinsics import matching, on_stack
 from ..rules.powers import LONGEST_COUNT
-from .board import any_in_base, colour_of, is_home, lowest_bit, seat_after
+from .bits import has_bit, lowest_bit, up_to_first, without_lowest
+from .board import any_in_base, colour_of, is_home, seat_after
 from .landing import is_guarded, may_land
 from .structs import (
     BASE,
@@ -103,7 +104,7 @@ def _fill_counts(tables: Tables, board: Board, seat: int, gait: int, way: Way) -
         stops = ~_counts_onto(tables, board, first, NONE) & others & _COUNTS
     elif tables.passing == PASS_OTHERS:
         stops |= own
-    clear = (((stops & -stops) << 1) - 1) & _COUNTS
+    clear = up_to_first(stops) & _COUNTS
 
     on_track = _up_to(tables.track - way.spot)
     home = _counts_into_home(tables, board, way) * (clear & ~on_track != 0)
@@ -145,7 +146,7 @@ def add_ways_of(
         way.counts[0] = _up_to(_first_at_home(tables, board, colour, slot) - 1 - spot) & _COUNTS
         ways.count -= way.counts[0] == 0
         return
-    if spot == tables.track and tables.start_spot == tables.track and board.fresh >> colour & 1:
+    if spot == tables.track and tables.start_spot == tables.track and has_bit(board.fresh, colour):
         spot = 0  # F7: it cannot turn in
     for corner in range(tables.players if origin == CENTRE else 1):  # T7
         if origin == CENTRE:
@@ -163,7 +164,7 @@ def list_ways(tables: Tables, board: Board, seat: int, members: int, gait: int, 
     ways.count = 0
     while members:
         member = lowest_bit(members)
-        members &= members - 1
+        members = without_lowest(members)
         colour = colour_of(tables, seat, member)
         first_slot = member * tables.partner_slots
         if any_in_base(tables, board, colour):

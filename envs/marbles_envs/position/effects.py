@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compiler import inline, kernel
+from ..engine.bits import has_bit
 from ..engine.structs import (
     BACKWARD,
     BASE,
@@ -146,15 +147,15 @@ def _add_displaced(tables: Tables, move: Move, colour: int, before: Array, after
         lost = _without(tables, lost, before, tables.spot_of[colour, move.origin])
         gained = _without(tables, gained, after, tables.spot_of[colour, move.target])
     for slot in range(tables.marbles):
-        if lost >> slot & 1:
+        if has_bit(lost, slot):
             rest = _without(tables, gained, after, before[slot])
             if rest != gained:
                 lost ^= 1 << slot
                 gained = rest
     new_slot = 0
     for slot in range(tables.marbles):
-        if lost >> slot & 1:
-            while not gained >> new_slot & 1:
+        if has_bit(lost, slot):
+            while not has_bit(gained, new_slot):
                 new_slot += 1
             effect.displaced[effect.count, 0] = colour
             effect.displaced[effect.count, 1] = tables.hole_of[colour, before[slot]]
@@ -167,6 +168,6 @@ def _add_displaced(tables: Tables, move: Move, colour: int, before: Array, after
 def _without(tables: Tables, slots: int, spots: Array, spot: int) -> int:
     """The set `slots`, less the first of them whose marble is on `spot`."""
     for slot in range(tables.marbles):
-        if slots >> slot & 1 and spots[slot] == spot:
+        if has_bit(slots, slot) and spots[slot] == spot:
             return slots ^ (1 << slot)
     return slots

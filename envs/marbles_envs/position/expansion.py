@@ -6,9 +6,10 @@ from ..compiler import inline, kernel
 from ..compiler.intrinsics import copy
 from ..engine.course import list_legal
 from ..engine.moves.listing import list_moves, move_marbles
-from ..engine.structs import BOARD, DISCARD, MOVE, NONE, Array, Board, Tables, new_moves, struct
+from ..engine.structs import BOARD, DISCARD, MOVE, MOVES, NONE, Array, Board, Tables, struct
 from ..games import Games, take_structs
 from ..util.errors import InputError
+from ..util.threads import scratch
 
 NODE = struct(parent="i4", move=MOVE, board=BOARD)  # `board` is the one after `move`
 ROOT = 0  # the node of the board as it stands, which has no move
@@ -27,7 +28,7 @@ def turn_tree(games: Games, index: int, whole: bool) -> Array:
     while size <= MAX_NODES:
         nodes = np.zeros(size, NODE)
         nodes["board"][ROOT] = state["board"][0]
-        count = _expand(games.tables, state, whole, nodes, np.zeros(2 * size, np.int32))
+        count = _expand(games.tables, state, whole, nodes, np.zeros(2 * size, np.int32), scratch(MOVES))
         if count != NONE:
             return nodes[:count]
         size *= _GROWTH
@@ -35,10 +36,9 @@ def turn_tree(games: Games, index: int, whole: bool) -> Array:
 
 
 @kernel
-def _expand(table_array: Array, state: Array, whole: bool, nodes: Array, slots: Array) -> int:
+def _expand(table_array: Array, state: Array, whole: bool, nodes: Array, slots: Array, room: Array) -> int:
     """Returns how many nodes there are, or NONE if they do not fit. `slots` is an empty hash table of nodes."""
-    tables, game = table_array[0], state[0]
-    moves = new_moves()
+    tables, game, moves = table_array[0], state[0], room[0]
     count = 1
     parent = ROOT
     while parent < count:

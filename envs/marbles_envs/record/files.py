@@ -8,7 +8,8 @@ from typing import Any
 
 from ..util import typed
 from ..util.errors import InputError, blame
-from ..util.files import atomic_file, read_json, read_json_lines
+from ..util.parsing import read_json, read_json_lines
+from ..util.writing import atomic_file
 from .json_form import holds_many
 from .record import Record
 

@@ -16,7 +16,7 @@ from ..rules import MAX_TURNS, Rules, RulesLike, load_rules
 from ..rules.cards import CARDS, read_card
 from ..util import typed
 from ..util.errors import InputError, blame, show
-from ..util.files import write_atomically
+from ..util.writing import write_atomically
 from . import json_form
 
 MAX_NAME = 5_000

@@ -10,10 +10,10 @@ from typing import Any, TypeAlias
 
 from ..util import typed
 from ..util.errors import InputError, blame, show
-from ..util.files import read_toml
+from ..util.parsing import read_toml
 from .cards import CARDS, JACK, RANKS
 from .powers import Cards, in_order, read_cards, with_wilds_spelt_out
-from .presets import FIRST_OPTIONS, GAMES, PRESETS
+from .presets import FIRST_OPTIONS, GAMES, PRESETS, WITH_SPARE_COLUMNS
 from .refusals import refusals
 
 FORMAT_VERSION = 1
@@ -132,6 +132,11 @@ class Rules:
     def fresh_matters(self) -> bool:
         """Whether it makes a difference that a marble has not moved since it came out."""
         return self.guard == "fresh" or self.entrance == 0
+
+    @property
+    def spare_columns(self) -> bool:
+        """Whether actions are numbered for the partner's marbles and the centre even if no rule has use for them."""
+        return self.game in WITH_SPARE_COLUMNS
 
     @property
     def of_first_release(self) -> bool:

@@ -131,6 +131,8 @@ PRESETS: dict[str, dict[str, Any]] = {
     **{game: {"game": game} for game in GAMES},
 }
 
+WITH_SPARE_COLUMNS = ("tock",)  # stored games and policies rest on its action numbers, whatever its house rules
+
 # What the first release could vary in each game. Its agents and layouts are frozen under these rules.
 _ALWAYS = ("section", "marbles", "entrance", "open_hands", "max_turns")
 FIRST_OPTIONS = {

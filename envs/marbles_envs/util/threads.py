@@ -12,17 +12,18 @@ import numpy as np
 MAX_THREADS = 256
 _FEWEST_ROWS = 128  # below this, waking a thread costs more than it saves
 T = TypeVar("T")
-
-
 _scratch = threading.local()
 
 
-def scratch(struct: np.dtype[Any]) -> np.ndarray[Any, Any]:
-    """One struct in an array, which is this thread's own: room for a kernel's work that is too large for the stack."""
-    arrays = vars(_scratch)
-    if id(struct) not in arrays:
-        arrays[id(struct)] = np.zeros(1, struct)  # which keeps the type alive, and so its id
-    return arrays[id(struct)]
+def scratch(struct: np.dtype[Any], count: int = 1) -> np.ndarray[Any, Any]:
+    """An array of `count` structs for a kernel's work that is too large for the stack, with whatever was left in them.
+
+    It is this thread's own, so ask for it in the call of the kernel and never keep it.
+    """
+    arrays, key = vars(_scratch), f"{id(struct)} {count}"
+    if key not in arrays:
+        arrays[key] = np.zeros(count, struct)  # which keeps the type alive, and so its id
+    return arrays[key]
 
 
 @functools.cache

@@ -1,7 +1,8 @@
 """A count backward (T5, J5)."""
 
 from ...compiler import inline, inner
-from ..board import is_home, lowest_bit
+from ..bits import lowest_bit, without_lowest
+from ..board import is_home
 from ..landing import blocks, may_land
 from ..structs import BACKWARD, CENTRE, INTO_CENTRE, Board, Moves, Tables
 from ..ways import Way
@@ -41,8 +42,8 @@ def offer_backward(tables: Tables, board: Board, way: Way, cards: int, moves: Mo
     cards = 0 if is_home(tables, way.origin) else cards & tables.cards_with[BACKWARD]
     while cards:
         card = lowest_bit(cards)
-        cards &= cards - 1
+        cards = without_lowest(cards)
         counts = int(tables.counts[BACKWARD, card])
         while counts:
             _offer_count(tables, board, way, card, lowest_bit(counts), moves)
-            counts &= counts - 1
+            counts = without_lowest(counts)

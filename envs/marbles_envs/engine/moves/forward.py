@@ -2,7 +2,8 @@
 
 from ...compiler import inline, inner
 from ...compiler.intrinsics import overlapping
-from ..board import knock, lowest_bit
+from ..bits import has_bit, lowest_bit, without_lowest
+from ..board import knock
 from ..landing import may_hit
 from ..structs import ALONG, INTO_CENTRE, PAST, Board, Move, Moves, Tables
 from ..ways import Way
@@ -24,18 +25,18 @@ def offer_forward(tables: Tables, board: Board, way: Way, kind: int, cards: int,
     cards &= tables.cards_with[kind] & overlapping(tables.counts[kind], along | aside)
     while cards:
         card = lowest_bit(cards)
-        cards &= cards - 1
+        cards = without_lowest(cards)
         counts = tables.counts[kind, card] & (along | aside)
         while True:
             count = lowest_bit(counts)
-            if along >> count & 1:  # `offer_route`, with what does not change kept at hand: most moves come by here
+            if has_bit(along, count):  # `offer_route`, with what does not change kept at hand: most moves come by here
                 target = tables.hole_of[colour, spot + count]
                 if may_hit(tables, board, colour, origin, target):
                     action = tables.action_of[kind, card, count] + way.column
                     offer(moves, action, kind, card, colour, origin, target, count).first = first
-            if aside >> count & 1:
+            if has_bit(aside, count):
                 _offer_other_routes(tables, board, way, kind, card, count, moves)
-            counts &= counts - 1
+            counts = without_lowest(counts)
             if not counts:
                 break
 

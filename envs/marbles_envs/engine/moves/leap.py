@@ -1,7 +1,8 @@
 """The power "leap": from base or the track, onto a track marble of another colour (J7)."""
 
 from ...compiler import inner
-from ..board import colour_of, lowest_bit
+from ..bits import lowest_bit, without_lowest
+from ..board import colour_of
 from ..landing import may_land
 from ..structs import BASE, LEAP, Board, Moves, Tables
 from .offering import offer, target_column
@@ -12,7 +13,7 @@ def offer_leaps(tables: Tables, board: Board, seat: int, members: int, card: int
     """Of the marbles in base, the last stands for all."""
     while members:
         member = lowest_bit(members)
-        members &= members - 1
+        members = without_lowest(members)
         colour = colour_of(tables, seat, member)
         for slot in range(tables.marbles):
             origin = tables.hole_of[colour, board.spots[colour, slot]]

@@ -1,9 +1,11 @@
 """All the moves of a hand, and making one. Seeded games rest on the order of the list, so it never changes."""
 
 from ...compiler import inline, inner
-from ...compiler.intrinsics import copy
+from ...compiler.intrinsics import copy, on_stack
 from ...rules.cards import JOKER
-from ..board import lowest_bit, members_moved
+from ...rules.powers import MOST_POWERS
+from ..bits import has_bit, lowest_bit, without_lowest
+from ..board import members_moved
 from ..landing import land
 from ..structs import (
     BASE,
@@ -11,6 +13,8 @@ from ..structs import (
     FOLD,
     FORWARD,
     LEAP,
+    MAX_HAND,
+    MOVES,
     NONE,
     OUT,
     PART,
@@ -20,8 +24,9 @@ from ..structs import (
     Move,
     Moves,
     Tables,
+    moves_struct,
 )
-from ..ways import COUNTING, SWEEPING, Way, Ways, list_ways, new_ways
+from ..ways import COUNTING, MOST_WAYS, SWEEPING, Way, Ways, list_ways, new_ways
 from .backward import offer_backward
 from .forward import offer_forward, sweep
 from .leap import offer_leaps
@@ -30,6 +35,12 @@ from .out import make_fresh, offer_out
 from .split import offer_split, play_split
 from .steps import offer_steps, play_steps
 from .swap import offer_swaps, play_swap
+
+# Room for `list_plain_moves` with at most MAX_HAND cards, none of them wild. A card has MOST_POWERS, `jack_moves` adds
+# one, and each power gives each way at most one move by each of three routes. The six counts of a seven that is in
+# progress are fewer, so it serves `list_moves` then too.
+MOST_PLAIN_MOVES = (MAX_HAND * MOST_POWERS + 1) * MOST_WAYS * 3
+new_plain_moves = on_stack(MOVES, moves_struct(MOST_PLAIN_MOVES).itemsize)
 
 
 @inline
@@ -78,7 +89,7 @@ def _offer_sevens(tables: Tables, board: Board, seat: int, cards: int, ways: Way
     moves.count = begin
     while cards:
         card = lowest_bit(cards)
-        cards &= cards - 1
+        cards = without_lowest(cards)
         for index in range(size):
             part = moves.items[moves.count]
             if moves.count != begin + index:
@@ -93,7 +104,7 @@ def offer_each_card(tables: Tables, seat: int, kind: int, cards: int, moves: Mov
     """To DISCARD or to GIVE."""
     while cards:
         card = lowest_bit(cards)
-        cards &= cards - 1
+        cards = without_lowest(cards)
         offer(moves, tables.action_of[kind, card, 0], kind, card, seat, BASE, BASE, 0)
 
 
@@ -125,11 +136,11 @@ def list_moves(tables: Tables, board: Board, seat: int, cards: int, moves: Moves
     aiming = cards & (tables.cards_with[SWAP] | tables.cards_with[LEAP])
     while aiming:
         card = lowest_bit(aiming)
-        aiming &= aiming - 1
+        aiming = without_lowest(aiming)
         members = members_moved(tables, board, seat, False)
-        if tables.cards_with[SWAP] >> card & 1:
+        if has_bit(tables.cards_with[SWAP], card):
             offer_swaps(tables, board, seat, members, card, moves)
-        if tables.cards_with[LEAP] >> card & 1:
+        if has_bit(tables.cards_with[LEAP], card):
             offer_leaps(tables, board, seat, members, card, moves)
     if _is_stuck(tables, moves):
         if tables.folds:

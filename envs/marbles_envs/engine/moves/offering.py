@@ -1,6 +1,7 @@
 """Adding a move to a list, with its action's number."""
 
 from ...compiler import inline
+from ..bits import has_bit
 from ..board import seat_after
 from ..landing import may_hit
 from ..structs import ALONG, CENTRE, INTO_CENTRE, PAST, Board, Move, Moves, Tables
@@ -27,7 +28,7 @@ def offer_route(
     tables: Tables, board: Board, way: Way, route: int, kind: int, card: int, count: int, moves: Moves
 ) -> bool:
     """A move forward, if it is legal."""
-    if not way.counts[route] >> count & 1:
+    if not has_bit(way.counts[route], count):
         return False
     colour = way.colour
     target = CENTRE

@@ -1,7 +1,7 @@
 """The power "out": from base to the start."""
 
 from ...compiler import inline
-from ..board import lowest_bit
+from ..bits import lowest_bit, without_lowest
 from ..landing import may_land
 from ..structs import BASE, OUT, Board, Moves, Tables
 from ..ways import Way
@@ -15,7 +15,7 @@ def offer_out(tables: Tables, board: Board, base: Way, cards: int, moves: Moves)
     if cards and may_land(tables, board, base.colour, BASE, start):
         while cards:
             card = lowest_bit(cards)
-            cards &= cards - 1
+            cards = without_lowest(cards)
             offer(moves, tables.action_of[OUT, card, 0] + base.column, OUT, card, base.colour, BASE, start, 0)
 
 

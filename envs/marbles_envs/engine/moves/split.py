@@ -2,7 +2,8 @@
 
 from ...compiler import inline, inner
 from ...compiler.intrinsics import copy
-from ..board import end_seven, lowest_bit, marbles_to_go, members_moved
+from ..bits import lowest_bit, without_lowest
+from ..board import end_seven, marbles_to_go, members_moved
 from ..landing import land
 from ..structs import ALONG, CENTRE, HELP_SEVEN, NONE, PART, Board, Move, Moves, Tables, new_board
 from ..ways import COUNTING, Way, Ways, list_ways, new_ways
@@ -65,7 +66,7 @@ def _leaves_one_free(tables: Tables, board: Board, ways: Ways, free: int, part: 
         way = ways.items[lowest_bit(free)]
         if not 0 < tables.spot_of[way.colour, part.target] - way.spot <= 6:
             return True
-        free &= free - 1
+        free = without_lowest(free)
     return False
 
 
@@ -87,7 +88,7 @@ def offer_split(tables: Tables, board: Board, seat: int, ways: Ways, moves: Move
             counts = way.counts[route] & (_UP_TO_SIX | 1 << 7)
             while counts:
                 count = lowest_bit(counts)
-                counts &= counts - 1
+                counts = without_lowest(counts)
                 if not _offer_part(tables, board, way, route, count, moves) or count == 7:
                     continue
                 part = moves.items[moves.count - 1]

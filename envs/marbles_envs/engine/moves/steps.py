@@ -2,6 +2,7 @@
 
 from ...compiler import inline, inner
 from ...compiler.intrinsics import copy, on_stack
+from ..bits import has_bit
 from ..board import end_seven, marbles_to_go, members_moved
 from ..landing import land
 from ..structs import (
@@ -10,25 +11,23 @@ from ..structs import (
     CENTRE,
     INTO_CENTRE,
     MAX_TEAM,
-    MOVES,
     NONE,
     PART,
     Board,
     Move,
     Moves,
     Tables,
+    moves_in,
     moves_struct,
-    new_board,
     struct,
 )
 from ..ways import MOST_WAYS, STEPPING, Way, Ways, list_ways, new_ways
 from .forward import sweep
 from .offering import offer_route
 
-# A way has one first step, and a second from a corner or an entrance. A search goes at most six steps deep.
-_MOST_STEPS = 2 * MOST_WAYS + MAX_TEAM
-_new_search = on_stack(struct(boards=(BOARD, (6 * _MOST_STEPS,))))
-_new_steps = on_stack(MOVES, moves_struct(_MOST_STEPS).itemsize)
+_MOST_STEPS = 2 * MOST_WAYS + MAX_TEAM  # a way has one first step, and a second from a corner or an entrance
+_DEPTHS = 7  # after a part, at most six steps are left
+_new_search = on_stack(struct(lists=("u1", (_DEPTHS, moves_struct(_MOST_STEPS).itemsize)), boards=(BOARD, (_DEPTHS,))))
 
 
 @inner
@@ -65,29 +64,31 @@ def play_steps(tables: Tables, board: Board, move: Move) -> None:
 @inner
 def _can_finish_after(tables: Tables, board: Board, seat: int, part: Move) -> bool:
     """A depth-first search by single steps. Nearly always, some marble has the room at once."""
-    stack, current = _new_search().boards, new_board()
-    ways, steps = new_ways(), _new_steps()
-    copy(stack[0], board)
-    play_steps(tables, stack[0], part)
-    size = 1
-    while size:
-        size -= 1
-        if stack[size].steps_left == 0:
-            return True
-        _list_ways(tables, stack[size], seat, ways)
+    search, ways = _new_search(), new_ways()
+    boards = search.boards  # at each depth, as `lists` has the steps that are still to be tried from there
+    copy(boards[0], board)
+    play_steps(tables, boards[0], part)
+    depth = 0
+    while boards[depth].steps_left:
+        _list_ways(tables, boards[depth], seat, ways)
         for index in range(ways.count):
             counts = ways.items[index].counts
-            if (counts[0] | counts[1] | counts[2]) >> stack[size].steps_left & 1:
+            if has_bit(counts[0] | counts[1] | counts[2], boards[depth].steps_left):
                 return True
-        copy(current, stack[size])
-        steps.count = 0
+        untried = moves_in(search.lists, depth)
+        untried.count = 0
         for index in range(ways.count):
-            offer_runs(tables, current, ways.items[index], 1, steps)
-        for index in range(steps.count):
-            copy(stack[size], current)
-            play_steps(tables, stack[size], steps.items[index])
-            size += 1
-    return False
+            offer_runs(tables, boards[depth], ways.items[index], 1, untried)
+        while untried.count == 0:
+            if depth == 0:
+                return False
+            depth -= 1
+            untried = moves_in(search.lists, depth)
+        untried.count -= 1
+        depth += 1
+        copy(boards[depth], boards[depth - 1])
+        play_steps(tables, boards[depth], untried.items[untried.count])
+    return True
 
 
 @inner

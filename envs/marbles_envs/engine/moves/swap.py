@@ -1,7 +1,8 @@
 """The power "swap": trade places with a marble of another colour (T9)."""
 
 from ...compiler import inline, inner
-from ..board import colour_of, lowest_bit, shift
+from ..bits import has_bit, lowest_bit, without_lowest
+from ..board import colour_of, shift
 from ..landing import is_guarded
 from ..structs import CENTRE, SWAP, Board, Move, Moves, Tables
 from .offering import offer, target_column
@@ -18,7 +19,7 @@ def offer_swaps(tables: Tables, board: Board, seat: int, members: int, card: int
     earlier = 0  # the colours whose swaps are listed
     while members:
         member = lowest_bit(members)
-        members &= members - 1
+        members = without_lowest(members)
         colour = colour_of(tables, seat, member)
         for slot in range(tables.marbles):
             origin = tables.hole_of[colour, board.spots[colour, slot]]
@@ -26,7 +27,7 @@ def offer_swaps(tables: Tables, board: Board, seat: int, members: int, card: int
             if not _is_exposed(tables, origin) or (guarded and not tables.swap_guarded):  # F4
                 continue
             for other in range(tables.players):
-                if other == colour or (earlier >> other & 1 and not guarded):
+                if other == colour or (has_bit(earlier, other) and not guarded):
                     continue
                 for other_slot in range(tables.marbles):
                     target = tables.hole_of[other, board.spots[other, other_slot]]
