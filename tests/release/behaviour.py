@@ -1,6 +1,6 @@
-"""What a release does, in a form that can be stored and compared. It runs unchanged on the release and on later code.
+"""What the first release does, in a form that can be stored and compared.
 
-`python tests/release/behaviour.py`, with the release installed, wrote `behaviour.json`. Never write it from later code.
+With 3f6c107 installed, `behaviour` of each of the TABLES gave `behaviour.json`. Never write it from later code.
 """
 
 import contextlib
@@ -20,7 +20,7 @@ from marbles_app.cli import main
 from marbles_envs import BatchEnv, InputError, load_rules
 from marbles_training import match
 
-STORED = Path(__file__).with_name("behaviour.json")
+STORED = Path(__file__).with_name("stored") / "3f6c107" / "behaviour.json"
 TABLES = {
     "tock": "tock",
     "jokers": "jokers",
@@ -107,16 +107,11 @@ def behaviour(name):
     exact["match"] = digest(result["seed"], result["winner"], result["turns"])
 
     close = {}
-    for foresight in (False, True) if name.startswith("tock") else (False,):
-        features, kind = move_features(observations, rules, foresight=foresight), "foresight" if foresight else "basic"
+    for kind in ("basic", "foresight") if name.startswith("tock") else ("basic",):
+        features = move_features(observations, rules, features=kind)
         exact[f"order of moves, {kind}"] = digest(features.owners, features.actions)
         close |= {f"positions, {kind}": sketch(features.positions), f"moves, {kind}": sketch(features.moves)}
     champion, win_chances = champion_moves(rules, observations, masks)
     if champion:
         close["champion's win chances"] = win_chances
     return {"exact": exact, "close": close, "champion": champion}
-
-
-if __name__ == "__main__":
-    lines = [f"{json.dumps(name)}: {json.dumps(behaviour(name))}" for name in TABLES]
-    STORED.write_text("{\n" + ",\n".join(lines) + "\n}\n")

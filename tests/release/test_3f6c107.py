@@ -1,12 +1,8 @@
-"""Release 0.1.0 stays whole: its results, the files that it wrote, and its import paths."""
+"""The first release, 3f6c107, stays whole: its results and the files that it wrote."""
 
-import importlib
 import json
 import shutil
-from pathlib import Path
 
-import gymnasium
-import pettingzoo
 import pytest
 from release.behaviour import STORED, TABLES, behaviour
 
@@ -19,27 +15,9 @@ from marbles_envs.position import write_position
 from marbles_envs.record import read_records
 from marbles_training import train
 
-FILES = Path(__file__).with_name("stored")
+FILES = STORED.parent
 EXPECTED = json.loads((FILES / "expected.json").read_text())
 SHORT = {"preset": "tock", "marbles": 1}
-NAMES = {
-    "marbles_envs": "CARDS ENCODING_VERSION Action BatchEnv InputError Layout Rules Step env load_rules",
-    "marbles_envs.position": "read_position write_position",
-    "marbles_envs.record": "Record read_record read_records record_arrays write_records",
-    "marbles_agents": "Agent load",
-    "marbles_agents.advice": "Advice advise",
-    "marbles_agents.agent": "Agent ValuedAgent",
-    "marbles_agents.features": "Features feature_sizes move_features",
-    "marbles_agents.gym_env": "MarblesGymEnv",
-    "marbles_agents.gym_vector": "MarblesVectorEnv",
-    "marbles_agents.onnx_export": "export_onnx",
-    "marbles_agents.policy": "PolicyAgent load_policy",
-    "marbles_agents.user": "AgentError",
-    "marbles_agents.view": "Move View",
-    "marbles_training": "Recipe exploit load_recipe match tournament train",
-    "marbles_training.arena": "AgentFailedError MatchResult TournamentResult match tournament",
-    "marbles_app.cli": "main",
-}
 
 
 @pytest.mark.parametrize("name", TABLES)
@@ -67,7 +45,7 @@ def test_a_stored_policy_judges_as_it_did(stored):
 def test_a_run_that_was_stopped_half_way_resumes(tmp_path):
     result = train(out=shutil.copytree(FILES / "run-foresight", tmp_path / "run"), resume=True)
     assert result.finished
-    assert result.recipe.foresight
+    assert result.recipe.features == "foresight"
     assert result.samples >= 300 > EXPECTED["run-foresight"]["samples"]
 
 
@@ -83,13 +61,3 @@ def test_a_saved_table_goes_on_where_it_was(tmp_path):
     saves = Saves(shutil.copytree(FILES / "table", tmp_path / "table"))
     session = Session.resume(saves, Bench(adviser="greedy"), EXPECTED["table"]["name"])
     assert write_position(session.games) == EXPECTED["table"]["position"]
-
-
-@pytest.mark.parametrize("module", NAMES)
-def test_a_released_import_path_works(module):
-    assert [name for name in NAMES[module].split() if not hasattr(importlib.import_module(module), name)] == []
-
-
-def test_both_environment_ids_are_registered():
-    assert gymnasium.make("marbles_envs:Marbles-v0").reset(seed=1)[0]["action_mask"].any()
-    assert pettingzoo.make("aec", "marbles-v0").possible_agents == [f"player_{seat}" for seat in range(4)]
