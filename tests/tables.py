@@ -3,18 +3,19 @@
 import threading
 from contextlib import closing, contextmanager
 
-from marbles_app.table.bench import Bench
 from marbles_app.table.coach import Review
+from marbles_app.table.options import PlayOptions
 from marbles_app.table.playback import Playback
+from marbles_app.table.roster import AgentRoster
 from marbles_app.table.saves import Saves
 from marbles_app.table.seating import read_seats
 from marbles_app.table.session import Session
-from marbles_app.table.web.api import TableApi
-from marbles_app.table.web.server import listen, web_server
-from marbles_app.table.wishes import Wishes
+from marbles_app.web.api import TableApi
+from marbles_app.web.server import listen
+from marbles_app.web.site import table_server
 from marbles_envs import load_rules
 
-BENCH = Bench(adviser="greedy")
+ROSTER = AgentRoster(adviser="greedy")
 
 
 def position(rules, marbles, *hands, **more):
@@ -29,13 +30,13 @@ def position(rules, marbles, *hands, **more):
     } | more
 
 
-def begin(folder, start, players=("person",), strict=False, seed=1, bench=BENCH):
+def begin(folder, start, players=("person",), strict=False, seed=1, roster=ROSTER):
     """A session from a position or some rules. Seats that are left out are greedy's."""
     placed = isinstance(start, dict) and "to_move" in start
     rules = load_rules(start["rules"] if placed else start)
     players = [*players, *["greedy"] * (rules.players - len(players))]
     seats = read_seats(rules, [{"player": player} for player in players])
-    return Session.begin(Saves(folder), bench, rules, seats, strict, seed, start if placed else None)
+    return Session.begin(Saves(folder), roster, rules, seats, strict, seed, start if placed else None)
 
 
 @contextmanager
@@ -43,7 +44,7 @@ def serving(api):
     """The address of a server for `api`."""
     with listen(0) as listener:
         port = listener.getsockname()[1]
-        server = web_server(api.endpoints(), port)
+        server = table_server(api.endpoints(), port)
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         try:
@@ -54,8 +55,8 @@ def serving(api):
 
 
 @contextmanager
-def table_at(folder, bench=BENCH, **wishes):
-    with closing(TableApi(Saves(folder), bench, Wishes(**wishes))) as api, serving(api) as address:
+def table_at(folder, roster=ROSTER, **options):
+    with closing(TableApi(Saves(folder), roster, PlayOptions(**options))) as api, serving(api) as address:
         yield address
 
 

@@ -6,8 +6,10 @@ import io
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Any
+
+from .output import results_only
 
 # Only the chosen command's module is imported, so that `marbles --help` starts at once.
 COMMANDS = {
@@ -26,6 +28,7 @@ COMMANDS = {
     "export": "write a policy as ONNX, for use without torch",
     "rules": "show the rules in force",
 }
+_INSTALLED_LATER = ("torch", "matplotlib", "scipy", "tensorboard")  # scripts/run.py leaves these out for a player
 
 
 class _Version(argparse.Action):
@@ -59,7 +62,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")  # a console's code page may lack a letter of a user's path
     try:
         arguments = _parser(words[0] if words else None).parse_args(words)
-        return _run(arguments)
+        diverted = getattr(arguments, "json", arguments.command == "serve")
+        with results_only(until_exit=argv is None) if diverted else nullcontext():
+            return _run(arguments)
     except KeyboardInterrupt:
         _complain("Stopped.")
         return 130
@@ -79,6 +84,12 @@ def _run(arguments: argparse.Namespace) -> int:
     except (InputError, OSError) as error:
         cause = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error
         _complain(f"marbles {arguments.command}: {cause}")
+        return 2
+    except ModuleNotFoundError as error:
+        if error.name not in _INSTALLED_LATER:
+            raise
+        way_out = f"{os.environ.get('MARBLES_INSTALL', 'pip install')} {error.name}"
+        _complain(f"marbles {arguments.command}: {error.name} is needed, and not installed. Install it with: {way_out}")
         return 2
     return status or 0
 

@@ -10,7 +10,7 @@ from tables import begin, position
 
 from marbles_app.cli import main
 from marbles_app.table.saves import Saves
-from marbles_app.table.web.server import listen
+from marbles_app.web.server import listen
 from marbles_envs.record import read_record, write_records
 
 SHORT = {"preset": "jokers", "players": 2, "marbles": 1}
@@ -99,7 +99,7 @@ def test_the_terminal_runs_the_exchange_and_asks_for_a_wild_cards_power(play):
 
 def test_at_a_keyboard_a_second_enter_uncovers_no_hand(play, monkeypatch):
     """The clock stands still, so every Enter comes before its prompt could be read."""
-    monkeypatch.setattr("marbles_app.table.terminal.screen.time", SimpleNamespace(monotonic=lambda: 0))
+    monkeypatch.setattr("marbles_app.terminal.screen.time", SimpleNamespace(monotonic=lambda: 0))
     start = position("tock", [], ["5"], ["K", "Q"])
     out = play("--seats", "person", "person", "greedy", "greedy", start=start, keys="ok\nm1\n\n", typed=True)
     assert "Red folds" in out

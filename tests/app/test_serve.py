@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import jsonschema
@@ -16,8 +17,8 @@ import pytest
 from marbles_agents.serving import Server
 from marbles_app.cli import main
 from marbles_app.protocol.lines import MAX_REQUEST, reply_to
-from marbles_app.protocol.web import web_server
-from marbles_app.table.web.server import listen
+from marbles_app.web.protocol import protocol_server
+from marbles_app.web.server import listen
 from marbles_envs import InputError
 from marbles_envs.games import Games
 from marbles_envs.position import read_position, write_position
@@ -36,7 +37,7 @@ GOOD = json.dumps({"position": POSITION}).encode()
 def port():
     with listen(0) as listener:
         number = listener.getsockname()[1]
-        server = web_server(Server("master", reads_files=False), number)
+        server = protocol_server(partial(reply_to, Server("master", reads_files=False)), number, MAX_REQUEST)
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         yield number

@@ -7,7 +7,7 @@ import pytest
 from release.behaviour import STORED, TABLES, behaviour
 
 import marbles_agents
-from marbles_app.table.bench import Bench
+from marbles_app.table.roster import AgentRoster
 from marbles_app.table.saves import Saves
 from marbles_app.table.session import Session
 from marbles_envs import BatchEnv
@@ -59,5 +59,5 @@ def test_stored_records_replay_and_are_written_alike():
 
 def test_a_saved_table_goes_on_where_it_was(tmp_path):
     saves = Saves(shutil.copytree(FILES / "table", tmp_path / "table"))
-    session = Session.resume(saves, Bench(adviser="greedy"), EXPECTED["table"]["name"])
+    session = Session.resume(saves, AgentRoster(adviser="greedy"), EXPECTED["table"]["name"])
     assert write_position(session.games) == EXPECTED["table"]["position"]

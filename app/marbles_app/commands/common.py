@@ -1,7 +1,6 @@
 """Flags that mean the same in every command. Values stay text here; the code that uses them checks them."""
 
 import argparse
-import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,6 +10,8 @@ from marbles_envs.record.json_form import holds_many
 from marbles_envs.rules import PRESETS, rules_named_in
 from marbles_envs.util.errors import blame
 from marbles_envs.util.files import read_json, read_json_lines
+
+from ..output import print_json as print_json
 
 RULES_HELP = f"a preset ({', '.join(PRESETS)}) or a TOML file"
 
@@ -25,10 +26,6 @@ def add_seed(parser: argparse.ArgumentParser, default: int | None = 0) -> None:
 
 def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
-
-
-def print_json(result: Any) -> None:
-    print(json.dumps(result, allow_nan=False), flush=True)
 
 
 def typed_positions_in(file: str) -> Iterator[tuple[str, Any]]:

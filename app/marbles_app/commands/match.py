@@ -11,7 +11,8 @@ from marbles_envs.util.progress import say
 from marbles_training.arena import MatchResult, match
 from marbles_training.arena.matches import GAMES, MAX_GAMES, SEQUENTIAL_GAMES
 
-from .common import add_json, add_rules, add_seed, print_json
+from ..output import emit, print_json
+from .common import add_json, add_rules, add_seed
 
 AGENT_HELP = (
     "random, greedy, expert, champion, master, level:N, a run's folder, a policy file, search:AGENT, module:factory "
@@ -62,7 +63,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def note_rounding(asked: object, games: int, rules: Rules) -> None:
     if asked is not None and typed.whole(asked, "games", 1, MAX_GAMES) < games:
-        print(f"Rounded up to {games:,} games, as each deal is played from {rules.teams} sides.", file=sys.stderr)
+        say(f"Rounded up to {games:,} games, as each deal is played from {rules.teams} sides.")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -92,14 +93,14 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _describe(result: MatchResult) -> None:
-    print(f"{result.a} against {result.b} in {result.rules}, {result.games:,} games, seed {result.seed}")
-    print(f"Win rate: {result.win_rate:.1%} (95% interval {result.low:.1%} to {result.high:.1%}; par {result.par:.1%})")
+    emit(f"{result.a} against {result.b} in {result.rules}, {result.games:,} games, seed {result.seed}")
+    emit(f"Win rate: {result.win_rate:.1%} (95% interval {result.low:.1%} to {result.high:.1%}; par {result.par:.1%})")
     share = f" (each counts as 1/{result.rules.teams} of a win)" if result.cut_off else ""
-    print(f"Won {result.wins:,}, lost {result.losses:,}, cut off {result.cut_off:,}{share}")
+    emit(f"Won {result.wins:,}, lost {result.losses:,}, cut off {result.cut_off:,}{share}")
     if result.baseline:
         within = f"95% interval {result.adjusted_low:.1%} to {result.adjusted_high:.1%}"
-        print(f"With luck taken out: {result.adjusted_win_rate:.1%} ({within}; baseline {result.baseline})")
+        emit(f"With luck taken out: {result.adjusted_win_rate:.1%} ({within}; baseline {result.baseline})")
     if result.verdict:
         settings = f"margin {result.margin:g}, alpha {result.alpha:g}, beta {result.beta:g}"
         more = ". Allow more --games" if result.verdict == "undecided" else ""
-        print(f"Sequential test ({settings}): {result.verdict}{more}")
+        emit(f"Sequential test ({settings}): {result.verdict}{more}")

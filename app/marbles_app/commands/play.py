@@ -13,13 +13,13 @@ from marbles_envs.rules import PRESETS
 from marbles_envs.util import typed
 from marbles_envs.util.errors import blame
 
-from ..table.bench import BUILT_IN, MASTER, Bench, label
+from ..table.options import PlayOptions
 from ..table.progress import people_won, tallies
+from ..table.roster import BUILT_IN, MASTER, AgentRoster, label
 from ..table.saves import Saves, Summary
 from ..table.seating import PERSON, Seat, one_person_among, read_seats
 from ..table.session import Session
-from ..table.terminal.dialogue import Terminal
-from ..table.wishes import Wishes
+from ..terminal.dialogue import Terminal
 from .common import add_rules, positions_in
 
 PORT = 8765
@@ -77,14 +77,14 @@ def _position(file: str, rules: Rules | None, seed: int | None) -> tuple[Rules, 
     raise InputError(f"{file}: it holds no position")
 
 
-def _wishes(arguments: argparse.Namespace) -> Wishes:
+def _options(arguments: argparse.Namespace) -> PlayOptions:
     rules = None if arguments.rules is None else load_rules(arguments.rules)
     seed = None if arguments.seed is None else typed.seed(arguments.seed)
     position = None
     if arguments.position:
         rules, position = _position(arguments.position, rules, seed)
     seats = _seats(arguments, rules or load_rules())
-    return Wishes(rules, seats, arguments.strict, seed, position, arguments.new, arguments.game)
+    return PlayOptions(rules, seats, arguments.strict, seed, position, arguments.new, arguments.game)
 
 
 def _try_out(spelling: str, candidates: list[Rules]) -> None:
@@ -92,23 +92,23 @@ def _try_out(spelling: str, candidates: list[Rules]) -> None:
     errors = []
     for rules in candidates:
         try:
-            agent, _ = Bench([spelling]).load([spelling], rules, 0)
+            agent, _ = AgentRoster([spelling]).load([spelling], rules, 0)
             return agent.close()
         except InputError as error:
             errors.append(error)
     raise errors[0]
 
 
-def _bench(arguments: argparse.Namespace, wishes: Wishes) -> Bench:
-    set_up = wishes.set_up()
+def _roster(arguments: argparse.Namespace, options: PlayOptions) -> AgentRoster:
+    set_up = options.set_up()
     seated = [seat.player for seat in set_up.seats if not seat.is_person]
     seconds = arguments.move_seconds and typed.number(arguments.move_seconds, "--move-seconds", 0.001, 86_400)
-    bench = Bench([*seated, *arguments.agent], arguments.adviser, seconds or None)
-    for spelling in dict.fromkeys([*bench.names, bench.adviser]):
+    roster = AgentRoster([*seated, *arguments.agent], arguments.adviser, seconds or None)
+    for spelling in dict.fromkeys([*roster.names, roster.adviser]):
         # A misspelling is better met now than in mid-game, and so is the wait for an adviser's imports.
-        if spelling not in BUILT_IN or spelling == bench.adviser:
+        if spelling not in BUILT_IN or spelling == roster.adviser:
             _try_out(spelling, [set_up.rules, *map(load_rules, PRESETS)])
-    return bench
+    return roster
 
 
 def _list(saves: Saves) -> None:
@@ -126,14 +126,14 @@ def _list(saves: Saves) -> None:
         print(f"Against {label(tally.agent)}: {tally.words}")
 
 
-def _play_here(saves: Saves, bench: Bench, wishes: Wishes) -> None:
-    if name := wishes.game_to_resume(saves):
-        session = Session.resume(saves, bench, name, wishes.digest)
-        print(f"Going on with {name if wishes.game else 'the last game'}. To begin another, give --new.")
+def _play_here(saves: Saves, roster: AgentRoster, options: PlayOptions) -> None:
+    if name := options.game_to_resume(saves):
+        session = Session.resume(saves, roster, name, options.digest)
+        print(f"Going on with {name if options.game else 'the last game'}. To begin another, give --new.")
     else:
-        set_up = wishes.set_up()
-        how = set_up.strict, wishes.seed, wishes.position, wishes.digest
-        session = Session.begin(saves, bench, set_up.rules, set_up.seats, *how)
+        set_up = options.set_up()
+        how = set_up.strict, options.seed, options.position, options.digest
+        session = Session.begin(saves, roster, set_up.rules, set_up.seats, *how)
     with closing(session):
         Terminal(session).run()
     path = saves.path(session.name)
@@ -147,14 +147,15 @@ def run(arguments: argparse.Namespace) -> None:
     saves = Saves(arguments.saves)
     if arguments.list:
         return _list(saves)
-    wishes = _wishes(arguments)
-    bench = _bench(arguments, wishes)
+    options = _options(arguments)
+    roster = _roster(arguments, options)
     if arguments.terminal:
         with saves.held():
-            return _play_here(saves, bench, wishes)
-    from ..table.web.api import TableApi
-    from ..table.web.server import listen, serve
+            return _play_here(saves, roster, options)
+    from ..web.api import TableApi
+    from ..web.server import listen
+    from ..web.site import serve_table
 
-    with listen(arguments.port) as listener, saves.held(), closing(TableApi(saves, bench, wishes)) as api:
+    with listen(arguments.port) as listener, saves.held(), closing(TableApi(saves, roster, options)) as api:
         print(f"Every turn is saved in {saves.folder}", file=sys.stderr)
-        serve(api.endpoints(), listener, not arguments.no_browser)
+        serve_table(api.endpoints(), listener, not arguments.no_browser)

@@ -10,14 +10,16 @@ from marbles_agents import Agent
 from marbles_envs import InputError
 from marbles_envs.record import read_record
 from marbles_envs.util import typed
+from marbles_envs.util.progress import say
 
-from ..table.bench import Bench
+from ..output import print_json
 from ..table.coach import Coach, Review
 from ..table.playback import Playback
 from ..table.progress import next_level
+from ..table.roster import AgentRoster
 from ..table.saves import read_sitting
-from ..table.terminal.replay import print_rest, print_review, step_through
-from .common import add_json, print_json
+from ..terminal.replay import print_rest, print_review, step_through
+from .common import add_json
 from .play import add_table_flags
 
 
@@ -48,7 +50,7 @@ def _review(playback: Playback, coach: Coach, seats: list[int], as_json: bool) -
     reviews = []
     for seat in seats:
         review = Review(playback, coach, seat)
-        print(f"Judging {len(review.turns)} turns of {playback.names[seat]}.", file=sys.stderr)
+        say(f"Judging {len(review.turns)} turns of {playback.names[seat]}.")
         while not review.done:
             review.judge_next()
         suggestion = next_level(review)
@@ -80,9 +82,9 @@ def run(arguments: argparse.Namespace) -> None:
         playback.viewer = seats[0]
 
     def load_adviser() -> Agent:
-        agent, notices = Bench(adviser=arguments.adviser).load_adviser(record.rules)
+        agent, notices = AgentRoster(adviser=arguments.adviser).load_adviser(record.rules)
         for notice in notices:
-            print(notice, file=sys.stderr)
+            say(notice)
         return agent
 
     with closing(Coach(load_adviser)) as coach:
@@ -92,10 +94,11 @@ def run(arguments: argparse.Namespace) -> None:
             log = [asdict(entry) for entry in playback.log[turn:]]
             print_json({"rules": record.rules.spelling(), "agents": record.agents, **record.result(), "log": log})
         elif arguments.browser or arguments.no_browser:
-            from ..table.web.replay_api import ReplayApi
-            from ..table.web.server import listen, serve
+            from ..web.replay_api import ReplayApi
+            from ..web.server import listen
+            from ..web.site import serve_table
 
             with listen(arguments.port) as listener:
-                serve(ReplayApi(playback, coach, turn, seats[0]).endpoints(), listener, not arguments.no_browser)
+                serve_table(ReplayApi(playback, coach, turn, seats[0]).endpoints(), listener, not arguments.no_browser)
         else:
             _print_turns(playback, turn, arguments.all)

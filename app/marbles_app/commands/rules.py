@@ -5,7 +5,8 @@ import argparse
 from marbles_envs.render.rulebook import rulebook
 from marbles_envs.rules import load_rules
 
-from .common import RULES_HELP, add_json, print_json
+from ..output import emit, print_json
+from .common import RULES_HELP, add_json
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,4 +21,4 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.json:
         print_json(rules.options())
     else:
-        print(rulebook(rules))
+        emit(rulebook(rules))

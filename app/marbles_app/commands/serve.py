@@ -3,11 +3,12 @@
 import argparse
 import sys
 from collections.abc import Iterator
-from contextlib import redirect_stdout
+from functools import partial
 from typing import BinaryIO
 
 from marbles_agents.serving import Server
 
+from ..output import emit
 from ..protocol.lines import MAX_REQUEST, reply_to
 from .common import RULES_HELP, add_seed
 
@@ -23,16 +24,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     server = Server(arguments.agent, arguments.seed, reads_files=arguments.port is None)
-    out = sys.stdout
-    with redirect_stdout(sys.stderr):  # what a user's agent prints is no answer
-        server.prepare(arguments.rules)
-        if arguments.port is None:
-            for line in _lines(sys.stdin.buffer):
-                print(reply_to(server, line).text, file=out, flush=True)
-        else:
-            from ..protocol.web import serve
+    server.prepare(arguments.rules)
+    if arguments.port is None:
+        for line in _lines(sys.stdin.buffer):
+            emit(reply_to(server, line).text)
+    else:
+        from ..web.protocol import serve_protocol
 
-            serve(server, arguments.port, out)
+        serve_protocol(partial(reply_to, server), arguments.port, MAX_REQUEST)
 
 
 def _lines(stream: BinaryIO) -> Iterator[bytes | None]:

@@ -3,16 +3,17 @@
 import argparse
 import hashlib
 import os
-import sys
 from pathlib import Path
 
 import platformdirs
 
+from marbles_envs.util.progress import say
 from marbles_training.arena import TournamentResult, tournament
 from marbles_training.arena.matches import GAMES
 from marbles_training.arena.ratings import OPEN_NOTE, interval_words
 
-from .common import add_json, add_rules, add_seed, print_json
+from ..output import emit, print_json
+from .common import add_json, add_rules, add_seed
 from .match import AGENT_HELP, add_limits, note_rounding, playing
 
 
@@ -40,7 +41,7 @@ def _journal_in_cache(arguments: argparse.Namespace) -> Path | None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        print(f"{folder}: {error.strerror}. Without --report, this tournament cannot be resumed.", file=sys.stderr)
+        say(f"{folder}: {error.strerror}. Without --report, this tournament cannot be resumed.")
         return None
     return folder / f"{hashlib.sha256(settings.encode()).hexdigest()[:16]}.jsonl"
 
@@ -62,7 +63,7 @@ def run(arguments: argparse.Namespace) -> None:
                 move_seconds=arguments.move_seconds,
             )
     except KeyboardInterrupt:
-        print("The same command will go on from here.", file=sys.stderr)
+        say("The same command will go on from here.")
         raise
     note_rounding(arguments.games, result.games, result.rules)
     if arguments.json:
@@ -70,11 +71,11 @@ def run(arguments: argparse.Namespace) -> None:
     else:
         _describe(result)
     if arguments.report:
-        print(f"The report is {Path(arguments.report, 'report.html')}", file=sys.stderr)
+        say(f"The report is {Path(arguments.report, 'report.html')}")
 
 
 def _describe(result: TournamentResult) -> None:
-    print(f"{result.rules}, {result.games:,} games a match, seed {result.seed}")
+    emit(f"{result.rules}, {result.games:,} games a match, seed {result.seed}")
     ratings = [
         [
             row["agent"],
@@ -85,7 +86,7 @@ def _describe(result: TournamentResult) -> None:
     ]
     _print_table(["Agent", "Elo", "95% interval"], ratings, names=1)
     if any(row["one_sided"] for row in result.ratings):
-        print(f"\n{OPEN_NOTE}")
+        emit(f"\n{OPEN_NOTE}")
     tables = [(result.matches, "a", "b", ["Agent", "Against"])]
     if result.cross_play:
         against = result.cross_play[0]["against"]
@@ -102,7 +103,7 @@ def _print_table(headings: list[str], rows: list[list[str]], names: int) -> None
     """In Markdown, to be pasted. The first `names` columns are set to the left, and the figures to the right."""
     widths = [max(map(len, column)) for column in zip(headings, *rows, strict=True)]
     rule = ["-" * (width - 1) + ("-" if column < names else ":") for column, width in enumerate(widths)]
-    print()
+    emit()
     for row in (headings, rule, *rows):
         cells = (f"{cell:{'<' if column < names else '>'}{widths[column]}}" for column, cell in enumerate(row))
-        print(f"| {' | '.join(cells)} |")
+        emit(f"| {' | '.join(cells)} |")

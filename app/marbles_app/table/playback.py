@@ -7,8 +7,8 @@ from marbles_envs.position.turns import Turn
 from marbles_envs.record import Record
 from marbles_envs.render.geometry import COLOURS
 
-from .bench import label
 from .narration import Narrator, hand_of
+from .roster import label
 
 SHOWN_NAME = 60  # characters of an agent's name, counted from its end, which says most about a path
 

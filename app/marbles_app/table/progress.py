@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from marbles_agents.levels import LEVELS
 from marbles_envs import Rules
 
-from .bench import MASTER, label
 from .coach import Review
+from .roster import MASTER, label
 from .saves import Summary
 
 HEAVY_COST = 0.25  # of all a game's mistakes together

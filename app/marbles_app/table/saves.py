@@ -30,8 +30,8 @@ _NAME = re.compile(r"[\w-]{1,80}", re.ASCII)
 class Sitting:
     """`laid` is (turns finished, card). It lapses with that turn, so no change has to write both files at once.
 
-    `identities` has the `bench.identity` of each agent's spelling as the game began, which holds in any working folder.
-    `flags` is the `Wishes.digest` of the command under which the game was last played.
+    `identities` has the identity of each agent's spelling as the game began, which holds in any working folder.
+    `flags` is the `PlayOptions.digest` of the command under which the game was last played.
     """
 
     seats: list[Seat]

@@ -7,7 +7,7 @@ from marbles_agents.seated import Seated
 from marbles_envs.games import game_seeds
 from marbles_envs.record import Record
 
-from .bench import Bench, identity
+from .roster import AgentRoster, identity
 from .saves import Sitting
 
 _THEN = ", then "
@@ -16,14 +16,14 @@ _THEN = ", then "
 class SeatedAgents:
     """`notices` is what the people at the table should be told about them."""
 
-    def __init__(self, bench: Bench, record: Record, sitting: Sitting) -> None:
+    def __init__(self, roster: AgentRoster, record: Record, sitting: Sitting) -> None:
         self.notices: list[str] = []
         self._seated: dict[int, Seated] = {}
         for seat in range(record.rules.players):
             if seat not in sitting.people and not record.over:
                 # An agent's seed is never the game's own, from which the deal follows.
                 seed = int(game_seeds(record.seed, 1, seat)[0])
-                agent, notices = bench.load(sitting.spellings(seat), record.rules, seed)
+                agent, notices = roster.load(sitting.spellings(seat), record.rules, seed)
                 self._seated[seat] = Seated(agent, 1, seed)
                 self.notices.extend(notices)
 

@@ -17,11 +17,11 @@ from marbles_envs.record import Record
 from marbles_envs.rules.cards import read_card
 from marbles_envs.util import typed
 
-from .bench import Bench, identity, label
 from .coach import Coach
 from .narration import Entry, Narrator, hand_of
 from .powers import receiver
 from .reasons import why_not
+from .roster import AgentRoster, identity, label
 from .saves import Saves, Sitting
 from .seated_agents import SeatedAgents
 from .seating import Seat
@@ -35,10 +35,10 @@ class Session:
     """People act through `draw`, `lay`, `play` and `take_back`, and agents through `advance`. `close` it at the end."""
 
     def __init__(
-        self, saves: Saves, bench: Bench, name: str, record: Record, sitting: Sitting, flags: str | None
+        self, saves: Saves, roster: AgentRoster, name: str, record: Record, sitting: Sitting, flags: str | None
     ) -> None:
         self.saves = saves
-        self.bench = bench
+        self.roster = roster
         self.name = name
         self.record = record
         self.sitting = sitting
@@ -48,7 +48,7 @@ class Session:
         self.strict = sitting.strict
         self.names = [seat.name for seat in self.seats]
         self.people = sitting.people
-        self.agents = SeatedAgents(bench, record, sitting)
+        self.agents = SeatedAgents(roster, record, sitting)
         self.narrator = Narrator(record, self.names)
         self.coach = Coach(self._load_adviser)
         self._adviser_notices: list[str] = []
@@ -57,7 +57,7 @@ class Session:
     def begin(
         cls,
         saves: Saves,
-        bench: Bench,
+        roster: AgentRoster,
         rules: Rules,
         seats: Sequence[Seat],
         strict: bool = False,
@@ -65,12 +65,12 @@ class Session:
         position: Any = None,
         flags: str | None = None,
     ) -> "Session":
-        bench.check(seats)
+        roster.check(seats)
         identities = {seat.player: identity(seat.player) for seat in seats if not seat.is_person}
         sitting = Sitting(list(seats), strict, identities=identities, flags=flags)
         by_hand = sitting.people if strict and not rules.deals else []
         record = Record(rules, typed.seed(seed), [seat.name for seat in seats], position, by_hand)
-        session = cls(saves, bench, saves.fresh_name(rules), record, sitting, flags)
+        session = cls(saves, roster, saves.fresh_name(rules), record, sitting, flags)
         for seat, name in session.agents.names().items():
             record.agents[seat] = name
         saves.write_sitting(session.name, sitting)
@@ -78,8 +78,8 @@ class Session:
         return session
 
     @classmethod
-    def resume(cls, saves: Saves, bench: Bench, name: str, flags: str | None = None) -> "Session":
-        return cls(saves, bench, name, *saves.read(name), flags)
+    def resume(cls, saves: Saves, roster: AgentRoster, name: str, flags: str | None = None) -> "Session":
+        return cls(saves, roster, name, *saves.read(name), flags)
 
     def close(self) -> None:
         """Stop the processes of agents that are programs."""
@@ -91,7 +91,7 @@ class Session:
         self.sitting = sitting
 
     def _load_adviser(self) -> Agent:
-        adviser, self._adviser_notices = self.bench.load_adviser(self.rules)
+        adviser, self._adviser_notices = self.roster.load_adviser(self.rules)
         return adviser
 
     @property

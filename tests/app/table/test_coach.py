@@ -4,10 +4,10 @@ import pytest
 from tables import action, begin, let_agents_play, play_out, position, reviewed
 
 from marbles_agents.comparison import Gap, compare_turns
-from marbles_app.table.bench import Bench
 from marbles_app.table.coach import Verdict
 from marbles_app.table.critique import why_worse
 from marbles_app.table.progress import next_level
+from marbles_app.table.roster import AgentRoster
 from marbles_envs.position import read_position
 from marbles_envs.position.turns import whole_turns
 
@@ -23,7 +23,7 @@ def turn(games, words):
 def test_whoever_follows_the_hints_makes_no_mistake(tmp_path, adviser, parts):
     """With `parts` = 1 a new hint is asked for at every part of a seven."""
     start = position({"preset": "tock", "marbles": 2, "section": 10}, [[25, 31], [2], [9, 14]], ["7", "7", "3", "K"])
-    session = begin(tmp_path, start, bench=Bench(adviser=adviser))
+    session = begin(tmp_path, start, roster=AgentRoster(adviser=adviser))
     review = reviewed(play_out(session, lambda session: session.prepare_hints()()[0].turn.actions[:parts]))
     assert len(review.verdicts) > 3
     assert review.mistakes() == []

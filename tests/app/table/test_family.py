@@ -5,12 +5,12 @@ import json
 import pytest
 from tables import begin, let_agents_play, play_out, position, reviewed
 
-from marbles_app.table.bench import Bench
 from marbles_app.table.playback import Playback
 from marbles_app.table.powers import offer_words
+from marbles_app.table.roster import AgentRoster
 from marbles_app.table.session import Session
-from marbles_app.table.web import views
-from marbles_app.table.web.open_game import OpenGame
+from marbles_app.web import views
+from marbles_app.web.open_game import OpenGame
 
 SHORT_DOG = {"preset": "dog", "marbles": 1, "section": 10}
 PEOPLE = ["person"] * 4
@@ -84,7 +84,7 @@ def test_a_wild_card_offers_each_power_and_stays_the_card_of_its_seven(tmp_path,
     assert {"come out", "forward 11", "back 4", "share 7", "swap"} < {move["power"] for move in moves}
     assert len({move["label"] for move in moves}) == len(moves)
     session.play(next(m["action"] for m in moves if m["label"] == "as a seven, move the marble on 3 forward 2 to 5"))
-    session = Session.resume(session.saves, session.bench, session.name)
+    session = Session.resume(session.saves, session.roster, session.name)
     assert {move["card"] for move in views.game_view(session)["moves"]} == {"Joker"}
     assert session.prepare_hints()()
     choose(session, "on 20 forward 5")
@@ -102,7 +102,7 @@ def test_a_guard_is_shown_for_as_long_as_it_holds(tmp_path):
 
 def test_the_table_plays_under_rules_that_no_master_can(tmp_path, monkeypatch):
     monkeypatch.setattr("marbles_agents.shipped.masters.master_path", lambda rules: None)
-    session = begin(tmp_path, SHORT_DOG, ["person", "level:2", "master", "level:8"], bench=Bench())
+    session = begin(tmp_path, SHORT_DOG, ["person", "level:2", "master", "level:8"], roster=AgentRoster())
     let_agents_play(session)
     assert session.prepare_hints()()
     assert session.record.agents[1:] == ["expert"] * 3

@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from marbles_app.table.web.labels import LABELS
-from marbles_app.table.web.options import form_for, page_rules, page_spelling, presets
+from marbles_app.web.form import form_for, page_rules, page_spelling, presets
+from marbles_app.web.labels import LABELS
 from marbles_envs import InputError, load_rules
 from marbles_envs.rules import OPTION_NAMES, PRESETS
 

@@ -3,7 +3,7 @@
 import pytest
 from tables import action, begin, position
 
-from marbles_app.table.web import views
+from marbles_app.web import views
 
 PEOPLE = ["person"] * 4
 ALL_HOME = ["home2", "home3", "home4"]

@@ -7,14 +7,14 @@ from contextlib import contextmanager
 
 import pytest
 from pages import DUEL, LIT, MIDDLE, PATIENCE, SETTLED, STOP_THE_CLOCK, actions_saved, program
-from tables import BENCH, action, begin, position, serving, table_at
+from tables import ROSTER, action, begin, position, serving, table_at
 
 import marbles_agents
 from marbles_app.table.coach import Coach
 from marbles_app.table.playback import Playback
 from marbles_app.table.saves import Saves
 from marbles_app.table.session import Session
-from marbles_app.table.web.replay_api import ReplayApi
+from marbles_app.web.replay_api import ReplayApi
 from marbles_envs import load_rules
 
 playwright = pytest.importorskip("playwright.sync_api", reason="the browser tests need: pip install playwright")
@@ -520,7 +520,7 @@ def test_killing_the_server_in_mid_turn_loses_nothing(page, tmp_path):
         settle(page)
         expect(page.locator(".prompt")).to_have_text("5 steps of the 7 left")
         hole(page, 10, 15)
-    assert Session.resume(Saves(tmp_path), BENCH, session.name).log[0].text.endswith("on 10 forward 5 to 15")
+    assert Session.resume(Saves(tmp_path), ROSTER, session.name).log[0].text.endswith("on 10 forward 5 to 15")
 
 
 def test_a_record_is_stepped_through(page, tmp_path):

@@ -1,6 +1,7 @@
 """The table's server, over real HTTP."""
 
 import json
+import mimetypes
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,7 +11,7 @@ from tables import action, begin, let_agents_play, position, table_at
 
 from marbles_app.table.coach import Coach
 from marbles_app.table.saves import Saves
-from marbles_app.table.web.guards import MAX_BODY
+from marbles_app.web.site import MAX_BODY
 from marbles_envs import load_rules
 
 SEATS = [{"player": "person"}, *[{"player": "greedy"}] * 3]
@@ -37,8 +38,20 @@ def test_the_page_may_load_nothing_from_outside(client):
     page = client.get("/")
     assert "default-src 'none'; script-src 'self'" in page.headers["content-security-policy"]
     assert "unsafe" not in page.headers["content-security-policy"]
-    assert client.get("/main.js").headers["content-type"].startswith("text/javascript")
     assert client.get("/%2e%2e/api.py").status_code == 404
+
+
+def test_the_pages_files_have_their_types_whatever_the_system_says(tmp_path):
+    types = {
+        "index.html": "text/html",
+        "page.css": "text/css",
+        "main.js": "text/javascript",
+        "icon.svg": "image/svg+xml",
+    }
+    for name in types:
+        mimetypes.add_type("text/plain", name[name.index(".") :])
+    with table_at(tmp_path) as address, httpx.Client(base_url=address, trust_env=False) as client:
+        assert {name: client.get(name).headers["content-type"].split(";")[0] for name in types} == types
 
 
 @pytest.mark.parametrize(
@@ -174,8 +187,8 @@ def test_a_hint_holds_up_nothing(client, game, monkeypatch):
     assert (answer.status_code, hint.result().status_code) == (200, 200)
 
 
-def start_of(folder, **wishes):
-    with table_at(folder, **wishes) as address:
+def start_of(folder, **options):
+    with table_at(folder, **options) as address:
         return httpx.get(f"{address}/api/start", trust_env=False).json()
 
 

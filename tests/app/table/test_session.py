@@ -5,14 +5,14 @@ import json
 import random
 
 import pytest
-from tables import BENCH, action, begin, let_agents_play, position, reviewed
+from tables import ROSTER, action, begin, let_agents_play, position, reviewed
 
 from marbles_app.table.narration import hand_of
 from marbles_app.table.playback import Playback
 from marbles_app.table.reasons import why_not
 from marbles_app.table.routes import route
 from marbles_app.table.session import Session
-from marbles_app.table.web import views
+from marbles_app.web import views
 from marbles_envs import InputError, load_rules
 from marbles_envs.position.turns import legal_parts
 from marbles_envs.record import Record
@@ -31,7 +31,7 @@ VARIED = [
 
 
 def reopened(session):
-    return Session.resume(session.saves, BENCH, session.name)
+    return Session.resume(session.saves, ROSTER, session.name)
 
 
 def hints_of(session):

@@ -73,6 +73,15 @@ class MatchResult:
         values = {key: value for key, value in vars(self).items() if value is not None and key[0] != "_"}
         return {"format_version": FORMAT_VERSION} | values | {"rules": self.rules.spelling()}
 
+    def rate_words(self) -> str:
+        """The win rate as people read it: with its interval, and with the games that were cut off, if any were."""
+        cut_off = f", {self.cut_off:,} of {self.games:,} games cut off" if self.cut_off else ""
+        return f"{self.win_rate:.1%} (95% interval {self.low:.1%} to {self.high:.1%}){cut_off}"
+
+    def deal_scores(self) -> Array:
+        """A's mean score over each group of games, one as each team. These are independent, and the games are not."""
+        return game_scores(self._winners).mean(axis=1)
+
     def by_game(self) -> dict[str, Array]:
         """Columns with a row for each game. `team` is A's, `score` is A's, and `winner` is -1 for a cut-off game."""
         deals, teams = self._winners.shape
@@ -169,7 +178,7 @@ def match(
     parts = _play(work, workers, limit, progress, test, records)
     result = summarise(work[0], parts)
     if test:
-        low, high = test.interval(game_scores(result._winners).mean(axis=1))
+        low, high = test.interval(result.deal_scores())
         result = replace(result, low=low, high=high, verdict=test.verdict)
         result = replace(result, margin=test.margin, alpha=test.alpha, beta=test.beta)
     if baseline:

@@ -15,7 +15,7 @@ from marbles_envs.util import typed
 from marbles_envs.util.errors import show
 from marbles_envs.util.progress import say
 
-from .batches import Batch, Played, batches, deal_seeds, game_scores
+from .batches import Batch, Played, batches, deal_seeds
 from .clock import read_limit
 from .failures import saving_failures
 from .journal import Journal, open_journal
@@ -151,7 +151,7 @@ def _columns(result: MatchResult) -> Row:
 
 
 def _ratings(sides: list[Side], pairs: list[tuple[int, int]], results: list[MatchResult]) -> list[Row]:
-    scores = np.array([game_scores(result._winners).mean(axis=1) for result in results])
+    scores = np.array([result.deal_scores() for result in results])
     ratings = fit_ratings(pairs, scores, results[0].rules.teams)
     order = np.argsort(-ratings.elo, kind="stable").tolist()
     elos = ratings.intervals([(agent, None) for agent in order])

@@ -14,12 +14,12 @@ from marbles_envs.render.rulebook import rule_sections
 from marbles_envs.render.scene import scene_of
 from marbles_envs.render.text import status
 
-from ..narration import Entry
-from ..playback import Playback
-from ..powers import faces, offer_words, power_used, receiver
-from ..routes import route
-from ..session import Session
-from .options import game_label, table_in_words
+from ..table.narration import Entry
+from ..table.playback import Playback
+from ..table.powers import faces, offer_words, power_used, receiver
+from ..table.routes import route
+from ..table.session import Session
+from .form import game_label, table_in_words
 
 Json = dict[str, Any]
 

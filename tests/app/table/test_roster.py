@@ -11,7 +11,7 @@ from pages import DUEL
 from tables import action, begin, let_agents_play, play_out, position
 
 from marbles_agents.shipped.masters import master_path
-from marbles_app.table.bench import Bench, identity
+from marbles_app.table.roster import AgentRoster, identity
 from marbles_app.table.session import Session
 from marbles_envs import load_rules
 
@@ -38,7 +38,7 @@ def make(rules):
 
 
 def resumed(session, *agents):
-    return Session.resume(session.saves, Bench(agents, "greedy"), session.name)
+    return Session.resume(session.saves, AgentRoster(agents, "greedy"), session.name)
 
 
 @pytest.fixture
@@ -47,7 +47,7 @@ def against_a_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("run").mkdir()
     shutil.copy(master_path(load_rules("jokers")), "run/best.safetensors")
-    session = begin(tmp_path, position(DUEL, [[1]], ["2", "3"]), ["person", "run"], bench=Bench(["run"]))
+    session = begin(tmp_path, position(DUEL, [[1]], ["2", "3"]), ["person", "run"], roster=AgentRoster(["run"]))
     session.play(action(session, "forward 2"))
     session.advance()
     session.play(session.offered()[0].action)
@@ -103,7 +103,7 @@ def test_an_agent_with_a_state_has_an_object_for_each_seat_that_knows_the_game_a
     monkeypatch.syspath_prepend(tmp_path)
     agent = "table_listener:make"
     start = position({"preset": "tock", "marbles": 1}, [[50], [], ["home1"]], ["2", "3", "5"])
-    session = begin(tmp_path, start, ["person", agent, agent], bench=Bench([agent]))
+    session = begin(tmp_path, start, ["person", agent, agent], roster=AgentRoster([agent]))
     made = sys.modules["table_listener"].made
 
     def play(session, words):
@@ -129,7 +129,7 @@ def test_a_program_is_seated_from_the_command_line_and_leaves_no_process(tmp_pat
         return [child for child in psutil.Process().children(recursive=True) if str(bot) in child.cmdline()]
 
     start = position(DUEL, [[1], [8]], ["2", "3"], ["2", "3"])
-    session = begin(tmp_path, start, ["person", agent], bench=Bench([agent]))
+    session = begin(tmp_path, start, ["person", agent], roster=AgentRoster([agent]))
     session.play(action(session, "forward 2"))
     session.advance()
     assert running()

@@ -8,15 +8,15 @@ from marbles_envs import InputError
 from marbles_envs.games import next_seed
 from marbles_envs.util import typed
 
-from ..bench import NEWCOMERS_LEVEL, Bench, label
-from ..progress import people_won, tallies
-from ..saves import Saves, Summary
-from ..seating import MAX_NAME, read_seats
-from ..session import Session
-from ..wishes import Wishes
+from ..table.options import PlayOptions
+from ..table.progress import people_won, tallies
+from ..table.roster import NEWCOMERS_LEVEL, AgentRoster, label
+from ..table.saves import Saves, Summary
+from ..table.seating import MAX_NAME, read_seats
+from ..table.session import Session
+from .form import form_for, game_label, page_rules, page_spelling, presets
 from .open_game import OpenGame
-from .options import form_for, game_label, page_rules, page_spelling, presets
-from .server import Endpoint
+from .site import Endpoint
 from .views import Json, board_view
 
 OPEN_GAMES = 8
@@ -42,14 +42,14 @@ def _saved_view(name: str, game: Summary | InputError) -> Json:
 class TableApi:
     """`close` it at the end."""
 
-    def __init__(self, saves: Saves, bench: Bench, wishes: Wishes) -> None:
+    def __init__(self, saves: Saves, roster: AgentRoster, options: PlayOptions) -> None:
         self.saves = saves
-        self.bench = bench
-        self.wishes = wishes
+        self.roster = roster
+        self.options = options
         self._open: dict[str, OpenGame] = {}
         self._opening = threading.Lock()  # two sessions of one game would write over each other's turns
-        self._resume = wishes.game_to_resume(saves)
-        self._seed = wishes.seed
+        self._resume = options.game_to_resume(saves)
+        self._seed = options.seed
 
     def endpoints(self) -> list[Endpoint]:
         return [
@@ -70,7 +70,7 @@ class TableApi:
     def _game(self, name: str) -> OpenGame:
         with self._opening:
             game = self._open.pop(name, None)
-            return self._keep(game or OpenGame(Session.resume(self.saves, self.bench, name, self.wishes.digest)))
+            return self._keep(game or OpenGame(Session.resume(self.saves, self.roster, name, self.options.digest)))
 
     def _keep(self, game: OpenGame) -> OpenGame:
         """The game that was asked for longest ago makes room."""
@@ -80,13 +80,13 @@ class TableApi:
         return game
 
     def start(self) -> Json:
-        set_up = self.wishes.kept_set_up(self.saves, self.bench)
+        set_up = self.options.kept_set_up(self.saves, self.roster)
         saved = self.saves.summaries()
         results = tallies(game for game in saved.values() if isinstance(game, Summary))
         return {
             "resume": self._resume,
-            "agents": self.bench.names,
-            "labels": {agent: label(agent) for agent in self.bench.names},
+            "agents": self.roster.names,
+            "labels": {agent: label(agent) for agent in self.roster.names},
             "levels": LEVELS,
             "usualAgent": NEWCOMERS_LEVEL,
             "presets": presets(),
@@ -100,7 +100,7 @@ class TableApi:
 
     def preview(self, body: Json) -> Json:
         rules = page_rules(typed.keyed(body, "key", ["rules"]).get("rules"))
-        from_position = self.wishes.position is not None and rules == self.wishes.rules
+        from_position = self.options.position is not None and rules == self.options.rules
         return form_for(rules) | {"board": board_view(rules), "fromPosition": from_position}
 
     def begin(self, body: Json) -> Json:
@@ -108,10 +108,10 @@ class TableApi:
         rules = page_rules(given.get("rules"))
         strict = typed.flag(given.get("strict", False), "strict")
         seats = read_seats(rules, given.get("seats"))
-        position = self.wishes.position if rules == self.wishes.rules else None
+        position = self.options.position if rules == self.options.rules else None
         with self._opening:
-            flags = self.wishes.digest
-            session = Session.begin(self.saves, self.bench, rules, seats, strict, self._seed, position, flags)
+            flags = self.options.digest
+            session = Session.begin(self.saves, self.roster, rules, seats, strict, self._seed, position, flags)
             self._keep(OpenGame(session))
             self._resume = session.name
             if self._seed is not None:

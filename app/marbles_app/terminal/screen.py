@@ -4,7 +4,7 @@ import sys
 import time
 from collections.abc import Iterable, Sequence
 
-from ..narration import Entry
+from ..table.narration import Entry
 
 REACTION_SECONDS = 0.5
 

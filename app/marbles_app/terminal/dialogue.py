@@ -10,8 +10,8 @@ from marbles_envs.render.text import ansi_picture
 from marbles_envs.rules.cards import read_card
 from marbles_envs.util.errors import show
 
-from ..powers import offer_words, power_used
-from ..session import Session
+from ..table.powers import offer_words, power_used
+from ..table.session import Session
 from .screen import ask_once, print_hands, print_log, print_notes
 
 CLEAR = "\x1b[2J\x1b[3J\x1b[H"  # the screen, and what has scrolled off it

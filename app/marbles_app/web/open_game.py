@@ -11,8 +11,8 @@ from marbles_envs import InputError
 from marbles_envs.position.turns import Part
 from marbles_envs.util import typed
 
-from ..playback import Playback
-from ..session import Session
+from ..table.playback import Playback
+from ..table.session import Session
 from .replay_api import ReplayApi
 from .views import Json, board_view, game_view, move_view, played_view
 

@@ -50,7 +50,7 @@ def identity(spelling: str) -> str:
     return text
 
 
-class Bench:
+class AgentRoster:
     """The agents that a table may seat: the built-in ones, and those named on the command line.
 
     Loading an agent can run code, so nothing that a page or a saved game says is loaded unless it is listed here.
@@ -66,7 +66,7 @@ class Bench:
         self._loading = threading.Lock()  # warnings are caught for the whole process
 
     def find(self, *spellings: str) -> str | None:
-        """The bench's own spelling of the first of these that is on it."""
+        """The roster's own spelling of the first of these that is on it."""
         return next(filter(None, (self._by_identity.get(identity(spelling)) for spelling in spellings)), None)
 
     def check(self, seats: Sequence[Seat]) -> None:

@@ -6,10 +6,10 @@ from dataclasses import asdict
 
 from marbles_envs.util import typed
 
-from ..coach import Coach, Review
-from ..playback import Playback
-from ..progress import next_level
-from .server import Endpoint
+from ..table.coach import Coach, Review
+from ..table.playback import Playback
+from ..table.progress import next_level
+from .site import Endpoint
 from .views import Json, board_view, frame_view
 
 REVIEW_SECONDS = 0.3  # of work for each request

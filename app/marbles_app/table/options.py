@@ -8,7 +8,7 @@ from typing import Any
 from marbles_envs import Rules, load_rules
 from marbles_envs.record import Record
 
-from .bench import NEWCOMERS_LEVEL, Bench, identity
+from .roster import NEWCOMERS_LEVEL, AgentRoster, identity
 from .saves import Saves, Sitting
 from .seating import Seat, one_person_among
 
@@ -25,7 +25,7 @@ def _who(seats: list[Seat] | None) -> list[tuple[str, str]] | None:
 
 
 @dataclass(frozen=True)
-class Wishes:
+class PlayOptions:
     """None stands for a flag that was not given. `game` is the name of a saved one."""
 
     rules: Rules | None = None
@@ -50,33 +50,33 @@ class Wishes:
         rules = self.rules or load_rules()
         return SetUp(rules, self.seats or one_person_among(rules, NEWCOMERS_LEVEL), self.strict)
 
-    def kept_set_up(self, saves: Saves, bench: Bench) -> SetUp:
+    def kept_set_up(self, saves: Saves, roster: AgentRoster) -> SetUp:
         """The last game's, except where a flag asks for something else."""
-        wished = self.set_up()
+        asked = self.set_up()
         last = saves.last()
         if last is None:
-            return wished
+            return asked
         _, record, sitting = last
         seats = [
-            seat if seat.is_person else replace(seat, player=bench.find(*sitting.spellings(number)) or NEWCOMERS_LEVEL)
+            seat if seat.is_person else replace(seat, player=roster.find(*sitting.spellings(number)) or NEWCOMERS_LEVEL)
             for number, seat in enumerate(sitting.seats)
         ]
         if self._fit(record, sitting):
             return SetUp(record.rules, seats, sitting.strict)
-        same_size = len(seats) == len(wished.seats)
+        same_size = len(seats) == len(asked.seats)
         return SetUp(
-            rules=record.rules if self.rules is None and same_size else wished.rules,
-            seats=seats if self.seats is None and same_size else wished.seats,
-            strict=wished.strict,
+            rules=record.rules if self.rules is None and same_size else asked.rules,
+            seats=seats if self.seats is None and same_size else asked.seats,
+            strict=asked.strict,
         )
 
     def _fit(self, record: Record, sitting: Sitting) -> bool:
         if sitting.flags == self.digest:
             return True
-        wished = (self.rules, _who(self.seats), self.strict or None, self.seed)
+        asked = (self.rules, _who(self.seats), self.strict or None, self.seed)
         saved = (record.rules, _who(sitting.seats), sitting.strict, record.seed)
         same_board = self.position is None or self.position["marbles"] == (record.position or {}).get("marbles")
-        return same_board and all(wish in (None, fact) for wish, fact in zip(wished, saved, strict=True))
+        return same_board and all(flag in (None, fact) for flag, fact in zip(asked, saved, strict=True))
 
     def game_to_resume(self, saves: Saves) -> str | None:
         """The game that was named, or else the one played last, if it is unfinished and no flag asks for another."""

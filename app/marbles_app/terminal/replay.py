@@ -7,10 +7,10 @@ from marbles_envs.render.scene import scene_of
 from marbles_envs.render.text import ansi_picture
 from marbles_envs.util import typed
 
-from ..coach import Review
-from ..playback import Playback
-from ..progress import next_level
-from ..words import listed
+from ..table.coach import Review
+from ..table.playback import Playback
+from ..table.progress import next_level
+from ..table.words import listed
 from .screen import ask, print_hands, print_log
 
 CHART_ROWS = 15
