@@ -22,7 +22,8 @@ NAMES = {
     "marbles_agents.user": "AgentError UserAgent",
     "marbles_agents.value.move_inputs": "move_inputs",
     "marbles_agents.view": "Move View",
-    "marbles_training": "Job Learner PolicyLearner Recipe compare exploit imitate match sweep teamwork tournament train",
+    "marbles_training": "Job Learner PolicyLearner Recipe compare exploit imitate match sweep teamwork tournament "
+    "train",
     "marbles_training.arena": "AgentFailedError match tournament",
 }
 
