@@ -13,7 +13,7 @@ from safetensors.numpy import load_file
 
 from marbles_agents.value.move_inputs import move_inputs
 from marbles_app.cli import main
-from marbles_app.table.bench import Bench
+from marbles_app.table.roster import AgentRoster
 from marbles_app.table.saves import Saves
 from marbles_app.table.session import Session
 from marbles_envs import InputError
@@ -142,7 +142,7 @@ def test_stored_records_of_dog_replay_and_keep_every_turn():
 
 def test_a_table_that_was_saved_in_an_exchange_goes_on(tmp_path):
     saves, then = Saves(shutil.copytree(FILES / "table", tmp_path / "table")), EXPECTED["table"]
-    session = Session.resume(saves, Bench(adviser="greedy"), then["name"])
+    session = Session.resume(saves, AgentRoster(adviser="greedy"), then["name"])
     assert write_position(session.games) == then["position"]
     assert session.exchange_seen_by(0) == then["gave"]
     while session.giving:
