@@ -3,7 +3,8 @@
 import copy
 import traceback
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, Protocol
 
 import numpy as np
@@ -11,8 +12,11 @@ import numpy as np
 from marbles_envs import InputError, Rules
 from marbles_envs.engine.structs import NONE, Array
 from marbles_envs.events import Event
-from marbles_envs.games import checked_observations, game_seeds
+from marbles_envs.games import Games, checked_observations, game_seeds
 from marbles_envs.layout import layout_for
+
+_DETERMINIZATIONS = 4
+_ROWS_AT_ONCE = 128  # each becomes a game for every legal action
 
 
 class AgentError(InputError):
@@ -23,13 +27,25 @@ class AgentError(InputError):
         self.row = row
 
 
-def cause_of(error: BaseException) -> str:
-    """An exception in one line. A command shows no traceback, so this says where in the user's code it came from."""
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__)[1:] if "importlib" not in frame.filename]
+def cause_of(error: BaseException, ours: int = 1) -> str:
+    """An exception in one line, with the place in the user's code, which begins below the first `ours` frames."""
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__)[ours:] if "importlib" not in frame.filename]
     own = [frame for frame in frames if frame.filename == frames[0].filename]
     where = f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""
     text = " ".join(str(error).split())[:300]
     return f"{type(error).__name__}{': ' if text else ''}{text}{where}"
+
+
+@contextmanager
+def blaming(who: str, row: int) -> Iterator[None]:
+    """Whatever an agent raises inside becomes an AgentError about `row`."""
+    try:
+        yield
+    except AgentError as error:
+        error.row = row
+        raise
+    except Exception as error:
+        raise AgentError(f"{who} raised {cause_of(error, 2)}", row) from error
 
 
 def mismatch(rules: Rules, row: int) -> InputError:
@@ -67,19 +83,6 @@ def _checked_masks(rules: Rules, masks: Any, rows: int) -> Array:
     return np.require(masks, np.int8, ("C", "A", "W"))
 
 
-class Player(Protocol):
-    """An agent in one seat of one game."""
-
-    def observe(self, event: Event) -> None:
-        """Take note of a turn, as this seat saw it."""
-
-    def act(self, observation: Mapping[str, Any]) -> int:
-        """Choose an action, given `{"observation": ..., "action_mask": ...}`."""
-
-    def end(self, won: bool) -> None:
-        """The game is over."""
-
-
 class Evaluator(ABC):
     """What a network makes of positions and moves. Search, advice and the protocol know a network by this alone."""
 
@@ -90,12 +93,28 @@ class Evaluator(ABC):
         """float32[rows, teams], summing to 1: the observer's team first, then each team to its left."""
 
     @abstractmethod
-    def action_values(self, observations: Array) -> Array:
-        """float32[rows, actions]: the chance that the mover's team wins after each action; NaN for an illegal one."""
-
-    @abstractmethod
     def action_chances(self, observations: Array) -> Array:
         """float32[rows, actions]: how likely each action is to be the best; 0 for an illegal one."""
+
+    def action_values(self, observations: Array) -> Array:
+        """float32[rows, actions]: the chance that the mover's team wins after each action; NaN for an illegal one.
+
+        Unless the network evaluates afterstates itself, each action is played in a few determinizations, which follow
+        from the observation alone, and `win_chances` is asked about the result.
+        """
+        observations = checked_observations(self.rules, observations)
+        values = np.zeros((len(observations), layout_for(self.rules).actions), np.float32)
+        for start in range(0, len(observations), _ROWS_AT_ONCE):
+            part = slice(start, start + _ROWS_AT_ONCE)
+            for seed in range(_DETERMINIZATIONS):
+                games = Games.guessed(self.rules, observations[part], observation_keys(observations[part], seed))
+                legal = games.observe(seats=0)[1] != 0
+                rows, actions = np.nonzero(legal)
+                games = games.take(rows)
+                games.step(actions)
+                values[part][legal] += _chance_of_team_0(self, games) / _DETERMINIZATIONS
+            values[part][~legal] = np.nan
+        return values
 
     @property
     def compiled(self) -> tuple[Array, Array, Array, Array] | None:
@@ -103,11 +122,49 @@ class Evaluator(ABC):
         return None
 
 
+def _chance_of_team_0(evaluator: Evaluator, games: Games) -> Array:
+    """The mean of two views: seat 0 knows which cards it kept, and the next mover's is the one that networks learn."""
+    teams = games.rules.teams
+    chances = np.where(games.winner == NONE, 1 / teams, games.winner == 0)
+    if len(rows := np.flatnonzero(~games.over)):
+        own = evaluator.win_chances(games.observe(rows, 0)[0])[:, 0]
+        movers = evaluator.win_chances(games.observe(rows)[0])[np.arange(len(rows)), -games.to_move[rows] % teams]
+        chances[rows] = (own + movers) / 2
+    return chances
+
+
+class Player(Protocol):
+    """An agent in one seat of one game."""
+
+    @property
+    def evaluator(self) -> Evaluator | None:
+        """The agent's network, with whatever this player has been told."""
+
+    def observe(self, event: Event) -> None:
+        """Take note of a turn, as this seat saw it."""
+
+    def act(self, observation: Mapping[str, Any]) -> int:
+        """Choose an action, given `{"observation": ..., "action_mask": ...}`."""
+
+    def act_batch(self, observations: Array, masks: Array) -> Array:
+        """The same for several observations that this seat might have now."""
+
+    def end(self, won: bool) -> None:
+        """The game is over."""
+
+
 class Agent(ABC):
     """A player for one set of rules. `name` is how it was spelled.
 
     To have a state, add `begin(seat)`, and override `observe` and `end` as needed. `seated.Seated` calls them.
+
+    Attributes:
+        kind: its key in `kinds.KINDS`, if it is a trained network that can be exported.
+        repeatable: whether its choice follows from what it is shown alone, so that asking it leaves it as it was.
     """
+
+    kind: str | None = None
+    repeatable = False
 
     def __init__(self, name: str, rules: Rules) -> None:
         self.name = name
@@ -122,7 +179,7 @@ class Agent(ABC):
         return int(self.act_batch(view[None], mask[None])[0])
 
     def act_batch(self, observations: Array, masks: Array) -> Array:
-        """float32[rows, observation], int8[rows, actions] -> int64[rows]."""
+        """Choose many: float32[rows, observation], int8[rows, actions] -> int64[rows]."""
         observations = checked_observations(self.rules, observations)
         masks = _checked_masks(self.rules, masks, len(observations))
         actions = self.choose(observations, masks)
@@ -130,17 +187,46 @@ class Agent(ABC):
             raise InputError("the action mask is empty: this player is not to move")
         return actions
 
+    @abstractmethod
+    def choose(self, observations: Array, masks: Array) -> Array:
+        """`act_batch`, on arrays that have been checked. A row with no legal action gets -1."""
+
+    def act_on_features(self, feature_set: Any, features: Any, rows: Array) -> Array | None:
+        """Its actions where bool `rows` is true, from features that a trainer has anyway. None if it reads others."""
+        return None
+
+    @property
+    def one_by_one(self) -> bool:
+        """Whether a batch takes it as long as its rows would one at a time."""
+        return False
+
     @property
     def evaluator(self) -> Evaluator | None:
         """The network that the agent plays by, if it has one. A wrapper passes on that of the agent inside."""
         return None
 
-    def player(self, seat: int, seed: int) -> Player:
-        """A new object for one seat of one game."""
-        player: Any = self.spawn(seed)
-        if self.has_state:
-            player.begin(seat)
-        return player
+    def win_chances(self, observations: Array) -> Array:
+        """Each team's chance by the agent's network: float32[rows, teams], the observer's team first."""
+        return self._needed_evaluator().win_chances(observations)
+
+    def action_values(self, observations: Array) -> Array:
+        """The chance that the mover's team wins after each action: float32[rows, actions], NaN for an illegal one."""
+        return self._needed_evaluator().action_values(observations)
+
+    def _needed_evaluator(self) -> Evaluator:
+        if self.evaluator is None:
+            raise InputError(f"agent {self.name} has no network, and so states no chances. Ask master, or a policy")
+        return self.evaluator
+
+    @property
+    def without_search(self) -> "Agent":
+        """The agent that a search looks ahead with. Any other is its own."""
+        return self
+
+    def warm_up(self) -> None:
+        """Do now whatever would slow its first move down. This changes none of its moves."""
+        if self.evaluator and (evaluator := self.player(0, 0).evaluator):
+            evaluator.action_chances(Games.new(self.rules, [0]).observe()[0])
 
     def reseed(self, seed: int) -> None:  # noqa: B027
         """Begin the agent's random stream anew, if it has one."""
@@ -157,37 +243,44 @@ class Agent(ABC):
         """Whether each seat of each game needs an object of its own, which is told every turn."""
         return callable(getattr(self, "begin", None))
 
+    def player(self, seat: int, seed: int) -> Player:
+        """A new object for one seat of one game."""
+        player: Any = self.spawn(seed)
+        if self.has_state:
+            player.begin(seat)
+        return player
+
+    def spawn(self, seed: int) -> "Agent":
+        """A copy with a random stream of its own, which has yet to be told its seat."""
+        player = copy.deepcopy(self) if self.has_state else copy.copy(self)
+        player.reseed(seed)
+        return player
+
     def observe(self, event: Event) -> None:  # noqa: B027
         """An agent with a state is told each turn of its game."""
 
     def end(self, won: bool) -> None:  # noqa: B027
         """An agent with a state is told that its game is over."""
 
-    def spawn(self, seed: int) -> "Agent":
-        """A new object for one seat of one game."""
-        player = copy.deepcopy(self)
-        player.reseed(seed)
-        return player
-
     def act_for(self, players: Sequence[Any], observations: Array, masks: Array) -> Array:
-        """`act_batch`, where each row is for an object that `spawn` made."""
+        """`act_batch`, where each row is for one of its own players."""
         actions = np.empty(len(players), np.int64)
         for row, player in enumerate(players):
-            try:
+            with blaming(f"agent {self.name}", row):
                 actions[row] = player.act_batch(observations[row : row + 1], masks[row : row + 1])[0]
-            except AgentError as error:
-                error.row = row
-                raise
-            except Exception as error:
-                raise AgentError(f"agent {self.name} raised {cause_of(error)}", row) from error
         return actions
 
-    @abstractmethod
-    def choose(self, observations: Array, masks: Array) -> Array:
-        """`act_batch`, on arrays that have been checked. A row with no legal action gets -1."""
+    @property
+    def history_turns(self) -> int:
+        """If its whole state is a history of so many turns, `recalling` is far quicker than telling it events."""
+        return 0
+
+    def recalling(self, histories: Array) -> "Agent":
+        """The same agent, to be asked about observations whose histories are uint8[rows, turns, fields]."""
+        return self
 
 
-class ValuedAgent(Agent, Evaluator):
+class ValuedAgent(Evaluator, Agent):
     """An agent that is its own evaluator, as one that plays by a network is."""
 
     @property

@@ -1,6 +1,8 @@
 """Driving any agent in a batch of games. One with a state gets an object for each seat of each game."""
 
+import functools
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -10,8 +12,7 @@ from marbles_envs.events import Chronicle
 from marbles_envs.games import game_seeds
 from marbles_envs.record import Record
 
-from .agent import Agent, AgentError, cause_of
-from .policy.scoring import ScoringAgent
+from .agent import Agent, blaming
 
 DRAW = -2  # among a game's past actions: the mover drew its card by hand
 _SEED_STREAM = 0x5EA7
@@ -31,15 +32,17 @@ class Seated:
         self.has_state = agent.has_state
         self.seed = seed  # with a game's own, it gives each object's
         self._num_games = num_games
-        self._chronicle = Chronicle(agent.rules, num_games if self.has_state else 0)
-        # A policy that reads a history needs no events: the engine keeps it, many times as quickly.
-        self._recalling = None
-        if isinstance(agent, ScoringAgent) and agent.turns_read:
-            self._recalling = agent.recalling
-            self._chronicle.games.keep_history(agent.turns_read)
+        # Is entered with the games, and whether the time counts, whenever the agent's own code is told something.
+        self.telling: Callable[[Array, bool], AbstractContextManager[Any]] = _untimed
         self._players: dict[int, dict[int, Any]] = {}  # by game and seat, while the game lasts
         self._actions: dict[int, list[int]] = {}  # by game
         self._start: bytes | None = None  # of the record that `catch_up` was last given
+
+    @functools.cached_property
+    def _chronicle(self) -> Chronicle:
+        chronicle = Chronicle(self.agent.rules, self._num_games)
+        chronicle.games.keep_history(self.agent.history_turns)
+        return chronicle
 
     def begin(self, rows: Array, state: Array, seats: Array, past: Array | None = None) -> None:
         """These games begin as the GAME structs `state`, with the agent where bool[rows, players] `seats` is true.
@@ -54,21 +57,23 @@ class Seated:
             self._actions[row] = []
             if own := np.flatnonzero(seats[place]).tolist():
                 seeds = game_seeds(self.seed, self.agent.rules.players, _SEED_STREAM, game_seed).tolist()
-                self._players[row] = {seat: self._new_player(place, seat, seeds[seat]) for seat in own}
+                self._players[row] = {seat: self._new_player(place, row, seat, seeds[seat]) for seat in own}
         for column in () if past is None else past.T:
             self.follow(rows, column)
 
-    def _new_player(self, place: int, seat: int, seed: int) -> Any:
-        player = self._guarded(place, self.agent.spawn, seed)
-        self._guarded(place, player.begin, seat)
+    def _new_player(self, place: int, row: int, seat: int, seed: int) -> Any:
+        with self.telling(np.array([row]), False), blaming(f"agent {self.agent.name}: spawn", place):
+            player: Any = self.agent.spawn(seed)  # this is loading, whose time does not count
+        with self.telling(np.array([row]), True), blaming(f"agent {self.agent.name}: begin", place):
+            player.begin(seat)
         return player
 
     def act(self, rows: Array, observations: Array, masks: Array) -> Array:
         """The agent's action in each of these games, in which it is to move."""
         if not self.has_state:
             return self.agent.act_batch(observations, masks)
-        if self._recalling:
-            return self._recalling(self._chronicle.games.history(rows)).act_batch(observations, masks)
+        if self.agent.history_turns:
+            return self.agent.recalling(self._chronicle.games.history(rows)).act_batch(observations, masks)
         movers = self._chronicle.games.to_move[rows].tolist()
         players = [self._players[row][seat] for row, seat in zip(rows.tolist(), movers, strict=True)]
         return self.agent.act_for(players, observations, masks)
@@ -96,12 +101,14 @@ class Seated:
             if action == DRAW:
                 games.draw(row)
         moved = actions != DRAW
-        if self._recalling:
+        if self.agent.history_turns:
             games.step(actions[moved], rows[moved])
-        else:
-            for row, happening in self._chronicle.step(rows[moved], actions[moved]):
-                for seat, player in self._players[row].items():
-                    self._guarded(place_of[row], player.observe, happening.seen_by(seat))
+        elif turns := self._chronicle.step(rows[moved], actions[moved]):
+            news = [(row, own, turn.seen_by(seat)) for row, turn in turns for seat, own in self._players[row].items()]
+            with self.telling(np.array([row for row, _, _ in news]), True):
+                for row, player, event in news:
+                    with blaming(f"agent {self.agent.name}: observe", place_of[row]):
+                        player.observe(event)
         for row in rows[games.over[rows]].tolist():
             self._end(place_of[row], row, [games.winner[row]])
 
@@ -111,7 +118,8 @@ class Seated:
 
     def _end(self, place: int, row: int, winners: Sequence[int]) -> None:
         for seat, player in self._players.pop(row, {}).items():
-            self._guarded(place, player.end, seat % self.agent.rules.teams in winners)
+            with self.telling(np.array([row]), True), blaming(f"agent {self.agent.name}: end", place):
+                player.end(seat % self.agent.rules.teams in winners)
 
     def past(self) -> Array:
         """int32[games, most actions]: what has been played since `begin` where the agent sits, padded with -1."""
@@ -139,14 +147,9 @@ class Seated:
             self.follow(first, np.array([action]))
         self._start = start.tobytes()
 
-    def _guarded(self, place: int, method: Callable[[Any], Any], argument: Any) -> Any:
-        try:
-            return method(argument)
-        except AgentError as error:
-            error.row = place
-            raise
-        except Exception as error:
-            raise AgentError(f"agent {self.agent.name}: {method.__name__} raised {cause_of(error)}", place) from error
+
+def _untimed(rows: Array, counts: bool) -> AbstractContextManager[None]:
+    return nullcontext()
 
 
 def _actions_in(record: Record) -> list[int]:

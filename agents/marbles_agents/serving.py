@@ -19,8 +19,8 @@ from marbles_envs.util.errors import blame, show
 from .advice import without_hidden_hands
 from .agent import Agent, ValuedAgent
 from .levels.fallible import Fallible
-from .loading import load
 from .search.searcher import SearchAgent
+from .spec import load
 from .value.agent import Master
 
 _KEPT = 32  # sets of rules whose agents stay loaded

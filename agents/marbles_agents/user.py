@@ -14,7 +14,7 @@ from marbles_envs.engine.structs import Array
 from marbles_envs.events import Event
 from marbles_envs.util.errors import show
 
-from .agent import Agent, AgentError, ValuedAgent, cause_of
+from .agent import Agent, AgentError, Evaluator, ValuedAgent, cause_of
 from .importing import FAILURES, find_code, importing_from
 
 
@@ -37,8 +37,12 @@ class UserAgent(Agent):
 
     @property
     def one_by_one(self) -> bool:
-        """Whether the object is asked about one observation at a time."""
         return self.has_state or not callable(getattr(self.obj, "act_batch", None))
+
+    @property
+    def evaluator(self) -> Evaluator | None:
+        inner = self.obj.evaluator if isinstance(self.obj, Agent) else None
+        return inner and _UsersEvaluator(inner, self._folder)
 
     def reseed(self, seed: int) -> None:
         """By the object's own `reseed`, or else by calling its factory again, if that takes a seed."""
@@ -144,19 +148,40 @@ class UserAgent(Agent):
         return action
 
 
-class _ValuedUserAgent(UserAgent, ValuedAgent):
-    """Keeps a user's `ValuedAgent` one, so that search and advice use its judgement."""
+class _UsersEvaluator(Evaluator):
+    """That of an `Agent` which a user made, whose code may import more from its folder."""
+
+    def __init__(self, inner: Evaluator, folder: str | None) -> None:
+        self.rules = inner.rules
+        self._inner = inner
+        self._folder = folder
 
     def win_chances(self, observations: Array) -> Array:
         with importing_from(self._folder):
-            return self.obj.win_chances(observations)
+            return self._inner.win_chances(observations)
 
     def action_values(self, observations: Array) -> Array:
-        raise NotImplementedError
+        with importing_from(self._folder):
+            return self._inner.action_values(observations)
 
     def action_chances(self, observations: Array) -> Array:
         with importing_from(self._folder):
-            return self.obj.action_chances(observations)
+            return self._inner.action_chances(observations)
+
+    @property
+    def compiled(self) -> tuple[Array, Array, Array, Array] | None:
+        return self._inner.compiled
+
+
+class _ValuedUserAgent(UserAgent, ValuedAgent):
+    def win_chances(self, observations: Array) -> Array:
+        return self.evaluator.win_chances(observations)
+
+    def action_values(self, observations: Array) -> Array:
+        return self.evaluator.action_values(observations)
+
+    def action_chances(self, observations: Array) -> Array:
+        return self.evaluator.action_chances(observations)
 
 
 def load_user(spelling: str, rules: Rules, seed: int = 0) -> Agent:

@@ -7,6 +7,8 @@ import hashlib
 import json
 import os
 import re
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +22,8 @@ from marbles_envs.rules import toml_lines
 from marbles_envs.util import typed
 from marbles_envs.util.files import parse_json, write_atomically
 
+from .agent import Agent
+
 MAX_BYTES = 500_000_000
 BEST = "best.safetensors"
 LAST = "last.safetensors"
@@ -32,6 +36,28 @@ _DAMAGED = (
     "it is truncated or damaged: it does not match its checksum. Copy it again, "
     'or if you changed it on purpose, take "checksum" out of its metadata'
 )
+
+
+@dataclass(frozen=True)
+class ModelKind:
+    """A kind of network, as an entry of `kinds.KINDS`. A path is a file of weights, or a run's folder.
+
+    Attributes:
+        name: the `kind` in its files' metadata, and of its agents.
+        load: the agent in a path, for some rules. It refuses those that the network does not fit.
+        check_fit: the same refusal, for an agent that is loaded already.
+        export: an agent as an ONNX model, with its file's `kind` and `rules` in the metadata.
+        load_onnx: the agent in such a model, given its name, the rules and the model's bytes.
+        algorithm: the one that can go on training it.
+    """
+
+    name: str
+    load: Callable[[str, Rules], Agent]
+    check_fit: Callable[[Any, Rules], None] | None = None
+    export: Callable[[Any], bytes] | None = None
+    load_onnx: Callable[[str, Rules, bytes], Agent] | None = None
+    algorithm: str | None = None
+    needs_torch: bool = False
 
 
 def metadata_of(about: dict[str, Any]) -> dict[str, str]:
@@ -102,13 +128,13 @@ def weights_file(where: str | os.PathLike[str]) -> Path:
     return path
 
 
-def kind_of(where: str | os.PathLike[str]) -> object:
-    """The `kind` in a file's metadata. None for a policy, and for what is unreadable: its loader will say why."""
+def read_metadata(where: str | os.PathLike[str]) -> dict[str, Any]:
+    """A file's metadata alone, unchecked. Empty for what is unreadable: `read_weights` will say why."""
     try:
         with safetensors.safe_open(weights_file(where), "numpy") as file:
-            return parse_json(file.metadata()[METADATA_KEY])["kind"]
+            return dict(parse_json(file.metadata()[METADATA_KEY]))
     except (ValueError, OSError, KeyError, TypeError, safetensors.SafetensorError):
-        return None
+        return {}
 
 
 def train_command(rules: Rules, *flags: str) -> str:

@@ -10,34 +10,21 @@ import numpy as np
 from marbles_envs import InputError, Rules
 from marbles_envs.aec import FORFEIT_NOTICE, FORFEIT_REWARD, forfeits
 from marbles_envs.engine.structs import NONE, Array
-from marbles_envs.games import Games, game_seeds, next_seed, take_structs
+from marbles_envs.games import Games, game_seeds, next_seed
 from marbles_envs.position import read_position
 from marbles_envs.util import typed
 from marbles_envs.util.errors import blame
 from marbles_envs.util.locks import Lock, Locked
 
-from ..agent import Agent
-from ..loading import load
-from ..policy.scoring import ScoringAgent
-from ..seated import Seated
-from ..user import UserAgent
-from ..value.agent import Master
+from ..seating import Seating
+from ..spec import as_agent, parse_agent
 
 _AGENT_STREAM = 1
+_PARTNER, _OPPONENTS, _LEARNER = range(3)
 
 
 def first_seed(seeds: Sequence[int | None]) -> int | None:
     return next((seed for seed in seeds if seed is not None), None)
-
-
-def _loaded(given: Any, rules: Rules) -> Agent:
-    if isinstance(given, str | os.PathLike):
-        return load(given, rules)
-    if not isinstance(given, Agent):
-        return UserAgent(given, type(given).__name__, rules)
-    if given.rules != rules:
-        raise InputError(f"{given.name} was loaded for {given.rules}, and the game is {rules}")
-    return given
 
 
 class OneSeat(Locked):
@@ -60,23 +47,23 @@ class OneSeat(Locked):
         self.seats = np.zeros(count, np.int64)
         self.forfeited = np.zeros(count, bool)
         self.ready = False
-        self._given = {"partner": partner, "opponents": opponents}
-        self._agents: dict[str, Seated] = {}
-        for role, given in self._given.items():
-            with blame(role):
-                self._agents[role] = Seated(_loaded(given, rules), count)
+        given = {_PARTNER: partner, _OPPONENTS: opponents}
+        agents = {}
+        for role, name in (_PARTNER, "partner"), (_OPPONENTS, "opponents"):
+            with blame(name):
+                agents[role] = as_agent(given[role], rules)
+        self._spelled = {role: parse_agent(one) for role, one in given.items() if isinstance(one, str | os.PathLike)}
+        self._seating = Seating(self.games, agents, np.full((count, rules.players), _LEARNER))
 
     def _seed_agents(self, seed: int) -> None:
-        for (role, given), own in zip(self._given.items(), game_seeds(seed, 2, _AGENT_STREAM).tolist(), strict=True):
-            seated = self._agents[role]
+        for role, own in enumerate(game_seeds(seed, 2, _AGENT_STREAM).tolist()):
+            seated = self._seating.seated[role]
             seated.seed = own
-            if seated.has_state:
+            spec = self._spelled.get(role)
+            if spec and spec.factory and not seated.has_state:  # only a new object is sure to begin anew
+                seated.agent = spec.load(self.rules, own)
+            else:
                 seated.agent.reseed(own)
-            elif hasattr(given, "reseed"):
-                given.reseed(own)
-            # A user's factory takes a seed only as it is called. A policy needs none, and its file may have changed.
-            elif isinstance(given, str | os.PathLike) and not isinstance(seated.agent, ScoringAgent | Master):
-                seated.agent = load(given, self.rules, own)
 
     def reset(self, rows: Array, seeds: Sequence[int | None], position: object) -> None:
         """Start games from a seed each. The first seeds the agents too, and None goes on from a game's last seed."""
@@ -98,25 +85,17 @@ class OneSeat(Locked):
             self.games.start(chosen, rows)
             self.seats[rows] = 0
         self.forfeited[rows] = False
-        self._seat_agents(rows)
-        self._play_others(rows)
-
-    def _seat_agents(self, rows: Array) -> None:
         self.ready = False  # until the agents have all had their say
         places = np.arange(self.rules.players) - self.seats[rows, None]
-        allied = places % self.rules.teams == 0
-        for seated, seats in zip(self._agents.values(), (allied & (places != 0), ~allied), strict=True):
-            seated.begin(rows, take_structs(self.games.state, rows), seats)
-
-    def _tell_agents(self, rows: Array, actions: Array) -> None:
-        self.ready = False  # until the agents have all had their say
-        for seated in self._agents.values():
-            seated.follow(rows, actions)
+        self._seating.seats[rows] = np.select(
+            [places == 0, places % self.rules.teams == 0], [_LEARNER, _PARTNER], _OPPONENTS
+        )
+        self._seating.begin(rows)
+        self._play_others(rows)
 
     def close(self) -> None:
-        for role, given in self._given.items():
-            if isinstance(given, str):
-                self._agents[role].agent.close()
+        for role in self._spelled:
+            self._seating.seated[role].agent.close()
 
     def _read(self, position: object, seed: int) -> Array:
         game = read_position(position, self.rules, seed)
@@ -137,7 +116,8 @@ class OneSeat(Locked):
             rows = rows[legal]
             actions = actions[legal]
             self.games.step(actions, rows)
-        self._tell_agents(rows, actions)
+        self.ready = False  # if an agent fails, the learner must not play on in its seat
+        self._seating.follow(rows, actions)
         self._play_others(rows)
         winner = self.games.winner
         teams = self.rules.teams
@@ -157,27 +137,12 @@ class OneSeat(Locked):
         self.forfeited[rows[~legal]] = True
         teams = range(self.rules.teams)
         for row in rows[~legal].tolist():
-            winners = [team for team in teams if team != self.seats[row] % len(teams)]
-            for seated in self._agents.values():
-                seated.end(row, winners)
+            self._seating.end(row, [team for team in teams if team != self.seats[row] % len(teams)])
         return legal
 
     def _play_others(self, rows: Array) -> None:
-        games = self.games
-        self.ready = False  # if an agent fails, the learner must not play on in its seat
-        while True:
-            places = games.to_move[rows] - self.seats[rows]
-            waiting = (places != 0) & (games.state["over"][rows] == 0)
-            rows = rows[waiting]
-            allied = places[waiting] % self.rules.teams == 0
-            if not len(rows):
-                self.ready = True
-                return
-            for seated, own in zip(self._agents.values(), (rows[allied], rows[~allied]), strict=True):
-                if len(own):
-                    actions = seated.act(own, *games.observe(own))
-                    games.step(actions, own)
-                    self._tell_agents(own, actions)
+        self._seating.play(rows, skip_forced=False)
+        self.ready = True
 
     def observe(self) -> dict[str, Array]:
         """The learner's view of every game. The mask of a game that has ended is all zeros."""

@@ -18,6 +18,7 @@ from ..features.sets import read_turns
 from ..weights import read_weights, train_command, weights_file, write_weights
 
 FORMAT_VERSION = 1
+KIND = "policy"  # of a file that names none
 _LAYOUT = ("game", "players", "teams", "marbles")
 
 
@@ -45,7 +46,7 @@ def read_stamp(about: object, own: FeatureSet | None = None) -> tuple[Rules, Fea
     """The rules and the feature set in a `stamp` that this release can honour. No file holds a user's `own` set."""
     if not (isinstance(about, dict) and isinstance(about.get("rules"), dict)):
         raise InputError("this is not a marbles policy. Give a run's folder, or the best.safetensors in it")
-    if "kind" in about:
+    if about.get("kind", KIND) != KIND:
         raise InputError(f"it is a {show(about['kind'])}, and a PPO policy is needed here")
     typed.format_version(about.get("format_version"), FORMAT_VERSION)
     typed.version(about.get("encoding_version"), "encoding_version", ENCODING_VERSION)
@@ -92,6 +93,6 @@ def read_policy(where: str | os.PathLike[str], own: FeatureSet | None = None) ->
     """A policy file, or the best policy in a run's folder. `own` is used only if it was trained on a user's set."""
     with blame(where):
         path = weights_file(where)
-        about, weights = read_weights(path, "policy", FORMAT_VERSION)
+        about, weights = read_weights(path, KIND, FORMAT_VERSION)
         rules, feature_set = read_stamp(about, own)
         return PolicyFile(path, rules, feature_set, about, weights)

@@ -17,13 +17,14 @@ OUTPUTS = ("scores", "win_logits")
 
 
 class OnnxAgent(ScoringAgent):
-    """Plays by the ONNX model in `model`, on one CPU thread. `trained` is the rules that the model names."""
+    """Plays by the ONNX model in `model`, on one CPU thread."""
 
     def __init__(self, name: str, rules: Rules, model: bytes, own: FeatureSet | None = None) -> None:
         self._model = model
         self._session, about = open_model(model)
-        self.trained, feature_set = read_stamp(about, own)
+        trained, feature_set = read_stamp(about, own)
         super().__init__(name, rules, feature_set)
+        self.trained = trained
 
     def __reduce__(self) -> tuple[Any, ...]:
         return OnnxAgent, (self.name, self.rules, self._model, self.feature_set)

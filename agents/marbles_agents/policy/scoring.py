@@ -26,21 +26,24 @@ class ScoringAgent(ValuedAgent):
     neither, it plays as if the game had begun from this position.
     """
 
+    repeatable = True
+
     def __init__(self, name: str, rules: Rules, feature_set: FeatureSet) -> None:
         super().__init__(name, rules)
         self.feature_set = feature_set
+        self.trained = rules  # its file's, if it came from one
         self._seat = 0
         self._events: list[Event] = []
         self._histories: Array | None = None  # of the rows that it is being asked about
 
     @property
-    def turns_read(self) -> int:
+    def history_turns(self) -> int:
         return self.feature_set.history
 
     @property
     def begin(self) -> Callable[[int], None]:
         """To have this method is to have a state, so a policy that reads no history must not."""
-        if not self.turns_read:
+        if not self.history_turns:
             raise AttributeError("begin")
         return self._begin
 
@@ -49,7 +52,7 @@ class ScoringAgent(ValuedAgent):
         self._events = []
 
     def observe(self, event: Event) -> None:
-        self._events = [*self._events, event][-self.turns_read :] if self.turns_read else []
+        self._events = [*self._events, event][-self.history_turns :] if self.history_turns else []
 
     def spawn(self, seed: int) -> "ScoringAgent":
         return self._copy()
@@ -61,26 +64,21 @@ class ScoringAgent(ValuedAgent):
         return other
 
     def recalling(self, histories: Array) -> "ScoringAgent":
-        """The same agent, to be asked about observations whose histories are uint8[rows, turns, fields]."""
         other = self._copy()
         other._histories = histories
         return other
 
     def act(self, observation: Mapping[str, Any]) -> int:
-        if self.turns_read and isinstance(observation, Mapping) and "history" in observation:
+        if self.history_turns and isinstance(observation, Mapping) and "history" in observation:
             return ValuedAgent.act(self.recalling(np.asarray(observation["history"])[None]), observation)
         return super().act(observation)
 
     def _histories_of(self, rows: int) -> Array | None:
-        if not self.turns_read:
+        if not self.history_turns:
             return None
         if self._histories is not None or not self._events:
             return self._histories
-        return np.tile(history_of(self.rules, self._events, self._seat, self.turns_read), (rows, 1, 1))
-
-    @property
-    def foresight(self) -> bool:
-        return self.feature_set.name == "foresight"
+        return np.tile(history_of(self.rules, self._events, self._seat, self.history_turns), (rows, 1, 1))
 
     @abstractmethod
     def evaluate(self, features: Features) -> tuple[Array, Array]:
@@ -103,6 +101,9 @@ class ScoringAgent(ValuedAgent):
         """For a caller that has the features already, of positions that each have a move."""
         return features.actions[best_moves(self.evaluate(features)[0], features.owners)]
 
+    def act_on_features(self, feature_set: FeatureSet, features: Features, rows: Array) -> Array | None:
+        return self.best_actions(features.of(rows)) if feature_set == self.feature_set else None
+
     def choose(self, observations: Array, masks: Array) -> Array:
         actions = np.full(len(observations), NONE)
         for rows, features, scores, _ in self._chunks(observations):
@@ -120,9 +121,6 @@ class ScoringAgent(ValuedAgent):
         for rows, _, _, logits in self._chunks(observations, with_moves=False):
             chances[rows] = softmax(logits)
         return chances
-
-    def action_values(self, observations: Array) -> Array:
-        raise NotImplementedError
 
     def action_chances(self, observations: Array) -> Array:
         chances = np.zeros((len(observations), layout_for(self.rules).actions), np.float32)

@@ -1,24 +1,21 @@
 """Trained policies as agents, on torch."""
 
 import copy
-import os
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import torch
 from torch import Tensor, nn
 
-from marbles_envs import InputError, Rules, load_rules
+from marbles_envs import InputError, Rules
 from marbles_envs.engine.structs import Array
-from marbles_envs.rules import RulesLike
 from marbles_envs.util import typed
-from marbles_envs.util.errors import blame, show
+from marbles_envs.util.errors import show
 
-from ..features import Features, FeatureSet, feature_set_named
-from ..features.sets import read_features
+from ..features import FEATURE_SETS, Features, FeatureSet
 from ..parts import Part
 from .action_network import ActionNetwork
-from .files import PolicyFile, check_fit, read_policy
+from .files import KIND, PolicyFile
 from .network import Network, frozen
 from .scoring import ScoringAgent
 from .sparse_network import SparseNetwork
@@ -30,19 +27,13 @@ NetworkFactory: TypeAlias = Callable[[int, int, int], nn.Module]  # (position fe
 
 
 class PolicyAgent(ScoringAgent):
-    """Plays by a frozen copy of `network`, in float32 on one CPU thread. A flag for `feature_set` is `foresight`."""
+    """A policy as an agent. It plays by a frozen copy of `network`, in float32 on one CPU thread."""
+
+    kind = KIND
 
     def __init__(
-        self,
-        name: str,
-        rules: Rules,
-        network: nn.Module,
-        feature_set: FeatureSet | bool = False,
-        *,
-        foresight: bool = False,
+        self, name: str, rules: Rules, network: nn.Module, feature_set: FeatureSet = FEATURE_SETS["basic"]
     ) -> None:
-        if not isinstance(feature_set, FeatureSet):
-            feature_set = feature_set_named(foresight=feature_set or foresight)
         super().__init__(name, rules, feature_set)
         with for_building():
             self.network = frozen(network).cpu().float()
@@ -118,23 +109,3 @@ def network_in(file: PolicyFile, factory: NetworkFactory | None = None) -> nn.Mo
         network = build_network(file.rules, file.about.get("architecture"), file.feature_set, factory)
         set_weights(network, file.weights)
     return network
-
-
-def load_policy(
-    path: str | os.PathLike[str],
-    rules: RulesLike,
-    network: NetworkFactory | None = None,
-    name: str | None = None,
-    *,
-    features: Any = None,
-) -> PolicyAgent:
-    """The agent in a policy file or a run's folder. `network` and `features` are the user's own, if it has any."""
-    wanted = None if features is None else read_features(features)
-    file = read_policy(path, wanted)
-    rules = load_rules(rules)
-    name = name or os.fspath(path)
-    with blame(path):
-        if wanted and wanted.name != file.feature_set.name:
-            raise InputError(f"it was trained on the {file.feature_set.name} features. Leave out `features`")
-        check_fit(name, file.rules, rules)
-        return PolicyAgent(name, rules, network_in(file, network), file.feature_set)

@@ -5,6 +5,7 @@ from pathlib import Path
 from marbles_envs import InputError, Rules, load_rules
 from marbles_envs.rules import PRESETS
 
+from ..policy import load_policy
 from ..policy.files import fits
 from ..policy.scoring import ScoringAgent
 from ..weights import train_command
@@ -28,7 +29,4 @@ def needed_champion_path(rules: Rules) -> Path:
 
 
 def load_champion(rules: Rules) -> ScoringAgent:
-    path = needed_champion_path(rules)
-    from ..policy import load_policy
-
-    return load_policy(path, rules, name="champion")
+    return load_policy(needed_champion_path(rules), rules, name="champion")

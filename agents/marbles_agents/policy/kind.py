@@ -1,0 +1,77 @@
+"""Policies as a kind of model. torch is imported only once a file is known to be sound, and to fit."""
+
+import importlib
+import os
+from typing import TYPE_CHECKING, Any
+
+from marbles_envs import InputError, load_rules
+from marbles_envs.rules import RulesLike
+from marbles_envs.util.errors import blame
+
+from ..features.sets import read_features
+from ..weights import ModelKind
+from .files import KIND, check_fit, read_policy
+from .onnx_agent import load_onnx_policy
+
+if TYPE_CHECKING:
+    from .torch_agent import NetworkFactory, PolicyAgent
+
+
+class TorchMissingError(InputError):
+    """Something needs torch, which is not installed. The message has the command that installs it."""
+
+
+def require_torch(who: str) -> None:
+    """Import torch for `who`, or say how to get it."""
+    try:
+        importlib.import_module("torch")
+    except Exception as error:
+        if isinstance(error, ModuleNotFoundError) and error.name == "torch":
+            command = f"{os.environ.get('MARBLES_INSTALL', 'pip install')} torch"  # scripts/run.py has its own
+            raise TorchMissingError(f"{who} needs torch, which is not installed. Install it with: {command}") from None
+        if switches := sorted(switch for switch in os.environ if switch.startswith(("TORCH", "PYTORCH"))):
+            error.add_note(f"Importing torch failed with {', '.join(switches)} set. Try it without.")
+        raise
+
+
+def load_policy(
+    path: str | os.PathLike[str],
+    rules: RulesLike,
+    network: "NetworkFactory | None" = None,
+    name: str | None = None,
+    *,
+    features: Any = None,
+) -> "PolicyAgent":
+    """The agent in a policy file or a run's folder. `network` and `features` are the user's own, if it has any."""
+    wanted = None if features is None else read_features(features)
+    file = read_policy(path, wanted)
+    rules = load_rules(rules)
+    name = name or os.fspath(path)
+    with blame(path):
+        if wanted and wanted.name != file.feature_set.name:
+            raise InputError(f"it was trained on the {file.feature_set.name} features. Leave out `features`")
+        check_fit(name, file.rules, rules)
+    require_torch(name)
+    from .torch_agent import PolicyAgent, network_in
+
+    with blame(path):
+        agent = PolicyAgent(name, rules, network_in(file, network), file.feature_set)
+    agent.trained = file.rules
+    return agent
+
+
+def _export(agent: "PolicyAgent") -> bytes:
+    from .tracing import policy_as_onnx
+
+    return policy_as_onnx(agent)
+
+
+POLICY = ModelKind(
+    KIND,
+    load_policy,
+    check_fit=lambda agent, rules: check_fit(agent.name, agent.trained, rules),
+    export=_export,
+    load_onnx=load_onnx_policy,
+    algorithm="ppo",
+    needs_torch=True,
+)

@@ -1,0 +1,218 @@
+"""The one loop that seats agents: for matches, training, Gymnasium and the table."""
+
+import functools
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Any, Protocol
+
+import numpy as np
+
+from marbles_envs.engine.kernels import find_moves
+from marbles_envs.engine.structs import NONE, Array
+from marbles_envs.games import Games, take_structs
+from marbles_envs.record import Record
+
+from .agent import Agent, AgentError, cause_of
+from .features import Features, FeatureSet
+from .scripted.distance import distances_for
+from .seated import Seated
+
+
+class Clock(Protocol):
+    """Keeps the time of whoever is asked. `limit` is the seconds for a move, and may be infinite."""
+
+    limit: float
+
+    def asking(self, agent: str, games: Games, rows: Array, timed: bool) -> AbstractContextManager[Any]:
+        """Is entered while the agent's own code deals with the games `rows`."""
+
+
+class Watcher(Protocol):
+    """Is shown every action, the forced ones too."""
+
+    def before(self, games: Games, rows: Array, actions: Array) -> None:
+        """`actions` are about to be taken in the games `rows`."""
+
+    def after(self, games: Games, rows: Array) -> None:
+        """They have been taken."""
+
+
+class Seating:
+    """Agents in the seats of a batch of games.
+
+    `rows` is always an array of distinct games. An agent that raises, or picks an illegal action, causes an AgentError
+    whose `row` is its game.
+
+    Args:
+        games: the games, which `step` and `play` change.
+        agents: by any numbers.
+        seats: int[games, players], with the number of each seat's agent. Any other marks a seat that the caller plays.
+            It is not copied: to change a game's players, write to it and call `begin`.
+        seed: for the players of agents with a state; one for all, or one for each agent.
+        clock: is told whenever an agent's own code runs. Under a limit, all agents are warmed up first.
+    """
+
+    def __init__(
+        self,
+        games: Games,
+        agents: Mapping[int, Agent],
+        seats: Array,
+        seed: int | Mapping[int, int] = 0,
+        clock: Clock | None = None,
+    ) -> None:
+        self.games = games
+        self.seats = seats
+        seeds = seed if isinstance(seed, Mapping) else dict.fromkeys(agents, seed)
+        self.seated = {key: Seated(agent, len(games), seeds[key]) for key, agent in agents.items()}
+        self.with_state = {key: seated for key, seated in self.seated.items() if seated.has_state}
+        self._clock = clock
+        self._limit = clock.limit if clock else math.inf
+        for seated in self.seated.values() if clock else ():
+            seated.telling = functools.partial(self._asking, seated.agent)
+            if self._limit < math.inf:
+                distances_for(games.rules)  # which the scripted players, the features and `View` all read
+                seated.agent.warm_up()
+
+    def _asking(self, agent: Agent, rows: Array, timed: bool) -> AbstractContextManager[Any]:
+        return self._clock.asking(agent.name, self.games, rows, timed) if self._clock else nullcontext()
+
+    def begin(self, rows: Array) -> None:
+        """These games begin as they now stand. Agents with a state get new players in them."""
+        for key, seated in self.with_state.items() if len(rows) else ():
+            with _naming_the_game(rows):
+                seated.begin(rows, take_structs(self.games.state, rows), self.seats[rows] == key)
+
+    def act(
+        self,
+        rows: Array,
+        views: tuple[Array, Array] | None = None,
+        described: tuple[FeatureSet, Features] | None = None,
+    ) -> Array:
+        """int64[rows]: each mover's legal action, or -1 where the mover is the caller's. Each agent is asked once.
+
+        A caller that has the rows' observations and masks already passes them as `views`, and any features too.
+        """
+        movers = self.seats[rows, self.games.to_move[rows]]
+        actions = np.full(len(rows), NONE)
+        for key, seated in self.seated.items():
+            own = movers == key
+            if not own.any():
+                continue
+            agent = seated.agent
+            if described and (quick := agent.act_on_features(*described, own)) is not None:
+                actions[own] = quick
+                continue
+            limited = self._limit < math.inf
+            timed = not (limited and agent.limit_moves(self._limit))
+            together = np.flatnonzero(own)
+            # Such an agent gets the same calls either way, and so each of its moves can have a time of its own.
+            for places in together[:, None] if limited and agent.one_by_one else [together]:
+                seen = (views[0][places], views[1][places]) if views else self.games.observe(rows[places])
+                actions[places] = self._ask(seated, rows[places], seen, timed)
+        return actions
+
+    def _ask(self, seated: Seated, rows: Array, seen: tuple[Array, Array], timed: bool) -> Array:
+        name = seated.agent.name
+        with self._asking(seated.agent, rows, timed):
+            try:
+                actions = np.asarray(seated.act(rows, *seen))
+            except AgentError as error:
+                error.row = int(rows[error.row])
+                raise
+            except Exception as error:
+                game = next((game for game in rows[:, None] if self._raises(seated, game)), rows)[0]
+                raise AgentError(f"agent {name} raised {cause_of(error, ours=2)}", int(game)) from error
+        if actions.shape != rows.shape or actions.dtype.kind not in "iu":
+            problem = f"must return {len(rows)} whole numbers, got {actions.dtype} {actions.shape}"
+            raise AgentError(f"agent {name} {problem}", int(rows[0]))
+        place = find_moves(self.games.lists, rows, actions.astype(np.int64), np.empty_like(rows))
+        if place != NONE:
+            legal = ", ".join(map(str, sorted(self.games.moves(rows[place])["action"].tolist())))
+            problem = f"picked the illegal action {actions[place]}. The mask allows {legal}"
+            raise AgentError(f"agent {name} {problem}", int(rows[place]))
+        return actions
+
+    def _raises(self, seated: Seated, rows: Array) -> bool:
+        try:
+            seated.act(rows, *self.games.observe(rows))
+        except Exception:
+            return True
+        return False
+
+    def follow(self, rows: Array, actions: Array, skip_forced: bool = False) -> None:
+        """Tell the agents of actions that the caller takes itself, and with `skip_forced` of the forced ones after."""
+        for seated in self.with_state.values():
+            with _naming_the_game(rows):
+                seated.follow(rows, actions, skip_forced)
+
+    def step(self, rows: Array, actions: Array, skip_forced: bool = False, watchers: Sequence[Watcher] = ()) -> None:
+        """Take an action in each of these games, and tell the agents. With `skip_forced`, play on to a choice."""
+        while len(rows):
+            for watcher in watchers:
+                watcher.before(self.games, rows, actions)
+            self.follow(rows, actions, skip_forced and not watchers)
+            self.games.step(actions, rows, skip_forced and not watchers)
+            for watcher in watchers:
+                watcher.after(self.games, rows)
+            if not (skip_forced and watchers):
+                return
+            rows, actions = self._forced(rows)
+
+    def _forced(self, rows: Array) -> tuple[Array, Array]:
+        rows = rows[self.games.legal["count"][rows] == 1]
+        return rows, self.games.legal["items"]["action"][rows, 0]
+
+    def play(
+        self, rows: Array, skip_forced: bool = True, watchers: Sequence[Watcher] = ()
+    ) -> list[tuple[Array, Array]]:
+        """Play on until each of these games is over, or waits for the caller. Returns each step's games and actions.
+
+        With `skip_forced`, nobody is asked about a move that is the only legal one, and it is not returned.
+        """
+        choices = []
+        if skip_forced:
+            self.step(*self._forced(rows), True, watchers)
+        while len(rows := rows[self.games.state["over"][rows] == 0]):
+            actions = self.act(rows)
+            rows, actions = rows[actions != NONE], actions[actions != NONE]
+            choices.append((rows, actions))
+            self.step(rows, actions, skip_forced, watchers)
+        return choices
+
+    def end(self, row: int, winners: Sequence[int]) -> None:
+        """A game has ended off the board, as by a forfeit, and these teams have won."""
+        for seated in self.with_state.values():
+            with _naming_the_game(np.array([row])):
+                seated.end(row, winners)
+
+    def catch_up(self, record: Record) -> dict[int, AgentError]:
+        """Make the one game a record's, which may have turns taken back. Returns the error of each agent that fails."""
+        self.games = record.games
+        errors = {}
+        for key, seated in self.with_state.items():
+            try:
+                seated.catch_up(record, np.flatnonzero(self.seats[0] == key).tolist())
+            except AgentError as error:
+                errors[key] = error
+        return errors
+
+    def act_in(self, record: Record) -> int:
+        """The action of the agent that is to move in a record, once it has heard of any turn that it missed."""
+        if error := self.catch_up(record).get(int(self.seats[0, record.games.to_move[0]])):
+            raise error
+        return int(self.act(self.games.everyone)[0])
+
+    def close(self) -> None:
+        """Stop the processes of all the agents."""
+        for seated in self.seated.values():
+            seated.agent.close()
+
+
+@contextmanager
+def _naming_the_game(rows: Array) -> Iterator[None]:
+    try:
+        yield
+    except AgentError as error:
+        error.row = int(rows[error.row])
+        raise
