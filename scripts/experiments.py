@@ -17,8 +17,8 @@ import torch
 from scipy.special import stdtrit
 
 from marbles_agents.features import basic as features
+from marbles_agents.policy import load_policy
 from marbles_agents.policy.network import Network
-from marbles_agents.policy.torch_agent import load_policy
 from marbles_envs.rules.cards import RANKS
 from marbles_envs.util.files import write_atomically
 from marbles_envs.util.threads import usable_cores
