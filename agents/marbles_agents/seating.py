@@ -12,6 +12,7 @@ from marbles_envs.engine.kernels import find_moves
 from marbles_envs.engine.structs import NONE, Array
 from marbles_envs.games import Games, take_structs
 from marbles_envs.record import Record
+from marbles_envs.util.locks import Lock, Locked
 
 from .agent import Agent, AgentError, cause_of
 from .features import Features, FeatureSet
@@ -38,7 +39,7 @@ class Watcher(Protocol):
         """They have been taken."""
 
 
-class Seating:
+class Seating(Locked):
     """Agents in the seats of a batch of games.
 
     `rows` is always an array of distinct games. An agent that raises, or picks an illegal action, causes an AgentError
@@ -61,6 +62,7 @@ class Seating:
         seed: int | Mapping[int, int] = 0,
         clock: Clock | None = None,
     ) -> None:
+        self.lock = Lock()  # so that a copy of its owner takes the games as they stand
         self.games = games
         self.seats = seats
         seeds = seed if isinstance(seed, Mapping) else dict.fromkeys(agents, seed)

@@ -41,9 +41,9 @@ class OneSeat(Locked):
         self.lock = Lock()
         self.rules = rules
         self.raises = not forfeits(illegal_action)
-        self.games = Games.new(rules, np.arange(count))
-        self.games.keep_history(history)
-        self.everyone = self.games.everyone
+        games = Games.new(rules, np.arange(count))
+        games.keep_history(history)
+        self.everyone = games.everyone
         self.seats = np.zeros(count, np.int64)
         self.forfeited = np.zeros(count, bool)
         self.ready = False
@@ -53,7 +53,11 @@ class OneSeat(Locked):
             with blame(name):
                 agents[role] = as_agent(given[role], rules)
         self._spelled = {role: parse_agent(one) for role, one in given.items() if isinstance(one, str | os.PathLike)}
-        self._seating = Seating(self.games, agents, np.full((count, rules.players), _LEARNER))
+        self._seating = Seating(games, agents, np.full((count, rules.players), _LEARNER))
+
+    @property
+    def games(self) -> Games:
+        return self._seating.games
 
     def _seed_agents(self, seed: int) -> None:
         for role, own in enumerate(game_seeds(seed, 2, _AGENT_STREAM).tolist()):
