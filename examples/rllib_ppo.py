@@ -5,7 +5,17 @@ python examples/rllib_ppo.py
 """
 
 import argparse
+import os
+import site
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
+from unittest.mock import patch
+
+# Ray would report its use, and find this machine's address by aiming at a public one. It reads these on import.
+os.environ.update(RAY_USAGE_STATS_ENABLED="0", RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0")
 
 import numpy as np
 import ray
@@ -58,6 +68,21 @@ class Player:
         return self.act_batch(observation["observation"][None], observation["action_mask"][None])[0]
 
 
+@contextmanager
+def ray_on_this_machine() -> Iterator[None]:
+    """Ray asks the clouds' metadata addresses where it is, unless a file in the home folder says so."""
+    short = "/tmp" if os.name == "posix" else None  # Ray keeps sockets there, whose paths may have only 103 bytes
+    with tempfile.TemporaryDirectory(dir=short, ignore_cleanup_errors=True) as home:
+        Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+        with patch.dict(os.environ, HOME=home, USERPROFILE=home, RAY_TMPDIR=home, PYTHONUSERBASE=site.getuserbase()):
+            ray.init(address="local", num_cpus=1, resources={"TPU": 0}, include_dashboard=False)  # a TPU would ask too
+        try:
+            yield
+        finally:
+            ray.shutdown()
+
+
+@ray_on_this_machine()
 def train(batches: int, seed: int) -> MaskedModule:
     # RLlib's own check of an environment steps without the mask, so it is turned off. An illegal action then raises.
     register_env("marbles", lambda _: PettingZooEnv(marbles_envs.env(RULES)))
@@ -85,6 +110,5 @@ if __name__ == "__main__":
     parser.add_argument("--games", type=int, default=1000, help="against random, after training")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
-    ray.init(address="local", num_cpus=1, include_dashboard=False)
     result = match(Player(train(arguments.batches, arguments.seed)), "random", RULES, arguments.games)
     print(f"Won {result.wins} of {result.games} games against random ({result.low:.1%} to {result.high:.1%}).")

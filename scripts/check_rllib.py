@@ -15,8 +15,6 @@ from pathlib import Path
 
 RAY = "ray[rllib]==2.61.0"
 EXAMPLE = Path(__file__).parents[1] / "examples" / "rllib_ppo.py"
-# Ray would otherwise report its use, and look for this machine's outside address.
-ON_THIS_MACHINE = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 
 
 def install(packages: Path) -> None:
@@ -26,13 +24,9 @@ def install(packages: Path) -> None:
     )
 
 
-def check(packages: Path, home: Path) -> int:
-    # Without this file, Ray asks the clouds' metadata addresses where it is running.
-    (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+def check(packages: Path) -> int:
     paths = filter(None, [str(packages.absolute()), os.environ.get("PYTHONPATH")])
-    cache = os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache")
-    places = {"HOME": str(home), "USERPROFILE": str(home), "XDG_CACHE_HOME": cache, "RAY_TMPDIR": str(home)}
-    environment = os.environ | ON_THIS_MACHINE | places | {"PYTHONPATH": os.pathsep.join(paths)}
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
     return subprocess.call([sys.executable, EXAMPLE, "--batches", "2", "--games", "20"], env=environment)
 
 
@@ -44,4 +38,4 @@ if __name__ == "__main__":
         packages = arguments.packages or Path(folder, "packages")
         if not (packages / "ray").is_dir():
             install(packages)
-        sys.exit(check(packages, Path(folder)))
+        sys.exit(check(packages))

@@ -1,9 +1,13 @@
 """Each example runs as a user would run it. All raise on an illegal action, so to finish is to honour the masks."""
 
+import importlib
+import os
 import re
 import runpy
 import sys
 from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import MagicMock, patch
 
 import numpy as np
 import pytest
@@ -58,6 +62,30 @@ def test_torchrl_trains_through_the_ends_of_games(run):
 def test_tianshou_trains_by_the_masks_and_plays_whole_games(run):
     result = run("tianshou_ppo.py", "--steps", "1024", "--games", "24")
     assert 0 < int(re.match(r"Won (\d+) of 24 games", result)[1]) < 24
+
+
+def test_the_rllib_example_shuts_ray_off_from_outside_before_it_starts(tmp_path):
+    """With a stand-in for Ray, which the tests never run."""
+    seen = {}
+
+    class Ray(MagicMock):
+        def init(self, **keywords):
+            seen.update(os.environ, **keywords)
+            seen["config"] = Path("~/ray_bootstrap_config.yaml").expanduser().read_text()
+
+    source = (EXAMPLES / "rllib_ppo.py").read_text()
+    assert source.index("os.environ.update(RAY_") < source.index("\nimport ray")
+    classes = SimpleNamespace(TorchRLModule=type("Module", (), {}), ValueFunctionAPI=type("Value", (), {}))
+    modules = {name: MagicMock(**vars(classes)) for name in re.findall(r"^from (ray\S+)", source, re.MULTILINE)}
+    importlib.import_module("torch")  # or leaving the patch would unload it
+    importlib.import_module("marbles_training")
+    home = Path.home()
+    with patch.dict(sys.modules, modules, ray=Ray()), patch.dict(os.environ, TMPDIR=str(tmp_path / ("x" * 100))):
+        runpy.run_path(str(EXAMPLES / "rllib_ppo.py"))["train"](batches=0, seed=0)
+        assert Path.home() == home
+    assert (seen["RAY_USAGE_STATS_ENABLED"], seen["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"]) == ("0", "0")
+    assert (seen["address"], seen["config"]) == ("local", "provider: {type: local}\n")
+    assert len(seen["RAY_TMPDIR"]) < 30 or os.name == "nt"
 
 
 def test_the_own_agent_beats_random(run):
