@@ -32,8 +32,8 @@ __all__ = [
 if "Marbles-v0" not in _gymnasium.registry:  # a second registration, as on a reload, would warn
     _gymnasium.register(
         "Marbles-v0",
-        entry_point="marbles_agents.gym_env:MarblesGymEnv",
-        vector_entry_point="marbles_agents.gym_vector:MarblesVectorEnv",
+        entry_point="marbles_agents.gym.env:MarblesGymEnv",
+        vector_entry_point="marbles_agents.gym.vector:MarblesVectorEnv",
     )
 # PettingZoo has had a registry since 1.27.
 if hasattr(_pettingzoo, "aec_registry") and "marbles-v0" not in _pettingzoo.aec_registry:

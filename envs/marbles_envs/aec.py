@@ -69,11 +69,6 @@ class MarblesEnv(Locked, AECEnv[str, Observation, Any]):
         "is_parallelizable": False,
         "render_fps": 2,
     }
-    # For an environment that release 0.1.0 pickled.
-    max_cycles: int | None = None
-    history = 0
-    _forfeits = False
-    _log: Log | None = None
 
     def __init__(
         self,
@@ -101,6 +96,7 @@ class MarblesEnv(Locked, AECEnv[str, Observation, Any]):
         self.action_spaces = {agent: spaces.Discrete(layout.actions) for agent in self.possible_agents}
         self.state_space = spaces.Box(np.float32(0), layout.highest(layout.state_size), dtype=np.float32)
         self._games: Games | None = None
+        self._log: Log | None = None
         self._next_seed: int | None = None
         self._mover = ""  # whose observation and mask the last step left in `_view` and `_mask`
         # The kernels' arguments, kept so that a step allocates nothing.

@@ -64,8 +64,6 @@ class Step:
 class BatchEnv(Locked):
     """`num_envs` games on the compiled engine. The number of threads never changes a game."""
 
-    history = 0  # for a batch that release 0.1.0 pickled
-
     def __init__(
         self,
         rules: RulesLike = "tock",

@@ -1,13 +1,20 @@
-"""Events: each whole turn of a game, as one seat may know it."""
+"""Events: the one stream of what happened in a game, from the engine, and each whole turn as one seat may know it.
 
-from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+`take_steps` plays actions and returns what the engine noted of them. Records, narration, bots and agents with a state
+are all told from that, and a history as an array is made of the same notes.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from .engine.notes import SINGLES
 from .engine.structs import MAX_HAND, Array
 from .games import Games, take_structs
-from .position.effects import KINDS, Effect, card_name, effects_of
+from .position.effects import Effect, effects_of
 from .position.holes import HoleName, hole_name, read_hole
 from .rules import MAX_TURNS, Rules
 from .rules.cards import CARDS, read_card
@@ -15,8 +22,8 @@ from .util import typed
 from .util.errors import InputError, blame, show
 
 EVENT_KINDS = ("play", "fold", "discard", "give")
+MAX_EVENTS = 50_000  # in a history that is read from JSON
 _MOST_SHIFTS = 64
-Shift: TypeAlias = tuple[int, HoleName, HoleName]  # a marble's colour, and the holes that it left and reached
 
 
 class Event(dict[str, Any]):
@@ -34,15 +41,32 @@ class Event(dict[str, Any]):
         return self[name]
 
 
+def listed_events(rules: Rules, history: object) -> list[Any]:
+    """The JSON of a history, which is no longer than a game."""
+    return typed.listed(history, "it", min(rules.max_turns, MAX_EVENTS))
+
+
 def read_history(rules: Rules, history: object) -> list[Event]:
     """Events from JSON. Each needs `seat` and `kind`, and keys that are not known are dropped."""
     events = []
-    for number, given in enumerate(typed.listed(history, "it", MAX_TURNS)):
+    for number, given in enumerate(listed_events(rules, history)):
         with blame(f"event {number}"):
             if not isinstance(given, dict):
                 raise InputError(f'an event is an object with "seat", "kind" and "card", got {show(given)}')
             events.append(_read_event(rules, {"turn": number} | given))
     return events
+
+
+def check_rounds(rules: Rules, events: Sequence[Event]) -> None:
+    """Refuse a history in which a seat lays more cards than a round deals."""
+    laid: Counter[int] = Counter()
+    for number, event in enumerate(events if rules.deals else ()):
+        laid[event["seat"]] += event["kind"] != "give"
+        if laid[event["seat"]] > max(rules.deals):
+            problem = f"event {number}: seat {event['seat']} has more turns than a round has cards"
+            raise InputError(f'{problem}. Set "dealt": true on the last turn of each round')
+        if event["dealt"]:
+            laid.clear()
 
 
 def _read_event(rules: Rules, given: dict[str, Any]) -> Event:
@@ -76,19 +100,65 @@ def _read_shift(rules: Rules, given: object) -> dict[str, Any]:
     }
 
 
-@dataclass
+class Steps(NamedTuple):
+    """One action in each of some games, with a row for each."""
+
+    moves: Array  # MOVE
+    before: Array  # GAME
+    after: Array  # GAME
+    notes: Array  # NOTE: the engine's, of the turn so far
+
+    @property
+    def ends_turn(self) -> Array:
+        return self.after["turn"] != self.before["turn"]
+
+    def effects(self, tables: Array) -> Array:
+        spots = self.before["board"]["spots"], self.after["board"]["spots"]
+        return effects_of(tables, self.before["to_move"], self.moves, *spots)
+
+
+def take_steps(games: Games, rows: Array, actions: Array) -> Steps:
+    """Take an action in each of the games `rows`, and tell what happened. An illegal one raises and changes nothing."""
+    with games.lock:
+        if not len(games.rings):
+            games.keep_history(1)
+        moves = take_structs(games.legal["items"], (rows, games.find(actions, rows)))
+        before = take_structs(games.state, rows)
+        games.step(actions, rows)
+        notes = take_structs(games.rings, (rows, before["turn"] % games.rings.shape[1]))
+        return Steps(moves, before, take_structs(games.state, rows), notes)
+
+
+@dataclass(frozen=True)
 class Happening:
-    """A turn with all its secrets. Agents get `seen_by`."""
+    """A whole turn with all its secrets. Agents get `seen_by`."""
 
     turn: int
     seat: int
     kind: str
     card: str | None
     held: int
-    face_up: list[str] = field(default_factory=list)
-    moved: list[Shift] = field(default_factory=list)
-    received: dict[int, str] = field(default_factory=dict)  # by seat
-    dealt: bool = False
+    face_up: list[str]
+    moved: list[tuple[int, HoleName, HoleName]]  # a marble's colour, and the holes that it left and reached
+    received: dict[int, str]  # by seat
+    dealt: bool
+
+    @classmethod
+    def of(cls, rules: Rules, turn: int, note: bytes, effects: Sequence[Effect]) -> "Happening":
+        """From the turn's NOTE, and the effect of each of its actions."""
+        noted, counts = dict(zip(SINGLES, note, strict=False)), list(enumerate(note[len(SINGLES) :]))
+        kind = EVENT_KINDS[noted["kind"] - 1]
+        return cls(
+            turn=turn,
+            seat=noted["seat"],
+            kind=kind,
+            card=CARDS[noted["card"] - 1] if noted["card"] else None,
+            held=noted["held"],
+            face_up=[] if kind == "give" else [CARDS[card] for card, count in counts for _ in range(count)],
+            moved=[shift for effect in effects for shift in effect.shifts(rules)],
+            received={seat: CARDS[card - 1] for seat, card in counts if card} if kind == "give" else {},
+            dealt=bool(noted["dealt"]),
+        )
 
     def seen_by(self, seat: int) -> Event:
         """A new object each time, so that no agent can write to another's."""
@@ -111,7 +181,7 @@ class Chronicle:
 
     def __init__(self, rules: Rules, num_games: int) -> None:
         self.games = Games.new(rules, np.arange(num_games))
-        self._unfinished: dict[int, Happening] = {}  # by game
+        self._unfinished: dict[int, list[Effect]] = {}  # by game, the parts of a seven so far
 
     def start(self, rows: Array, state: Array) -> None:
         """Follow these games from the GAME structs `state` on."""
@@ -121,36 +191,13 @@ class Chronicle:
 
     def step(self, rows: Array, actions: Array) -> list[tuple[int, Happening]]:
         """Take an action in each of the games `rows`. Returns each turn that this ended, with its game."""
-        games = self.games
-        moves = take_structs(games.legal["items"], (rows, games.find(actions, rows)))
-        before = take_structs(games.state, rows)
-        games.step(actions, rows)
-        after = take_structs(games.state, rows)
-        seats = before["to_move"]
-        effects = effects_of(games.tables, seats, moves, before["board"]["spots"], after["board"]["spots"]).tolist()
-        laid = before["board"]["steps_left"] > 0  # a position may begin in the middle of a seven
-        held = before["hand_sizes"][np.arange(len(rows)), seats] + laid
-        kinds = [KINDS.get(kind, "play") for kind in moves["kind"].tolist()]
-        cards = map(card_name, moves["card"].tolist())
-        openings = zip(before["turn"].tolist(), seats.tolist(), kinds, cards, held.tolist(), strict=True)
-        ends_turn = (after["turn"] != before["turn"]).tolist()
-        more_cards = (after["hand_sizes"].sum(axis=1) > before["hand_sizes"].sum(axis=1)).tolist()
+        steps = take_steps(self.games, rows, actions)
+        columns = rows, steps.effects(self.games.tables), steps.before["turn"], steps.ends_turn
         ended = []
-        for index, (row, opening) in enumerate(zip(rows.tolist(), openings, strict=True)):
-            happening = self._unfinished.pop(row, None) or Happening(*opening)
-            if happening.kind != "give" and happening.card:
-                happening.face_up = [happening.card]
-            if happening.kind == "play":
-                happening.moved += _shifts(games.rules, Effect.of(effects[index]))
-            elif happening.kind == "fold":
-                happening.face_up = np.repeat(CARDS, before["hands"][index, happening.seat]).tolist()
-            elif happening.kind == "give":
-                happening.received = _gifts(happening, before["hands"][index], after["hands"][index])
-            if ends_turn[index]:
-                happening.dealt = bool(games.rules.deals) and happening.kind != "give" and more_cards[index]
-                ended.append((row, happening))
-            else:
-                self._unfinished[row] = happening
+        for note, row, effect, turn, ends in zip(steps.notes, *(column.tolist() for column in columns), strict=True):
+            self._unfinished.setdefault(row, []).append(Effect.of(effect))
+            if ends:
+                ended.append((row, Happening.of(self.games.rules, turn, note.tobytes(), self._unfinished.pop(row))))
         return ended
 
 
@@ -172,15 +219,3 @@ class Log:
         while self.actions:
             self._happenings += [one for _, one in self._chronicle.step(rows, np.array([self.actions.pop(0)]))]
         return [happening.seen_by(seat) for happening in self._happenings[first:]]
-
-
-def _shifts(rules: Rules, effect: Effect) -> list[Shift]:
-    shifts = [(effect.colour, effect.origin, effect.target), *effect.displaced]
-    return [(colour, hole_name(rules, origin), hole_name(rules, target)) for colour, origin, target in shifts]
-
-
-def _gifts(pick: Happening, before: Array, after: Array) -> dict[int, str]:
-    """What each seat got as this card was picked: nothing, unless it was the last pick."""
-    gained = after - before
-    gained[pick.seat, CARDS.index(pick.card)] += 1
-    return {seat: CARDS[card] for seat, card in np.argwhere(gained > 0).tolist()}

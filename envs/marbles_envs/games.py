@@ -26,6 +26,11 @@ def game_seeds(seed: int, count: int, *stream: int) -> Array:
     return np.random.SeedSequence(seed, spawn_key=stream).generate_state(count, np.uint64)
 
 
+def short_seeds(seed: int, count: int, *stream: int) -> Array:
+    """`game_seeds` below 2**53, for any that is shown or stored: JSON's readers round a larger number."""
+    return game_seeds(seed, count, *stream) >> np.uint64(11)
+
+
 def next_seed(seed: int) -> int:
     """The seed of the game that a reset without one deals next."""
     return int(game_seeds(seed, 1)[0])
@@ -239,7 +244,7 @@ def _list_struct(rules: Rules) -> np.dtype[Any]:
     return moves_struct(int(tables_for(rules)["most_moves"][0]))
 
 
-def _restore(rules: Rules, state: bytes, rings: Array = _NO_RINGS) -> Games:
+def _restore(rules: Rules, state: bytes, rings: Array) -> Games:
     games = Games.of(rules, np.frombuffer(bytearray(state), GAME))
     games.rings = np.require(rings, NOTE, ("C", "A", "W"))
     return games

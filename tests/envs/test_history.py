@@ -37,6 +37,16 @@ def test_a_history_is_the_latest_events_as_numbers(preset):
         act_at_random(env, random)
 
 
+def test_a_deal_is_told_even_after_a_fold_of_more_cards_than_it_deals():
+    position = {"to_move": 0, "marbles": [["base"] * 4] * 2, "hands": [["2", "3", "5"], 0], "round": 0}
+    env = marbles_envs.env("tock", players=2, deals=[7, 1], history=1)
+    env.reset(options={"position": position})
+    act_at_random(env, np.random.default_rng(0))
+    (event,) = env.events("player_1")
+    assert (event.kind, event.face_up, event.dealt) == ("fold", ["2", "3", "5"], True)
+    assert history_fields(env.observe("player_1")["history"])["dealt"].all()
+
+
 def test_the_fields_of_a_turn_worked_out_by_hand():
     marbles = [["base"] * 4, [20, "base", "base", "base"], [25, "base", "base", "base"], ["base"] * 4]
     position = {"rules": "tock", "to_move": 1, "marbles": marbles, "hands": [2, ["5", "5"], 2, 2]}

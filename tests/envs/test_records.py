@@ -67,12 +67,22 @@ def test_replay_gives_the_game_before_each_turn_and_until_takes_turns_back():
     assert number == len(record.turns) - 1
 
 
+@pytest.mark.parametrize("rules", ["jokers", "dog"])
+def test_a_record_tells_the_events_that_the_environment_does(rules):
+    record, table = played(rules, 3, 80), env(rules)
+    table.reset(seed=3)
+    for turn in record.turns:
+        for action in turn.actions:
+            table.step(action)
+        assert write_position(turn.after) == table.position()
+    assert record.events(1, first=2) == table.events("player_1", first=2)
+
+
 def test_a_turn_that_is_taken_back_leaves_a_mark_for_good():
     record = played("jokers", 1, 40)
     shorter = record.take_back(20).take_back(9).until(5)
     copy = Record.from_json(shorter.as_json())
-    assert (copy.taken_back, len(copy.turns), copy.as_json()["format_version"]) == ([20, 9], 5, 2)
-    assert (record.taken_back, record.as_json()["format_version"]) == ([], 1)
+    assert (copy.taken_back, len(copy.turns), record.taken_back) == ([20, 9], 5, [])
     assert write_position(record.take_back(9).games) == write_position(record.until(8).games)
 
 

@@ -13,8 +13,8 @@ import platformdirs
 
 from marbles_envs import CARDS, InputError, Rules
 from marbles_envs.record import Record, read_record
-from marbles_envs.record.files import MAX_CHARACTERS
 from marbles_envs.record.json_form import read_record_keys
+from marbles_envs.record.storing import MAX_CHARACTERS
 from marbles_envs.rules import MAX_TURNS
 from marbles_envs.util import typed
 from marbles_envs.util.errors import blame, show

@@ -32,7 +32,7 @@ from ..engine.structs import (
 from ..rules import Rules
 from ..rules.cards import CARDS
 from ..rules.powers import LONGEST_COUNT
-from .holes import hole_name
+from .holes import HoleName, hole_name
 
 _MOST_DISPLACED = LONGEST_COUNT  # by a sweep. A chain of bumps ends within a team of 4
 EFFECT = struct(
@@ -72,6 +72,11 @@ class Effect(NamedTuple):
         *fields, count = _BEFORE_DISPLACED.unpack_from(packed)
         starts = range(_BEFORE_DISPLACED.size, _BEFORE_DISPLACED.size + 3 * count, 3)
         return cls._make([*fields, [tuple(packed[start : start + 3]) for start in starts]])
+
+    def shifts(self, rules: Rules) -> list[tuple[int, HoleName, HoleName]]:
+        """The colour of each marble that moves, with the holes that it leaves and reaches. The played one is first."""
+        moved = [] if self.kind in KINDS else [(self.colour, self.origin, self.target), *self.displaced]
+        return [(colour, hole_name(rules, origin), hole_name(rules, target)) for colour, origin, target in moved]
 
     def words(self, rules: Rules, names: Sequence[str] | None = None) -> str:
         """What happens, without the card. `names` are the seats' names."""

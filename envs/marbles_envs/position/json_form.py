@@ -61,13 +61,18 @@ def write_position(games: Games, index: int = 0) -> dict[str, Any]:
     return position | gifts.write_gifts(rules, game)
 
 
-def read_position(position: object, rules: Rules | None = None, seed: int = 0) -> Games:
-    """One game in this position, with what is left out filled in from `seed`. `rules`, if given, must be its own."""
+def given_keys(position: object) -> dict[str, Any]:
+    """The keys that a typed position has, as KEYS spells them. One that is null is left out."""
     if not isinstance(position, Mapping):
         raise InputError(
             f'a position is an object with "rules", "to_move", "marbles" and "hands", got {show(position)}'
         )
-    given: dict[str, Any] = {k: v for k, v in typed.keyed(position, "key", KEYS).items() if v is not None}
+    return {key: value for key, value in typed.keyed(position, "key", KEYS).items() if value is not None}
+
+
+def read_position(position: object, rules: Rules | None = None, seed: int = 0) -> Games:
+    """One game in this position, with what is left out filled in from `seed`. `rules`, if given, must be its own."""
+    given = given_keys(position)
     typed.format_version(given.get("format_version", FORMAT_VERSION), FORMAT_VERSION)
     for key in ("to_move", "marbles", "hands") if rules else ("rules", "to_move", "marbles", "hands"):
         if key not in given:

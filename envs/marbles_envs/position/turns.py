@@ -41,7 +41,7 @@ class Part:
         return card_name(self.move["card"])
 
     @functools.cached_property
-    def _effect(self) -> Effect:
+    def effect(self) -> Effect:
         seats = np.array([self.seat], np.int8)
         moves = np.frombuffer(self.move.tobytes(), MOVE)
         effects = effects_of(
@@ -51,11 +51,11 @@ class Part:
 
     def displaced(self) -> list[tuple[int, int, int]]:
         """(colour, from hole, to hole) for each marble that this move knocks, bumps or swaps."""
-        return list(self._effect.displaced)
+        return list(self.effect.displaced)
 
     def words(self, names: Sequence[str] | None = None) -> str:
         """What happens, without the card. `names` are the seats' names."""
-        return self._effect.words(self.rules, names)
+        return self.effect.words(self.rules, names)
 
     @property
     def text(self) -> str:

@@ -7,8 +7,8 @@ import numpy as np
 
 from ..engine.structs import Array
 from ..util.errors import InputError
-from .files import read_records
 from .record import Record
+from .storing import read_records
 
 
 def record_arrays(records: str | os.PathLike[str] | Iterable[Record]) -> dict[str, Array]:

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..engine.structs import Array
-from ..games import Games, take_structs
-from ..position.effects import Effect, card_name, effects_of, turn_words
+from ..events import take_steps
+from ..games import Games
+from ..position.effects import Effect, card_name, turn_words
 from ..rules import Rules
 from .json_form import heading_json, result_json, turn_json
 
@@ -55,23 +56,27 @@ def _replay(games: Games, chosen_in: Array, choices: Array) -> _Parts:
     order = np.argsort(chosen_in, kind="stable")
     choices = np.append(choices[order], 0)  # a game that has only forced moves left looks one past its own
     next_choice = np.searchsorted(chosen_in[order], games.everyone)
-    counts, items = games.legal["count"], games.legal["items"]
-    first_actions = items["action"][:, 0]
-    spots, steps_left = games.state["board"]["spots"], games.state["board"]["steps_left"]
-    owners, steps = [], []
+    counts, first_actions = games.legal["count"], games.legal["items"]["action"][:, 0]
+    owners, parts = [], []
     while len(rows := np.flatnonzero(counts)):
         free = counts[rows] > 1
         actions = np.where(free, choices[next_choice[rows]], first_actions[rows])
         next_choice[rows] += free
-        seats = games.to_move[rows]
-        moves = take_structs(items, (rows, games.find(actions, rows)))
-        before = spots[rows]
-        games.step(actions, rows)
-        effects = effects_of(games.tables, seats, moves, before, spots[rows])
+        steps = take_steps(games, rows, actions)
+        move = steps.moves
         owners.append(rows)
-        steps.append(_Parts(seats, moves["kind"], moves["card"], moves["action"], effects, steps_left[rows] == 0))
+        parts.append(
+            _Parts(
+                steps.notes["seat"],
+                move["kind"],
+                move["card"],
+                move["action"],
+                steps.effects(games.tables),
+                steps.ends_turn,
+            )
+        )
     order = np.argsort(np.concatenate(owners), kind="stable")
-    return _Parts(*(np.concatenate(column)[order] for column in zip(*steps, strict=True)))
+    return _Parts(*(np.concatenate(column)[order] for column in zip(*parts, strict=True)))
 
 
 @functools.cache

@@ -15,7 +15,7 @@ from ..rules import PRESETS, Rules, load_rules
 from ..util import typed
 from ..util.errors import InputError, blame, show
 
-FORMAT_VERSION = 2  # adds "taken_back". A record without it is written as version 1, which every release opens
+FORMAT_VERSION = 2  # version 1 had no "taken_back"
 MOST_ACTIONS = 7  # of a turn
 _REQUIRED = ("format_version", "rules", "seed", "agents", "turns")
 _KEYS = (*_REQUIRED, "encoding_version", "position", "draws_by_hand", "taken_back", "result", "turn_in_progress")
@@ -27,7 +27,7 @@ def holds_many(path: str | os.PathLike[str]) -> bool:
 
 def heading_json(rules: Rules, seed: int, agents: Sequence[str]) -> dict[str, Any]:
     return {
-        "format_version": 1,
+        "format_version": FORMAT_VERSION,
         "encoding_version": ENCODING_VERSION,
         "rules": rules.options(),
         "seed": seed,

@@ -1,15 +1,17 @@
 """One game and how it came about, which can be played on, replayed and taken back."""
 
+import functools
 import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from ..engine.structs import BOARD, MOVE, NONE, Array
-from ..games import Games
+from ..engine.structs import GAME, NONE, Array
+from ..events import Event, Happening, Steps, take_steps
+from ..games import Games, take_structs
 from ..position import read_position, write_position
 from ..position.turns import Part, Turn
 from ..rules import MAX_TURNS, Rules, RulesLike, load_rules
@@ -20,17 +22,34 @@ from ..util.writing import write_atomically
 from . import json_form
 
 MAX_NAME = 5_000
+_AT_ONCE = 64  # games that are observed together, each with room for a list of moves
 
 
 @dataclass(frozen=True, eq=False)
 class PlayedTurn(Turn):
     """A turn as it was played. `drew` is None unless the player had a card to draw by hand."""
 
-    drew: bool | None = None
+    drew: bool | None
+    steps: tuple[Steps, ...] = field(repr=False)  # one for each part
 
     @property
     def seat(self) -> int:
         return self.parts[0].seat
+
+    @property
+    def before(self) -> Games:
+        """A copy of the game just before the card was played, and so after any draw."""
+        return Games.of(self.parts[0].rules, take_structs(self.steps[0].before, [0]))
+
+    @property
+    def after(self) -> Games:
+        """A copy of the game as the turn left it."""
+        return Games.of(self.parts[0].rules, take_structs(self.steps[-1].after, [0]))
+
+    @functools.cached_property
+    def happening(self) -> Happening:
+        last, effects = self.steps[-1], [part.effect for part in self.parts]
+        return Happening.of(self.parts[0].rules, int(last.before["turn"][0]), last.notes.tobytes(), effects)
 
 
 class Record:
@@ -58,6 +77,7 @@ class Record:
         self.games = self.start()
         self.turns: list[PlayedTurn] = []
         self.parts: list[Part] = []  # of a 7 in progress
+        self._steps: list[Steps] = []  # likewise
         self.drew: bool | None = None  # in the turn in progress
         self.taken_back: list[int] = []  # the number of each turn that was taken back, in the order that it happened
 
@@ -89,26 +109,20 @@ class Record:
 
     def step(self, action: int) -> PlayedTurn | None:
         """Take an action, and return the turn if that ended it. An illegal one raises and changes nothing."""
-        with self.games.lock:
-            return self._step(action)
-
-    def _step(self, action: int) -> PlayedTurn | None:
         games = self.games
         actions = np.array([typed.whole(action, "action", 0, games.layout.actions - 1)])
-        move = _copied(games.legal["items"][0, games.find(actions, games.everyone)[0]], MOVE)
-        seat = int(games.to_move[0])
-        before = _copied(games.state["board"], BOARD)
-        if games.state["undrawn"][0]:
-            self.drew = False
-        games.step(actions)
-        after = _copied(games.state["board"], BOARD)
-        self.parts.append(Part(self.rules, seat, move, before, after))
-        if after["steps_left"]:
-            return None
-        self.turns.append(PlayedTurn(tuple(self.parts), self.drew))
-        self.parts = []
-        self.drew = None
-        return self.turns[-1]
+        with games.lock:
+            steps = take_steps(games, games.everyone, actions)
+            before, after = steps.before[0], steps.after[0]
+            if before["undrawn"]:
+                self.drew = False
+            self.parts.append(Part(self.rules, int(before["to_move"]), steps.moves[0], before["board"], after["board"]))
+            self._steps.append(steps)
+            if after["turn"] == before["turn"]:
+                return None
+            self.turns.append(PlayedTurn(tuple(self.parts), self.drew, tuple(self._steps)))
+            self.parts, self._steps, self.drew = [], [], None
+            return self.turns[-1]
 
     def play(self, actions: Iterable[int], drew: bool | None = None) -> None:
         """Draw if `drew`, then take each action in order."""
@@ -120,8 +134,9 @@ class Record:
     def until(self, turns: int) -> "Record":
         """A new record of the first `turns` turns, to take a move back or to play on in another way."""
         record = Record(self.rules, self.seed, self.agents, self.position, self.draws_by_hand)
-        for turn in self.turns[: typed.whole(turns, "turns", 0, len(self.turns))]:
-            record.play(turn.actions, turn.drew)
+        record.turns = self.turns[: typed.whole(turns, "turns", 0, len(self.turns))]
+        if record.turns:
+            record.games = record.turns[-1].after
         record.taken_back = list(self.taken_back)
         return record
 
@@ -134,27 +149,24 @@ class Record:
 
     def replay(self) -> Iterator[tuple[Games, PlayedTurn]]:
         """Each turn, with a copy of the game just before its card was played, and so after any draw."""
-        for games, turn, part in self._decisions():
-            if part is turn.parts[0]:
-                yield games.take(0), turn
+        return ((turn.before, turn) for turn in self.turns)
 
-    def _decisions(self) -> Iterator[tuple[Games, PlayedTurn, Part]]:
-        games = self.start()
-        for turn in self.turns:
-            if turn.drew:
-                games.draw(0)
-            for part in turn.parts:
-                yield games, turn, part
-                games.step([part.action])
+    def events(self, seat: int, first: int = 0) -> list[Event]:
+        """Each whole turn as this seat saw it, leaving out the `first` so many."""
+        seat = typed.whole(seat, "seat", 0, self.rules.players - 1)
+        return [turn.happening.seen_by(seat) for turn in self.turns[first:]]
 
     def arrays(self) -> dict[str, Array]:
         """One row for each action of a whole turn. See `record_arrays`."""
         layout = self.games.layout
         parts = [part for turn in self.turns for part in turn.parts]
+        states = [steps.before.tobytes() for turn in self.turns for steps in turn.steps]
         observations = np.empty((len(parts), layout.observation_size), np.float32)
         masks = np.empty((len(parts), layout.actions), np.int8)
-        for row, (games, _, _) in enumerate(self._decisions()):
-            observations[row : row + 1], masks[row : row + 1] = games.observe()
+        for first in range(0, len(parts), _AT_ONCE):
+            rows = slice(first, first + _AT_ONCE)
+            games = Games.of(self.rules, np.frombuffer(bytearray().join(states[rows]), GAME))
+            observations[rows], masks[rows] = games.observe()
         seats = np.array([part.seat for part in parts], np.int64)
         teams = self.rules.teams
         decided = np.full(len(parts), self.winner is not None)
@@ -180,7 +192,7 @@ class Record:
         if self.draws_by_hand:
             data["draws_by_hand"] = list(self.draws_by_hand)
         if self.taken_back:
-            data |= {"format_version": json_form.FORMAT_VERSION, "taken_back": list(self.taken_back)}
+            data["taken_back"] = list(self.taken_back)
         data["result"] = self.result()
         data["turns"] = [
             json_form.turn_json(turn.seat, turn.card, turn.actions, turn.words(), turn.drew) for turn in self.turns
@@ -244,10 +256,6 @@ class Record:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file of this one game, atomically."""
         write_atomically(path, self.line() if json_form.holds_many(path) else self.text())
-
-
-def _copied(struct: Any, kind: np.dtype[Any]) -> Any:
-    return np.frombuffer(bytearray(struct.tobytes()), kind)[0]
 
 
 def _names(rules: Rules, agents: object) -> list[str]:

@@ -43,9 +43,6 @@ class Locked:
         with self.lock:  # the caller walks what we return after the lock is gone
             return {name: _snapshot(value) for name, value in vars(self).copy().items()}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"lock": Lock()} | state)  # release 0.1.0 pickled none
-
 
 def _snapshot(value: Any) -> Any:
     return copy.copy(value) if isinstance(value, Locked | np.ndarray | list | dict) else value
