@@ -1,8 +1,8 @@
 """Finding a user's code by `package.module:name`."""
 
-import functools
 import importlib
 import os
+import pkgutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -42,7 +42,7 @@ def find_code(spelling: str, role: str, kind: str) -> Callable[..., Any]:
     module = _import(f"{role} {spelling}", module_name)
     where = f"{role} {spelling}: in {getattr(module, '__file__', None) or module.__name__}"
     try:
-        code = functools.reduce(getattr, path.split("."), module)
+        code = pkgutil.resolve_name(f"{module_name}:{path}")
     except AttributeError:
         names = [name for name, value in vars(module).items() if callable(value) and not name.startswith("_")]
         problem = unknown(kind, path, names) if names else "there is no function or class"

@@ -5,10 +5,10 @@ import os
 from marbles_envs import InputError, Rules, load_rules
 from marbles_envs.rules import RulesLike
 from marbles_envs.util.errors import blame, show
-from marbles_envs.util.files import write_atomically
+from marbles_envs.util.writing import write_atomically
 
 from .agent import Agent
-from .export.onnx_files import from_extra, open_model
+from .export.onnx_files import from_extra, onnxruntime, open_model
 from .kinds import KINDS, is_onnx
 from .spec import File, parse_agent
 from .weights import read_metadata
@@ -24,7 +24,7 @@ def export_onnx(
     if not is_onnx(path):
         raise InputError(f"{path}: the name must end in .onnx, which is how an agent's spelling tells the kind of file")
     from_extra("onnx")
-    from_extra("onnxruntime")
+    onnxruntime()
     wanted = None if rules is None else load_rules(rules)
     if not isinstance(agent, Agent):
         spec = parse_agent(agent)

@@ -20,7 +20,8 @@ from marbles_envs import InputError, Rules
 from marbles_envs.engine.structs import Array
 from marbles_envs.rules import toml_lines
 from marbles_envs.util import typed
-from marbles_envs.util.files import parse_json, write_atomically
+from marbles_envs.util.parsing import parse_json
+from marbles_envs.util.writing import write_atomically
 
 from .agent import Agent
 
@@ -135,6 +136,11 @@ def read_metadata(where: str | os.PathLike[str]) -> dict[str, Any]:
             return dict(parse_json(file.metadata()[METADATA_KEY]))
     except (ValueError, OSError, KeyError, TypeError, safetensors.SafetensorError):
         return {}
+
+
+def install_command() -> str:
+    """How to install a library here. scripts/run.py has a way of its own."""
+    return os.environ.get("MARBLES_INSTALL", "pip install")
 
 
 def train_command(rules: Rules, *flags: str) -> str:

@@ -5,7 +5,6 @@ import itertools
 import json
 import os
 import shlex
-import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -20,11 +19,11 @@ from marbles_envs.position import read_position
 from marbles_envs.position.turns import WholeTurns, whole_turns
 from marbles_envs.record.json_form import MOST_ACTIONS
 from marbles_envs.util import typed
-from marbles_envs.util.errors import blame, show
+from marbles_envs.util.errors import show
 from marbles_envs.util.locks import Lock
 
 from ..agent import Agent, AgentError
-from .program import Program, ProgramError
+from .program import Program, ProgramError, find_program
 from .request import position_of
 
 MOVE_SECONDS = 60.0  # unless the user sets a limit
@@ -80,12 +79,15 @@ class Bot(Agent):
 
     def __init__(self, name: str, rules: Rules, words: Sequence[str]) -> None:
         super().__init__(name, rules)
-        with blame(f"agent {name}"):
-            if not shutil.which(words[0]):
-                way_out = 'Name one on the PATH, or an executable file by its path, as in "cmd:./bot"'
-                raise InputError(f"there is no program {show(words[0])}. {way_out}")
-        self._line = _Line(words)
+        try:
+            self._line = _Line([find_program(words[0]), *words[1:]])
+        except ProgramError as error:
+            raise InputError(f"agent {show(name)}: {error}") from None
         self.begin(0)
+
+    @property
+    def one_by_one(self) -> bool:
+        return True
 
     def close(self) -> None:
         self._line.hang_up()
@@ -138,7 +140,9 @@ class Bot(Agent):
                 return _read_answer(self._exchange(request), len(request["moves"]))
             except ProgramError as error:
                 program = self._line.hang_up()
-                words = program.last_words() if program else ""
+                if program is None:
+                    raise AgentError(f"agent {self.name} {error}") from None
+                words = program.last_words()
                 tail = f"Its standard error ends with:\n{words}" if words else "It wrote nothing to standard error."
                 position = json.dumps(request["position"])
                 raise AgentError(f"agent {self.name} {error}.\nIt was sent the position {position}\n{tail}") from None

@@ -1,12 +1,18 @@
 """A program that answers each line with one line, and that cannot hang us, fill our memory or outlive us."""
 
+import ctypes
+import errno
+import math
 import os
 import queue
+import shutil
 import signal
+import struct
 import subprocess
+import sys
 import threading
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import IO
 
@@ -15,6 +21,7 @@ import psutil
 MAX_ANSWER = 1_000_000  # bytes in a line
 _TAIL_BYTES = 2_000  # of standard error
 _LEAVING_SECONDS = 1.0  # to exit by itself, once its input has ended
+_GLANCE_SECONDS = 0.05  # between two looks at whether it still lives
 # Leads the program's process group, and kills it when its own input ends. That happens however this process dies.
 _KEEPER = ("/bin/sh", "-c", "read _; kill -KILL 0")
 
@@ -23,24 +30,65 @@ class ProgramError(Exception):
     """What the program did wrong, in words that follow its name."""
 
 
+def find_program(word: str) -> str:
+    """The file that a command's first word runs."""
+    if path := shutil.which(word):
+        return os.path.abspath(path)
+    way_out = 'Name one on the PATH, or an executable file by its path, as in "cmd:./bot"'
+    if shutil.which(os.path.join(os.curdir, word)):
+        way_out = f'For the one in this folder, write "cmd:./{word}"'
+    elif os.path.isfile(word):
+        way_out = f'That file is not executable. Put what runs it in front, as in "cmd:python {word}", or chmod +x it'
+    raise ProgramError(f"there is no program {word[:200]!r}. {way_out}")
+
+
+def _why_it_does_not_start(path: str, error: OSError) -> str:
+    way_out = 'Put what runs it in front, as in "cmd:python bot.py"'
+    if error.errno == errno.ENOEXEC:
+        return f"it is no program for this machine, nor a script that begins with #!. {way_out}"
+    if error.errno == errno.ENOENT and os.access(path, os.R_OK):
+        with open(path, "rb") as file:
+            line = file.readline(200).decode(errors="replace").removesuffix("\n")
+        if line.startswith("#!"):
+            cause = "ends as on Windows. Save it with LF line ends" if "\r" in line else "names no program here"
+            return f"its first line, {line!r}, {cause}. {way_out}"
+    return f"{error.strerror}. Check that the command runs in a terminal, from this folder"
+
+
+def _start(words: Sequence[str]) -> tuple[subprocess.Popen[bytes], Callable[[], object]]:
+    """The process, and how to kill it with all that it starts. That also happens if this process is killed."""
+    pipe = subprocess.PIPE
+    if sys.platform == "win32":
+        process = subprocess.Popen(words, stdin=pipe, stdout=pipe, stderr=pipe)
+        kernel = ctypes.WinDLL("kernel32")
+        kernel.CreateJobObjectW.restype = kernel.OpenProcess.restype = ctypes.c_void_p
+        job = ctypes.c_void_p(kernel.CreateJobObjectW(None, None))
+        limits = struct.pack("16xI124x", 0x2000)  # JOBOBJECT_EXTENDED_LIMIT_INFORMATION, with KILL_ON_JOB_CLOSE
+        kernel.SetInformationJobObject(job, 9, limits, len(limits))
+        handle = ctypes.c_void_p(kernel.OpenProcess(0x0101, False, process.pid))  # SET_QUOTA and TERMINATE
+        kernel.AssignProcessToJobObject(job, handle)
+        kernel.CloseHandle(handle)
+        return process, lambda: kernel.CloseHandle(job)
+    keeper = subprocess.Popen(_KEEPER, stdin=pipe, process_group=0)
+    try:
+        process = subprocess.Popen(words, stdin=pipe, stdout=pipe, stderr=pipe, process_group=keeper.pid)
+    except OSError:
+        keeper.communicate()
+        raise
+    return process, lambda: keeper.communicate(b"\n")
+
+
 class Program:
     """A running program. Each of its three streams has a thread, since any of them may block."""
 
     def __init__(self, words: Sequence[str]) -> None:
         self.owner = os.getpid()
         self._streams = streams = _Streams()
-        self._keeper = None
-        pipe = subprocess.PIPE
         try:
-            if os.name == "posix":
-                self._keeper = subprocess.Popen(_KEEPER, stdin=pipe, process_group=0)
-            group = self._keeper.pid if self._keeper else None
-            self._process = subprocess.Popen(words, stdin=pipe, stdout=pipe, stderr=pipe, process_group=group)
+            self._process, kill_all = _start(words)
         except OSError as error:
-            if self._keeper:
-                self._keeper.communicate()
-            raise ProgramError(f"could not be started: {error.strerror}") from None
-        self._finalizer = weakref.finalize(self, _stop, self.owner, self._process, self._keeper, streams)
+            raise ProgramError(f"could not be started: {_why_it_does_not_start(words[0], error)}") from None
+        self._finalizer = weakref.finalize(self, _stop, self.owner, self._process, kill_all, streams)
         threading.Thread(target=streams.write, args=(self._process.stdin,), daemon=True).start()
         threading.Thread(target=streams.read, args=(self._process.stdout,), daemon=True).start()
         self._listener = threading.Thread(target=streams.listen, args=(self._process.stderr,), daemon=True)
@@ -55,17 +103,24 @@ class Program:
         streams = self._streams
         streams.asked += 1
         streams.requests.put(line)
-        try:
-            answer = streams.answers.get(timeout=seconds)
-        except queue.Empty:
-            if self._process.poll() is None:
-                return None
-            answer = b""  # a child that it left keeps the pipe open
+        if (answer := self._wait(seconds)) is None:
+            return None
         if streams.flood:
             raise ProgramError(f"flooded its output with {streams.flood}. Anything else belongs on standard error")
         if not answer:
             raise ProgramError(f"{self._how_it_left()} without an answer")
         return answer
+
+    def _wait(self, seconds: float) -> bytes | None:
+        """Glances are counted and no clock is read, so a time in which this process was suspended does not count."""
+        glances = math.ceil(seconds / _GLANCE_SECONDS)
+        for _ in range(glances):
+            gone = self._process.poll() is not None  # a child that it left may keep the pipe open
+            with suppress(queue.Empty):
+                return self._streams.answers.get(timeout=_LEAVING_SECONDS if gone else seconds / glances)
+            if gone:
+                return b""
+        return None if self._process.poll() is None else b""
 
     def _how_it_left(self) -> str:
         try:
@@ -120,9 +175,7 @@ class _Streams:
                 self.tail = (self.tail + chunk)[-_TAIL_BYTES:]
 
 
-def _stop(
-    owner: int, process: subprocess.Popen[bytes], keeper: subprocess.Popen[bytes] | None, streams: _Streams
-) -> None:
+def _stop(owner: int, process: subprocess.Popen[bytes], kill_all: Callable[[], object], streams: _Streams) -> None:
     if os.getpid() != owner:  # a forked child leaves its parent's program alone
         return
     children: list[psutil.Process] = []  # those that have left the group are found only while their parent lives
@@ -137,6 +190,5 @@ def _stop(
         for child in children:
             with suppress(psutil.Error):
                 child.kill()
-        if keeper:
-            keeper.communicate(b"\n")
+        kill_all()
         process.wait()

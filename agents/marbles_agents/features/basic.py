@@ -18,6 +18,7 @@ from marbles_envs.engine.structs import (
     DISCARD,
     FOLD,
     MAX_PLAYERS,
+    MOVES,
     NONE,
     PASS_NONE,
     Array,
@@ -26,7 +27,6 @@ from marbles_envs.engine.structs import (
     Move,
     Tables,
     new_board,
-    new_moves,
     struct,
 )
 from marbles_envs.rules.cards import RANKS
@@ -48,8 +48,8 @@ _EXCHANGE_SIZE, _GIFT_SIZE = 2 + 2 * RANKS, PLAN
 
 _SURVEY = struct(of=("f4", (MAX_PLAYERS, MEASURES)))
 _new_survey = on_stack(_SURVEY)
-_new_hand = on_stack(struct(counts=("i1", (RANKS,)), plan=("f4", (PLAN,))))
-NOTES = struct(odds=ODDS, survey=_SURVEY)
+_HAND = struct(counts=("i1", (RANKS,)), plan=("f4", (PLAN,)), moves=MOVES)
+NOTES = struct(odds=ODDS, survey=_SURVEY, hand=_HAND)
 Notes: TypeAlias = Any
 Survey: TypeAlias = Any
 Hand: TypeAlias = Any
@@ -104,7 +104,7 @@ def _survey(tables: Tables, distances: Distances, odds: Odds, board: Board, surv
 @inner
 def _plan(tables: Tables, distances: Distances, board: Board, seat: int, hand: Hand) -> None:
     """Fill `hand.plan`, using up `hand.counts`. 7s, swaps and leaps are left out: they are costly, and rarely stuck."""
-    plan, moves, future = hand.plan, new_moves(), new_board()
+    plan, moves, future = hand.plan, hand.moves, new_board()
     for index in range(PLAN):
         plan[index] = 0
     cards = size = 0
@@ -163,7 +163,7 @@ def _put(out: Array, at: int, values: Array) -> int:
 
 @inner
 def describe_position(tables: Tables, distances: Distances, game: Game, notes: Notes, out: Array) -> None:
-    board, survey, hand = game.board, notes.survey, _new_hand()
+    board, survey, hand = game.board, notes.survey, notes.hand
     count_odds(tables, game, notes.odds)
     _survey(tables, distances, notes.odds, board, survey)
     at = 0
@@ -225,7 +225,7 @@ def describe_move(
     tables: Tables, distances: Distances, game: Game, notes: Notes, move: Move, after: Board, out: Array
 ) -> None:
     odds, before = notes.odds, notes.survey
-    survey, hand = _new_survey(), _new_hand()
+    survey, hand = _new_survey(), notes.hand
     for index in range(MOVE_SIZE):
         out[index] = 0
     spent = move.card if game.board.steps_left == 0 else NONE
@@ -261,7 +261,7 @@ def describe_move(
 @inner
 def describe_hidden(tables: Tables, distances: Distances, game: Game, notes: Notes, out: Array) -> None:
     """Each other seat's hand, and what it could do."""
-    hand = _new_hand()
+    hand = notes.hand
     at = 0
     for seat in range(1, tables.players):
         at = _put(out, at, game.hands[seat])

@@ -9,15 +9,16 @@ import numpy as np
 
 from marbles_envs import Rules
 from marbles_envs.compiler import kernel
-from marbles_envs.compiler.intrinsics import copy, on_stack
+from marbles_envs.compiler.intrinsics import copy
 from marbles_envs.engine.course import list_legal
 from marbles_envs.engine.encoding import decode
 from marbles_envs.engine.moves.listing import move_marbles
-from marbles_envs.engine.structs import Array, new_board, new_game, new_moves
+from marbles_envs.engine.structs import MOVES, Array, new_board, new_game, struct
 from marbles_envs.engine.tables import tables_for
 from marbles_envs.games import Games, checked_observations, refuse_row
 from marbles_envs.layout import layout_for
 from marbles_envs.rules.cards import RANKS
+from marbles_envs.util.threads import scratch
 
 from ..scripted.distance import distances_for
 from .history import describe_history, history_names, turn_size
@@ -125,6 +126,7 @@ class FeatureSet:
 @dataclass(frozen=True)
 class _Compiled(Describer):
     kernel: Callable[..., tuple[int, int]]
+    work: np.dtype[Any]
 
     def describe(self, observations: Array, rules: Rules, sizes: Sizes, with_moves: bool) -> Features:
         tables = tables_for(rules), distances_for(rules)
@@ -136,7 +138,7 @@ class _Compiled(Describer):
             moves = np.empty((room, sizes.move), np.float32)
             owners, actions = np.empty((2, room), np.int64)
             outputs = positions[done:], moves, owners, actions, _NO_FLOATS
-            rows, count = self.kernel(*tables, observations[done:], *outputs)
+            rows, count = self.kernel(*tables, observations[done:], *outputs, scratch(self.work))
             if rows < 0:
                 refuse_row(rules, done - 1 - rows)
             pieces.append((moves[:count], owners[:count] + done, actions[:count]))
@@ -146,7 +148,7 @@ class _Compiled(Describer):
     def describe_hidden(self, states: Array, rules: Rules, sizes: Sizes) -> Array:
         hidden = np.empty((len(states), sizes.hidden), np.float32)
         outputs = _NO_FLOATS, _NO_FLOATS, _NO_INDICES, _NO_INDICES, hidden
-        self.kernel(tables_for(rules), distances_for(rules), np.ascontiguousarray(states), *outputs)
+        self.kernel(tables_for(rules), distances_for(rules), np.ascontiguousarray(states), *outputs, scratch(self.work))
         return hidden
 
 
@@ -156,7 +158,6 @@ def describing(name: str, notes_type: np.dtype[Any], of_position: Any, of_move: 
     `of_position` may leave what it worked out in `notes`, a struct of the set's own. `of_move` then also gets the move
     and the board after it, which it may change. Only `of_hidden` gets a game with the other hands filled in.
     """
-    new_notes = on_stack(notes_type)
 
     def describe(
         table_array: Array,
@@ -167,13 +168,14 @@ def describing(name: str, notes_type: np.dtype[Any], of_position: Any, of_move: 
         owners: Array,
         actions: Array,
         hidden: Array,
+        room: Array,
     ) -> tuple[int, int]:
         """Fill `hidden` if it has rows. Otherwise fill `positions`, and `moves` if it has rows, until one is full.
 
         Returns how many rows and moves were written; the first is -1 - row if that row is no observation.
         """
         tables, distances = table_array[0], distance_array[0]
-        game, legal, after, notes = new_game(), new_moves(), new_board(), new_notes()
+        game, legal, after, notes = new_game(), room[0].legal, new_board(), room[0].notes
         written = 0
         for row in range(len(observations)):
             if not decode(tables, observations[row], game):
@@ -201,4 +203,4 @@ def describing(name: str, notes_type: np.dtype[Any], of_position: Any, of_move: 
         return len(observations), written
 
     describe.__name__ = describe.__qualname__ = f"describe_{name}"  # machine code is found by this name
-    return _Compiled(kernel(describe))
+    return _Compiled(kernel(describe), struct(legal=MOVES, notes=notes_type))

@@ -4,7 +4,7 @@ from typing import Any, TypeAlias
 
 from marbles_envs import InputError, Rules
 from marbles_envs.compiler import inline, inner
-from marbles_envs.engine.moves.listing import list_moves, move_marbles
+from marbles_envs.engine.moves.listing import list_moves, move_marbles, new_plain_moves
 from marbles_envs.engine.structs import (
     NONE,
     PART,
@@ -13,7 +13,6 @@ from marbles_envs.engine.structs import (
     Game,
     Move,
     Tables,
-    new_moves,
     struct,
 )
 
@@ -44,7 +43,7 @@ Notes: TypeAlias = Any
 
 def _sizes(rules: Rules) -> Sizes:
     if rules.game != "tock" or not rules.of_first_release:  # the tock champion rests on it, so it is frozen
-        raise InputError(f"foresight is for tock only, with its own cards and seats. Leave it out for {rules}")
+        raise InputError(f"foresight is for tock only, with its own cards and seats. Choose other features for {rules}")
     position, move, hidden = basic.sizes(rules)
     return Sizes(position + POSITION_SIZE, move + MOVE_SIZE, hidden + HIDDEN_SIZE)
 
@@ -52,7 +51,7 @@ def _sizes(rules: Rules) -> Sizes:
 @inner
 def _finish_seven(tables: Tables, distances: Distances, board: Board) -> float:
     """Play the rest of a 7 greedily, so that its parts can be compared with whole moves. Returns the turns gained."""
-    moves, total = new_moves(), 0.0
+    moves, total = new_plain_moves(), 0.0
     while board.steps_left:
         list_moves(tables, board, 0, 0, moves)
         best, best_gain, best_promise = NONE, 0.0, 0.0

@@ -6,7 +6,7 @@ from marbles_envs.compiler import inline, inner
 from marbles_envs.compiler.intrinsics import copy, on_stack
 from marbles_envs.engine.board import is_home, members_moved, seat_after
 from marbles_envs.engine.dealing import unseen
-from marbles_envs.engine.moves.listing import offer_counts
+from marbles_envs.engine.moves.listing import new_plain_moves, offer_counts
 from marbles_envs.engine.moves.steps import offer_runs
 from marbles_envs.engine.structs import (
     BASE,
@@ -18,7 +18,6 @@ from marbles_envs.engine.structs import (
     Game,
     Moves,
     Tables,
-    new_moves,
     struct,
 )
 from marbles_envs.engine.ways import COUNTING, STEPPING, add_way, add_ways_of, new_ways
@@ -97,7 +96,7 @@ def _list_marble_moves(tables: Tables, board: Board, colour: int, spot: int, mov
 
 @inner
 def _marble_options(tables: Tables, distances: Distances, board: Board, colour: int, spot: int, out: Options) -> None:
-    moves, origin = new_moves(), tables.hole_of[colour, spot]
+    moves, origin = new_plain_moves(), tables.hole_of[colour, spot]
     turns = distances.turns[rank_on(tables, board, colour, spot)]
     _clear(out)
     _list_marble_moves(tables, board, colour, spot, moves)

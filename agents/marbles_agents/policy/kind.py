@@ -9,7 +9,7 @@ from marbles_envs.rules import RulesLike
 from marbles_envs.util.errors import blame
 
 from ..features.sets import read_features
-from ..weights import ModelKind
+from ..weights import ModelKind, install_command
 from .files import KIND, check_fit, read_policy
 from .onnx_agent import load_onnx_policy
 
@@ -27,7 +27,7 @@ def require_torch(who: str) -> None:
         importlib.import_module("torch")
     except Exception as error:
         if isinstance(error, ModuleNotFoundError) and error.name == "torch":
-            command = f"{os.environ.get('MARBLES_INSTALL', 'pip install')} torch"  # scripts/run.py has its own
+            command = f"{install_command()} torch"
             raise TorchMissingError(f"{who} needs torch, which is not installed. Install it with: {command}") from None
         if switches := sorted(switch for switch in os.environ if switch.startswith(("TORCH", "PYTORCH"))):
             error.add_note(f"Importing torch failed with {', '.join(switches)} set. Try it without.")

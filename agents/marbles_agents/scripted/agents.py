@@ -10,10 +10,11 @@ from marbles_envs.engine.structs import BACKWARD, LEAP, NONE, OUT, PART, SWAP, S
 from marbles_envs.engine.tables import tables_for
 from marbles_envs.games import game_seeds
 from marbles_envs.rules.cards import RANKS
+from marbles_envs.util.threads import scratch
 
 from ..agent import Agent, mismatch
 from .distance import distances_for
-from .kernels import WEIGHTS, choose_random, choose_scripted
+from .kernels import WEIGHTS, WORK, choose_random, choose_scripted
 
 # Fitted in 66,000 games of self-play each, and fixed for good: a better scripted player gets a new name.
 EXPERT_WEIGHTS: dict[str, dict[str, Any]] = {
@@ -46,7 +47,7 @@ def expert_weights(rules: Rules) -> dict[str, Any]:
 
 
 def _choose(rules: Rules, weights: Array, observations: Array, masks: Array, actions: Array) -> None:
-    row = choose_scripted(tables_for(rules), distances_for(rules), weights, observations, masks, actions)
+    row = choose_scripted(tables_for(rules), distances_for(rules), weights, observations, masks, actions, scratch(WORK))
     if row != NONE:
         raise mismatch(rules, row)
 

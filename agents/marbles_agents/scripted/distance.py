@@ -16,6 +16,7 @@ from marbles_envs.engine.structs import (
     CENTRE,
     FOLD,
     MAX_MARBLES,
+    MOVES,
     NONE,
     OUT,
     PART,
@@ -26,11 +27,11 @@ from marbles_envs.engine.structs import (
     Move,
     Tables,
     new_board,
-    new_moves,
     struct,
 )
 from marbles_envs.engine.tables import tables_for
 from marbles_envs.rules.cards import RANKS
+from marbles_envs.util.threads import scratch
 
 # Each table is indexed by a marble's rank and spot. The marble of rank r is bound for the r-th hole from a home's end.
 _TABLE = ("f4", (MAX_MARBLES, SPOTS))
@@ -48,9 +49,9 @@ def target_spot(tables: Tables, move: Move) -> int:
 
 
 @kernel
-def _lone_moves(table_array: Array, targets: Array) -> None:
+def _lone_moves(table_array: Array, targets: Array, room: Array) -> None:
     """Ask the engine where each card takes a lone marble: `targets[spot, card]` gets the spots."""
-    tables, board, moves = table_array[0], new_board(), new_moves()
+    tables, board, moves = table_array[0], new_board(), room[0]
     for spot in range(len(targets)):
         if spot == tables.last_spot + 1 and not tables.centre:
             continue
@@ -85,7 +86,7 @@ def distances_for(rules: Rules) -> Array:
     tables, last = tables_for(rules), rules.track + rules.marbles
     spots = np.arange(max(last + 1, tables[0]["fresh_spot"]) + 1)
     targets = np.full((len(spots), RANKS, _MOST_TARGETS), NONE, np.int16)
-    _lone_moves(tables, targets)
+    _lone_moves(tables, targets, scratch(MOVES))
     targets = targets[..., (targets != NONE).any(axis=(0, 1))]
     shares = tables[0]["copies"] / tables[0]["copies"].sum()
     distances = np.zeros(1, DISTANCES)

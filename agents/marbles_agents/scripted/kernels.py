@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from marbles_envs.compiler import inline, inner, kernel
-from marbles_envs.compiler.intrinsics import copy, on_stack
+from marbles_envs.compiler.intrinsics import copy
 from marbles_envs.engine.board import counted_spot, marbles_to_go
 from marbles_envs.engine.course import list_legal
 from marbles_envs.engine.dealing import GOLDEN, below, cards_held
@@ -17,6 +17,7 @@ from marbles_envs.engine.structs import (
     CENTRE,
     LEAP,
     MAX_MOVES,
+    MOVES,
     NONE,
     PART,
     SWAP,
@@ -28,7 +29,6 @@ from marbles_envs.engine.structs import (
     Tables,
     new_board,
     new_game,
-    new_moves,
     struct,
 )
 from marbles_envs.rules.cards import RANKS
@@ -50,7 +50,7 @@ WEIGHTS = struct(
 )
 SHORTLIST, MARGIN = 3, 3.0  # only the best few by progress, if this near the best, are judged in full
 WIN = 1e6
-_new_scores = on_stack(struct(values=("f8", (MAX_MOVES,))))
+WORK = struct(legal=MOVES, ahead=MOVES, scores=("f8", (MAX_MOVES,)))
 
 
 @kernel
@@ -113,9 +113,11 @@ def _progress_score(tables: Tables, distances: Distances, weights: Any, game: Ga
 
 
 @inner
-def _outlook_score(tables: Tables, distances: Distances, weights: Any, odds: Odds, after: Board, cards: int) -> float:
+def _outlook_score(
+    tables: Tables, distances: Distances, weights: Any, odds: Odds, after: Board, cards: int, moves: Moves
+) -> float:
     """Threats made and run, and what the rest of the hand can do."""
-    score, moves = 0.0, new_moves()
+    score = 0.0
     for colour in range(tables.players):
         weight = -weights.risk if tables.team_of[colour] == 0 else weights.threat / (tables.teams - 1)
         for slot in range(tables.marbles):
@@ -140,9 +142,9 @@ def _outlook_score(tables: Tables, distances: Distances, weights: Any, odds: Odd
 
 
 @inner
-def _best_gain(tables: Tables, distances: Distances, board: Board, seat: int, cards: int) -> float:
+def _best_gain(tables: Tables, distances: Distances, board: Board, seat: int, cards: int, moves: Moves) -> float:
     """The turns that a seat's best plain move with these cards gains, or 0."""
-    best, moves = 0.0, new_moves()
+    best = 0.0
     list_plain_moves(tables, board, seat, cards, moves)
     for index in range(moves.count):
         saved, landing = quick_gain(tables, distances, board, moves.items[index])
@@ -151,21 +153,22 @@ def _best_gain(tables: Tables, distances: Distances, board: Board, seat: int, ca
 
 
 @inner
-def _expert_gift(tables: Tables, distances: Distances, weights: Any, game: Game, moves: Moves, mask: Array) -> int:
+def _expert_gift(tables: Tables, distances: Distances, weights: Any, game: Game, work: Any, mask: Array) -> int:
     """The card that does most for the partner, less what the rest of its own hand can no longer do."""
+    moves, partner = work.legal, receiver_of(tables, 0)
     cards, best, best_score = cards_held(game, 0), NONE, -np.inf
     for index in range(moves.count):
         move = moves.items[index]
-        score = weights.gift * _best_gain(tables, distances, game.board, receiver_of(tables, 0), 1 << move.card)
-        score += _best_gain(tables, distances, game.board, 0, cards_after(game, cards, move))
+        score = weights.gift * _best_gain(tables, distances, game.board, partner, 1 << move.card, work.ahead)
+        score += _best_gain(tables, distances, game.board, 0, cards_after(game, cards, move), work.ahead)
         if score > best_score and mask[move.action]:
             best, best_score = move.action, score
     return best
 
 
 @inner
-def _expert(tables: Tables, distances: Distances, weights: Any, game: Game, moves: Moves, mask: Array) -> int:
-    scores, after, odds = _new_scores().values, new_board(), new_odds()
+def _expert(tables: Tables, distances: Distances, weights: Any, game: Game, work: Any, mask: Array) -> int:
+    moves, scores, after, odds = work.legal, work.scores, new_board(), new_odds()
     for index in range(moves.count):
         move, scores[index] = moves.items[index], -np.inf
         if mask[move.action]:
@@ -183,7 +186,8 @@ def _expert(tables: Tables, distances: Distances, weights: Any, game: Game, move
         move, floor = moves.items[top], max(floor, scores[top] - MARGIN)
         copy(after, game.board)
         move_marbles(tables, after, move)
-        score = scores[top] + _outlook_score(tables, distances, weights, odds, after, cards_after(game, cards, move))
+        kept = cards_after(game, cards, move)
+        score = scores[top] + _outlook_score(tables, distances, weights, odds, after, kept, work.ahead)
         if score > best_score:
             best, best_score = move.action, score
         scores[top] = -np.inf
@@ -192,13 +196,14 @@ def _expert(tables: Tables, distances: Distances, weights: Any, game: Game, move
 
 @kernel
 def choose_scripted(
-    table_array: Array, distances: Array, weights: Array, observations: Array, masks: Array, actions: Array
+    table_array: Array, distances: Array, weights: Array, observations: Array, masks: Array, actions: Array, room: Array
 ) -> int:
     """Play as the expert with `weights`, or greedily if it is empty. If `actions` is empty, only check the rows.
 
     Returns the first row that is no observation or whose mask offers an illegal action, or NONE.
     """
-    tables, game, moves = table_array[0], new_game(), new_moves()
+    tables, game, work = table_array[0], new_game(), room[0]
+    moves = work.legal
     for row in range(len(observations)):
         if not decode(tables, observations[row], game):
             return row
@@ -210,9 +215,9 @@ def choose_scripted(
         if len(actions) == 0:
             continue
         if len(weights) and game.giving:
-            actions[row] = _expert_gift(tables, distances[0], weights[0], game, moves, masks[row])
+            actions[row] = _expert_gift(tables, distances[0], weights[0], game, work, masks[row])
         elif len(weights):
-            actions[row] = _expert(tables, distances[0], weights[0], game, moves, masks[row])
+            actions[row] = _expert(tables, distances[0], weights[0], game, work, masks[row])
         else:
             actions[row] = _greedy(tables, game, moves, masks[row])
     return NONE

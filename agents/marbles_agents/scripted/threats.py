@@ -4,7 +4,8 @@ from typing import Any, TypeAlias
 
 from marbles_envs.compiler import inline, inner
 from marbles_envs.compiler.intrinsics import on_stack
-from marbles_envs.engine.board import any_in_base, counted_spot, lowest_bit, seat_after
+from marbles_envs.engine.bits import lowest_bit, without_lowest
+from marbles_envs.engine.board import any_in_base, counted_spot, seat_after
 from marbles_envs.engine.dealing import all_unseen, unseen
 from marbles_envs.engine.landing import is_guarded
 from marbles_envs.engine.structs import (
@@ -52,12 +53,12 @@ def count_odds(tables: Tables, game: Game, odds: Odds) -> None:
         while counts:
             odds.forward[lowest_bit(counts)] += share
             odds.longest = max(odds.longest, lowest_bit(counts))
-            counts &= counts - 1
+            counts = without_lowest(counts)
         counts = int(tables.counts[BACKWARD, card])
         odds.backward_counts |= counts
         while counts:
             odds.backward[lowest_bit(counts)] += share
-            counts &= counts - 1
+            counts = without_lowest(counts)
     for seat in range(tables.players):
         if not tables.draws:  # an empty hand is a danger only if a new deal is near
             odds.cards[seat] = game.hand_sizes[seat] or 2 * (game.hand_sizes[0] <= 1)
@@ -103,7 +104,7 @@ def landing_chances(tables: Tables, odds: Odds, board: Board, colour: int, hole:
     counts = odds.backward_counts
     while counts:
         count = lowest_bit(counts)
-        counts &= counts - 1
+        counts = without_lowest(counts)
         other = board.colour_at[hole + count - tables.track * (hole + count >= tables.track)]
         if other != NONE and other != colour:
             foes += odds.backward[count] * odds.cards[other] * (tables.team_of[other] != team)

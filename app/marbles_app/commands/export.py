@@ -4,7 +4,8 @@ import argparse
 
 from marbles_agents.onnx_export import export_onnx
 
-from .common import RULES_HELP, add_json, print_json
+from ..output import emit, print_json
+from .common import RULES_HELP, add_json
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,4 +22,4 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.json:
         print_json({"file": arguments.file, "rules": rules.spelling()})
     else:
-        print(f"Wrote {arguments.file}, a policy for {rules}. Its path works wherever an agent is named.")
+        emit(f"Wrote {arguments.file}, a policy for {rules}. Its path works wherever an agent is named.")

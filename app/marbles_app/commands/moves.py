@@ -1,12 +1,12 @@
 """`marbles moves`."""
 
 import argparse
-import sys
 
 from marbles_envs.position.turns import whole_turns
 from marbles_envs.util import typed
 
-from .common import add_json, add_seed, positions_in, print_json
+from ..output import emit, print_json
+from .common import add_json, add_seed, positions_in
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,7 +22,7 @@ def run(arguments: argparse.Namespace) -> None:
             print_json({"moves": turns.as_json()})
             continue
         if where != arguments.file:
-            print(where)
+            emit(where)
         count = f"{len(turns):,} legal turn{'s' * (len(turns) != 1)}"
-        print(f"Seat {games.to_move[0]} has {count}:" if turns else "The game is over.")
-        sys.stdout.writelines(f"  {text}\n" for text in turns.texts())
+        heading = f"Seat {games.to_move[0]} has {count}:" if turns else "The game is over."
+        emit("\n  ".join([heading, *turns.texts()]))

@@ -1,1 +1,1 @@
-"""The protocol of `marbles serve`: one request as bytes, and the same over HTTP."""
+"""The protocol of `marbles serve`: from a request as bytes to its answer."""

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from marbles_agents.serving import Server
 from marbles_envs import InputError
-from marbles_envs.util.files import parse_json
+from marbles_envs.util.parsing import parse_json
 
 MAX_REQUEST = 32_000_000  # bytes
+MAX_CONTAINERS = 1_000_000  # lists and objects in a request. Each takes 30 times its bytes once it is read
 
 
 class Reply(NamedTuple):
@@ -19,8 +20,9 @@ class Reply(NamedTuple):
 
 def reply_to(server: Server, request: bytes | None) -> Reply:
     """None stands for a request beyond the limit, which was not kept."""
-    if request is None:
-        problem = f'the request is larger than the limit of {MAX_REQUEST:,} bytes. "moves" may be left out'
+    if request is None or request.count(b"[") + request.count(b"{") > MAX_CONTAINERS:
+        limit = f"{MAX_REQUEST:,} bytes, or {MAX_CONTAINERS:,} lists and objects"
+        problem = f'the request is larger than the limit of {limit}. "moves" may be left out'
         return _refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, problem)
     try:
         answer = server.answer(_parsed(request.decode("utf-8-sig", errors="replace")))
