@@ -12,12 +12,12 @@ import numpy as np
 
 from marbles_agents import load
 from marbles_agents.scripted.race import turns_to_go
+from marbles_agents.seating import Seating
 from marbles_envs import Rules, load_rules
 from marbles_envs.engine.structs import DISCARD, FOLD, SWAP, Array
 from marbles_envs.games import Games
 from marbles_training.arena.batches import deal_seeds
 from marbles_training.arena.intervals import Z
-from marbles_training.arena.play import Watcher, play_out
 
 DEEDS = ("Moves its partner", "Swaps it forward", "Bumps it to its entrance", "Knocks it off")
 GAMES_AT_ONCE = 250
@@ -36,7 +36,7 @@ def deeds_of(rules: Rules, seats: Array, moves: Array, before: Array, after: Arr
     return np.stack([(deed & partner).any(axis=1) for deed in (moved, forward, bumped, knocked)], axis=1)
 
 
-class Tally(Watcher):
+class Tally:
     """`counts` is int[games, 3, DEEDS]: the turns that did it, that had the choice, and that had it and did it."""
 
     def __init__(self, games: int) -> None:
@@ -71,7 +71,9 @@ def cells(spelling: str, rules: Rules, count: int, seed: int) -> list[str]:
     agent, counts, turns = load(spelling, rules, seed), [], []
     for seeds in np.array_split(deal_seeds(seed, count), -(-count // GAMES_AT_ONCE)):
         games, tally = Games.new(rules, seeds), Tally(len(seeds))
-        play_out(games, [agent], np.zeros((len(games), rules.players), np.int64), [tally])
+        Seating(games, {0: agent}, np.zeros((len(games), rules.players), np.int64)).play(
+            games.everyone, watchers=[tally]
+        )
         counts.append(tally.counts)
         turns.append(games.state["turn"])
     result = []

@@ -7,6 +7,7 @@ import pytest
 # Two workers share the cores, and there may be no screen. Set before numpy or torch is imported.
 for name, value in {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "SDL_VIDEODRIVER": "dummy"}.items():
     os.environ.setdefault(name, value)
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # some tests import onnxruntime themselves
 
 
 def _fail_if_skipped_in_ci(report):

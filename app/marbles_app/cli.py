@@ -62,7 +62,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")  # a console's code page may lack a letter of a user's path
     try:
         arguments = _parser(words[0] if words else None).parse_args(words)
-        diverted = getattr(arguments, "json", arguments.command == "serve")
+        diverted = getattr(arguments, "json", False) or arguments.command in ("serve", "match", "tournament", "exploit")
         with results_only(until_exit=argv is None) if diverted else nullcontext():
             return _run(arguments)
     except KeyboardInterrupt:

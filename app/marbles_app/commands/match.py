@@ -1,9 +1,8 @@
 """`marbles match`."""
 
 import argparse
-import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager
 
 from marbles_envs import InputError, Rules
 from marbles_envs.util import typed
@@ -33,10 +32,9 @@ def add_limits(parser: argparse.ArgumentParser) -> None:
 
 @contextmanager
 def playing() -> Iterator[None]:
-    """What an agent prints is no part of the result, and Ctrl-C tells who was to move."""
+    """Ctrl-C tells who was to move."""
     try:
-        with redirect_stdout(sys.stderr):
-            yield
+        yield
     except KeyboardInterrupt as interrupt:
         for note in getattr(interrupt, "__notes__", ()):
             say(note)
@@ -47,11 +45,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("a", metavar="A", help=f"{AGENT_HELP}; X+Y seats two as partners")
     parser.add_argument("b", metavar="B", help="the same, for every other team")
     add_rules(parser)
-    games = f"rounded up to whole deals; default: {GAMES:,}, or at most {SEQUENTIAL_GAMES:,} with --sequential"
+    games = f"up to {MAX_GAMES:,}; default: {GAMES:,}, or at most {SEQUENTIAL_GAMES:,} with --sequential"
     parser.add_argument("--games", metavar="N", help=games)
     add_seed(parser)
-    luck = "also estimate the win rate with the cards' luck taken out, with this baseline; default: champion"
-    parser.add_argument("--luck", metavar="AGENT", nargs="?", const="champion", help=luck)
+    luck = "also estimate the win rate with the cards' luck taken out, with this baseline; default: master"
+    parser.add_argument("--luck", metavar="AGENT", nargs="?", const="master", help=luck)
     parser.add_argument("--records", metavar="FILE.jsonl", help="write every game to this file")
     add_limits(parser)
     add_json(parser)
@@ -63,7 +61,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def note_rounding(asked: object, games: int, rules: Rules) -> None:
     if asked is not None and typed.whole(asked, "games", 1, MAX_GAMES) < games:
-        say(f"Rounded up to {games:,} games, as each deal is played from {rules.teams} sides.")
+        say(f"Rounded up to {games:,} games, as A plays equally often as each of the {rules.teams} teams.")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -97,6 +95,8 @@ def _describe(result: MatchResult) -> None:
     emit(f"Win rate: {result.win_rate:.1%} (95% interval {result.low:.1%} to {result.high:.1%}; par {result.par:.1%})")
     share = f" (each counts as 1/{result.rules.teams} of a win)" if result.cut_off else ""
     emit(f"Won {result.wins:,}, lost {result.losses:,}, cut off {result.cut_off:,}{share}")
+    if result.own_deals:
+        emit("The two sides play alike, so each game had a deal of its own.")
     if result.baseline:
         within = f"95% interval {result.adjusted_low:.1%} to {result.adjusted_high:.1%}"
         emit(f"With luck taken out: {result.adjusted_win_rate:.1%} ({within}; baseline {result.baseline})")

@@ -18,7 +18,7 @@ from .match import AGENT_HELP, add_limits, note_rounding, playing
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("agents", metavar="AGENT", nargs="+", help=f"two or more of: {AGENT_HELP}, X+Y")
+    parser.add_argument("agents", metavar="AGENT", nargs="+", help=f"2 to 32 of: {AGENT_HELP}, X+Y")
     add_rules(parser)
     games = f"for each match, rounded up to whole deals; default: {GAMES:,}"
     parser.add_argument("--games", metavar="N", default=GAMES, help=games)
@@ -81,10 +81,11 @@ def _describe(result: TournamentResult) -> None:
             row["agent"],
             f"{round(row['elo']):+}",
             interval_words(row["low"], row["high"], row["open_low"], row["open_high"]),
+            f"{row['cut_off']:,}",
         ]
         for row in result.ratings
     ]
-    _print_table(["Agent", "Elo", "95% interval"], ratings, names=1)
+    _print_table(["Agent", "Elo", "95% interval", "Cut off"], ratings, names=1)
     if any(row["one_sided"] for row in result.ratings):
         emit(f"\n{OPEN_NOTE}")
     tables = [(result.matches, "a", "b", ["Agent", "Against"])]

@@ -17,6 +17,7 @@ from marbles_agents.agent import AgentError
 from marbles_agents.bots import bot
 from marbles_agents.bots.request import position_of
 from marbles_agents.loading import runs_code
+from marbles_agents.spec import split_partners
 from marbles_envs import InputError, load_rules
 from marbles_envs.games import Games
 from marbles_envs.position import read_position, write_position
@@ -24,7 +25,6 @@ from marbles_envs.position.turns import whole_turns
 from marbles_envs.rules import PRESETS
 from marbles_training.arena import match
 from marbles_training.arena.failures import AgentFailedError
-from marbles_training.arena.sides import split_partners
 
 ROOT = Path(__file__).parents[3]
 QUICK = load_rules("tock", marbles=1)

@@ -128,3 +128,9 @@ def test_fitting_the_weights_of_luck_adds_no_bias():
         naive.append(np.polyfit(luck.ravel(), scores.ravel(), 1)[1])
     assert stats.ttest_1samp(ours, 0.4).pvalue > 0.01
     assert stats.ttest_1samp(naive, 0.4).pvalue < 1e-9
+
+
+def test_a_few_leads_that_agree_get_the_interval_of_as_few_scores():
+    low, high = interval(np.full(5, 0.5))
+    assert interval(np.zeros(5), lowest=-1) == pytest.approx((2 * low - 1, 2 * high - 1))
+    assert high - low > 0.4

@@ -6,9 +6,10 @@ from marbles_agents.agent import ValuedAgent
 from marbles_envs import load_rules
 from marbles_envs.games import Games
 from marbles_envs.layout import layout_for
+from marbles_envs.rules import GAMES
 from marbles_training.arena import luck, match
-from marbles_training.arena.batches import batches, deal_seeds, play_batch
-from marbles_training.arena.sides import read_side
+from marbles_training.arena.batches import batches, play_batch
+from marbles_training.arena.sides import Loaded, read_side
 
 
 class Superstitious(ValuedAgent):
@@ -35,7 +36,7 @@ class Superstitious(ValuedAgent):
 def test_luck_has_a_mean_of_zero_however_poor_the_baseline(rules):
     rules = load_rules(rules)
     sides = read_side("greedy", rules), read_side("random", rules)
-    work = batches(rules, *sides, 0, deal_seeds(0, 500), baseline=Superstitious("superstitious", rules))
+    work = batches(rules, *sides, 0, 500, baseline=Loaded(Superstitious("superstitious", rules)))
     terms = np.concatenate([play_batch(batch).luck for batch in work])
     assert terms.std() > 0.1
     for seat_or_mean in (terms[:, 0], terms.mean(axis=1)):
@@ -63,6 +64,11 @@ def test_the_baseline_changes_no_game_and_halves_the_variance(rules):
     assert 2 * games["adjusted_score"].reshape(-1, 2).mean(axis=1).var() < games["score"].var() / 2
     assert result.low < result.adjusted_win_rate < result.high
     assert result.adjusted_high - result.adjusted_low < result.high - result.low
+
+
+@pytest.mark.parametrize("rules", GAMES)
+def test_the_default_baseline_serves_every_game(rules):
+    assert match("greedy", "random", {"preset": rules, "max_turns": 12}, 2, luck=True).baseline == "master"
 
 
 def test_a_single_deal_has_an_adjusted_estimate():

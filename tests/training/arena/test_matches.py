@@ -1,4 +1,6 @@
 import json
+import os
+import shutil
 import subprocess
 import sys
 from collections import Counter
@@ -7,14 +9,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from marbles_agents import Agent, load
+from marbles_agents import Agent, load, shipped
+from marbles_agents.spec import split_partners
 from marbles_envs import InputError, load_rules
 from marbles_envs.layout import layout_for
 from marbles_envs.position import read_position
 from marbles_envs.record import read_records
 from marbles_envs.rules.cards import KING
 from marbles_training.arena import AgentFailedError, match
-from marbles_training.arena.sides import split_partners
 
 SHORT = {"preset": "tock", "marbles": 1}
 
@@ -29,10 +31,27 @@ class First:
         return int(observation["action_mask"].argmax())
 
 
-@pytest.mark.parametrize("rules", ["tock", "jokers", "jokers-solo", "jokers-3v3"])
-def test_an_agent_that_never_varies_scores_exactly_par_against_itself(rules):
-    result = match("greedy", "greedy", rules, 40)
-    assert result.low < result.win_rate == result.par == 1 / load_rules(rules).teams < result.high
+class FirstToo(First):
+    pass
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "rules"),
+    [
+        ("greedy", "Greedy", "jokers-solo"),
+        ("master", "level:7", "tock"),
+        ("expert+greedy", "greedy+expert", "tock"),
+        (First(), FirstToo(), "jokers-3v3"),
+    ],
+)
+def test_where_both_sides_play_alike_each_game_has_a_deal_of_its_own(a, b, rules):
+    result = match(a, b, {"preset": rules, "marbles": 1}, 40, records="games.jsonl")
+    seeds, games = [record.seed for record in read_records("games.jsonl")], result.by_game()
+    assert len(set(seeds)) == len(set(games["deal"])) == 40
+    assert seeds == games["seed"].tolist()
+    assert max(seeds) < 2**53
+    assert result.as_json()["own_deals"]
+    assert result.deal_scores().std() > 0
 
 
 @pytest.mark.parametrize(
@@ -61,7 +80,7 @@ def test_the_deals_depend_on_the_seed_alone():
     def seeds(*arguments):
         return match(*arguments).by_game()["seed"].tolist()
 
-    assert seeds("random", "random", SHORT, 20, 1) == seeds("expert", "greedy", SHORT, 40, 1)[:20]
+    assert seeds("random", "greedy", SHORT, 20, 1) == seeds("expert", "greedy", SHORT, 40, 1)[:20]
     assert not set(seeds("random", "random", SHORT, 20, 1)) & set(seeds("random", "random", SHORT, 20, 2))
 
 
@@ -169,6 +188,12 @@ def test_an_agent_that_fails_is_named_and_its_position_saved(tmp_path, kind, fai
     position = json.loads(caught.value.path.read_text())
     assert position["hands"][position["to_move"]].count("K") == 2
     assert read_position(position).legal["count"][0] > 1
+
+
+def test_a_folder_with_a_built_in_name_is_named_as_a_path():
+    Path("master").mkdir()
+    shutil.copy(Path(shipped.__file__).with_name("master-1-tock.safetensors"), "master/best.safetensors")
+    assert match(Path("master"), "random", SHORT, 2).a == os.path.join(".", "master")
 
 
 def test_a_plus_in_a_path_does_not_split_it(tmp_path):

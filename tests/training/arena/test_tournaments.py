@@ -25,6 +25,13 @@ def test_a_tournament_is_the_matches_of_all_pairs():
         assert (row["wins"], row["low"], row["high"]) == (alone.wins, alone.low, alone.high)
 
 
+def test_two_entrants_that_play_alike_get_the_games_of_their_match():
+    (row,) = tournament(["master", "level:7"], SHORT, 20, cross_play=None).matches
+    alone = match("master", "level:7", SHORT, 20)
+    assert alone.own_deals
+    assert (row["wins"], row["low"]) == (alone.wins, alone.low)
+
+
 def test_with_more_than_two_teams_each_agent_also_stands_alone():
     result = tournament(["expert", "random"], {"preset": "jokers-solo", "marbles": 2}, 80)
     assert [(row["a"], row["b"]) for row in result.matches] == [("expert", "random"), ("random", "expert")]

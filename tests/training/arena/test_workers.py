@@ -3,6 +3,7 @@
 import json
 import multiprocessing
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -115,6 +116,27 @@ def test_compiling_is_not_an_agents_time():
             return observation["action_mask"].argmax()
 
     assert match(Compiles(), "random", SHORT, 2, move_seconds=1).games == 2
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no Ctrl-Z")
+def test_time_in_which_the_match_was_suspended_is_not_an_agents(tmp_path):
+    (tmp_path / "script.py").write_text(f"""
+import os, signal
+from marbles_training.arena import match
+class Suspends:
+    done = False
+    def act(self, observation):
+        if not self.done:
+            self.done = True
+            os.kill(os.getpid(), signal.SIGSTOP)
+        return observation["action_mask"].argmax()
+match(Suspends(), "random", {SHORT}, 2, move_seconds=1)
+""")
+    with subprocess.Popen([sys.executable, "script.py"]) as script:
+        os.waitpid(script.pid, os.WUNTRACED)
+        time.sleep(1.5)
+        script.send_signal(signal.SIGCONT)
+    assert script.returncode == 0
 
 
 def test_ctrl_c_names_the_agent_that_is_stuck_in_a_process(tmp_path, monkeypatch):

@@ -4,56 +4,59 @@ import math
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from marbles_agents.seating import Seating
+from marbles_agents.spec import AgentSpec
 from marbles_envs import Rules
 from marbles_envs.engine.structs import NONE, Array
-from marbles_envs.games import Games, game_seeds
+from marbles_envs.games import Games, game_seeds, short_seeds
 from marbles_envs.record.bulk import record_lines
 
 from .clock import Clock
+from .failures import locating_failures
 from .luck import LuckMeter
-from .play import play_out
-from .sides import Member, Side, agent_for, is_bot, name_of, portable, searches, seating, stand_in
+from .sides import Side, agent_for, is_spelled, places
 
 # Keys of three numbers that begin with the arena's own, so that no other part can draw the same seeds.
-CARDS, AGENTS, LUCK = ((0xA4E7A, purpose, 0) for purpose in range(3))
+CARDS, AGENTS, LUCK, MORE_CARDS = ((0xA4E7A, purpose, 0) for purpose in range(4))
 
 
 @dataclass(frozen=True, eq=False)
 class Batch:
+    """`deals` are its places in the match. Each is a game for each team, with one deal unless `own_deals` is set."""
+
     rules: Rules
     a: Side
     b: Side
     seed: int  # the match's
-    first: int  # the number of its first deal
-    deal_seeds: Array
+    deals: range
+    seeds: Array  # [deals, teams]
+    own_deals: bool
     record: bool = False
-    baseline: Member | None = None
+    baseline: AgentSpec | None = None
 
     @property
     def games(self) -> int:
-        return len(self.deal_seeds) * self.rules.teams
+        return self.seeds.size
+
+    @property
+    def players(self) -> tuple[AgentSpec, ...]:
+        return self.a.members + self.b.members
+
+    @property
+    def everyone(self) -> tuple[AgentSpec, ...]:
+        return self.players + ((self.baseline,) if self.baseline else ())
 
     @property
     def slow(self) -> bool:
-        return any(map(searches, self.a.members + self.b.members))
+        return any(member.searches for member in self.players)
 
     @property
     def spelled(self) -> bool:
-        """Whether its players are loaded anew for it, so that it owes nothing to earlier batches."""
         return self.a.spelled and self.b.spelled
-
-    @property
-    def portable(self) -> bool:
-        """Whether another process can play it."""
-        return all(map(portable, self.everyone))
-
-    @property
-    def everyone(self) -> tuple[Member, ...]:
-        return self.a.members + self.b.members + ((self.baseline,) if self.baseline else ())
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +65,7 @@ class Played:
 
     winners: Array
     turns: Array
+    twins: bool  # whether each deal gave the very same game from every side
     luck: Array | None = None  # [deals, teams, terms]
     records: list[str] = field(default_factory=list)
 
@@ -73,8 +77,15 @@ def game_scores(winners: Array) -> Array:
 
 
 def deal_seeds(seed: int, deals: int) -> Array:
-    """Of 53 bits, so that a record survives a JSON reader that has only floats."""
-    return game_seeds(seed, deals, *CARDS) >> np.uint64(11)
+    return short_seeds(seed, deals, *CARDS)
+
+
+def seeds_by_team(seed: int, deals: int, teams: int, own_deals: bool) -> Array:
+    """uint64[deals, teams]: the seed of each game of a match."""
+    seeds = np.repeat(deal_seeds(seed, deals)[:, None], teams, axis=1)
+    if own_deals:
+        seeds[:, 1:] = short_seeds(seed, deals * (teams - 1), *MORE_CARDS).reshape(deals, -1)
+    return seeds
 
 
 def batches(
@@ -82,43 +93,44 @@ def batches(
     a: Side,
     b: Side,
     seed: int,
-    seeds: Array,
+    deals: int,
     *,
+    alike: bool = False,
     small: bool = False,
     record: bool = False,
-    baseline: Member | None = None,
-) -> Iterator[Batch]:
+    baseline: AgentSpec | None = None,
+) -> list[Batch]:
     """Cut a match up: finely enough to share among cores and to show progress.
 
-    Agents are seeded for each batch, so the cuts decide the games. They must not depend on the number of cores, on
-    `record` or on `baseline`.
+    Sides that are the same agents, or that were found to play `alike`, get a deal for each game: a shared one would
+    give one game several times. Agents are seeded for each batch, so the cuts decide the games. They must not depend
+    on the number of cores, on `record` or on `baseline`.
     """
-    whole = Batch(rules, a, b, seed, 0, seeds, record, baseline)
-    count = min(math.ceil(whole.games / _batch_size(whole, small)), len(seeds))
-    for index in range(count):
-        first = len(seeds) * index // count
-        end = len(seeds) * (index + 1) // count
-        yield Batch(rules, a, b, seed, first, seeds[first:end], record, baseline)
+    own_deals = alike or a.identities == b.identities
+    seeds = seeds_by_team(seed, deals, rules.teams, own_deals)
+    whole = Batch(rules, a, b, seed, range(deals), seeds, own_deals, record, baseline)
+    count = min(math.ceil(whole.games / _batch_size(whole, small)), deals)
+    cuts = (slice(deals * index // count, deals * (index + 1) // count) for index in range(count))
+    return [replace(whole, deals=whole.deals[cut], seeds=seeds[cut]) for cut in cuts]
 
 
 def _batch_size(match: Batch, small: bool) -> float:
     """In games. Quick agents need large batches to be quick, and slow ones small batches to be shared."""
     if match.slow:
         return 20
-    if any(map(is_bot, match.a.members + match.b.members)):  # each batch starts the program anew
+    if any(member.starts_program for member in match.players):  # each batch starts it anew
         return 128
     if not match.spelled:
         return 128 if small else 1024
-    fewest = 128 if all(map(stand_in, match.a.members + match.b.members)) else 32  # a user's own may be slow
+    fewest = 32 if any(member.runs_code for member in match.players) else 128  # a user's own may be slow
     return fewest if small else min(max(match.games / 12, fewest), 1024)
 
 
 @contextmanager
 def _one_torch_thread(batch: Batch) -> Iterator[None]:
     """For a user's factory: processes share out the cores, and sums that threads share could round differently."""
-    own_code = any(isinstance(member, str) and not stand_in(member) for member in batch.everyone)
     with ExitStack() as stack:
-        if own_code and batch.spelled and (torch := sys.modules.get("torch")):
+        if batch.spelled and any(member.factory for member in batch.everyone) and (torch := sys.modules.get("torch")):
             stack.callback(torch.set_num_threads, torch.get_num_threads())
             torch.set_num_threads(1)
         yield
@@ -127,35 +139,39 @@ def _one_torch_thread(batch: Batch) -> Iterator[None]:
 def play_batch(batch: Batch, clock: Clock | None = None) -> Played:
     rules = batch.rules
     clock = clock or Clock()
-    seeds = np.repeat(batch.deal_seeds, rules.teams)
-    members, seats = seating(batch.a, batch.b, rules, range(batch.first, batch.first + len(batch.deal_seeds)))
-    agent_seeds = game_seeds(batch.seed, len(members), *AGENTS, batch.first).tolist()
+    members, seats = places(batch.a, batch.b, rules, batch.deals)
+    agent_seeds = game_seeds(batch.seed, len(members), *AGENTS, batch.deals.start).tolist()
     agents = [agent_for(member, rules, seed) for member, seed in zip(members, agent_seeds, strict=True)]
-    games = Games.new(rules, seeds)
+    games = Games.new(rules, batch.seeds.ravel())
     meter = LuckMeter(games, clock) if batch.baseline else None
     with clock.excusing_compiling(), ExitStack() as stack:
         for agent, member in zip(agents, members, strict=True):
-            if isinstance(member, str):
+            if is_spelled(member):
                 stack.callback(agent.close)
-        with _one_torch_thread(batch):
-            choices = play_out(games, agents, seats, [meter] if meter else [], clock, agent_seeds[0])
+        with _one_torch_thread(batch), locating_failures(games):
+            seating = Seating(games, dict(enumerate(agents)), seats, agent_seeds[0], clock)
+            seating.begin(games.everyone)
+            steps = seating.play(games.everyone, watchers=[meter] if meter else [])
         luck = _measure(meter, batch, members, seats) if meter else None
     records = []
     if batch.record:
-        names = [[name_of(members[member]) for member in row] for row in seats.tolist()]
-        records = record_lines(rules, seeds, names, *choices)
-    winners = games.winner.reshape(-1, rules.teams).copy()
-    turns = games.state["turn"].reshape(-1, rules.teams).copy()
-    return Played(winners, turns, luck, records)
+        names = np.array(list(map(str, members)), object)[seats].tolist()
+        rows, actions = np.concatenate([np.zeros((2, 0), np.int64), *steps], axis=1)
+        records = record_lines(rules, batch.seeds.ravel(), names, rows, actions)
+    ends = games.state.view(np.uint8).reshape(*batch.seeds.shape, -1)
+    winners, turns = (games.state[key].reshape(batch.seeds.shape).copy() for key in ("winner", "turn"))
+    return Played(winners, turns, bool((ends == ends[:, :1]).all()), luck, records)
 
 
-def _measure(meter: LuckMeter, batch: Batch, members: list[Member], seats: Array) -> Array:
+def _measure(meter: LuckMeter, batch: Batch, members: list[AgentSpec], seats: Array) -> Array:
+    """An agent stands in for itself without its search, and the baseline for one that a replay might slow or change."""
     assert batch.baseline
     rules = batch.rules
-    seed, *member_seeds, baseline_seed = game_seeds(batch.seed, 2 + len(members), *LUCK, batch.first).tolist()
-    baseline = agent_for(batch.baseline, rules, baseline_seed)
+    seed, *member_seeds, baseline_seed = game_seeds(batch.seed, 2 + len(members), *LUCK, batch.deals.start).tolist()
+    baseline = agent_for(batch.baseline.without_search, rules, baseline_seed)
     stand_ins = [
-        agent_for(stand_in(member) or baseline, rules, own) for member, own in zip(members, member_seeds, strict=True)
+        baseline if member.runs_code else agent_for(member.without_search, rules, own)
+        for member, own in zip(members, member_seeds, strict=True)
     ]
     with _one_torch_thread(batch):
         luck = meter.measure(baseline, stand_ins, seats, np.arange(len(seats)) % rules.teams, seed)

@@ -10,10 +10,9 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
-from numba.core import event
-from numba.core.compiler_lock import global_compiler_lock
 
 from marbles_envs import Rules
+from marbles_envs.compiler.watching import watching_compiler
 from marbles_envs.engine.structs import GAME, Array, struct
 from marbles_envs.games import Games
 from marbles_envs.util import typed
@@ -21,15 +20,16 @@ from marbles_envs.util import typed
 from .failures import AgentFailedError, failure_at
 
 _MOST_SECONDS = 1_000_000
+_GRACE_SECONDS = 0.25  # for whoever watches the clock to excuse a pause
 _GAME_BYTES = f"V{GAME.itemsize}"
-NOTE = struct(since="f8", moves="i8", agent="U300", game=_GAME_BYTES)  # `moves` is 0 while nobody is asked
+NOTE = struct(since="f8", until="f8", moves="i8", agent="U300", game=_GAME_BYTES)  # `moves` is 0 while nobody is asked
 
 
 def read_limit(move_seconds: object) -> float:
     return math.inf if move_seconds is None else typed.number(move_seconds, "move_seconds", 0.001, _MOST_SECONDS)
 
 
-class Clock(event.Listener):
+class Clock:
     """Times the agents of one batch. `note` is an array of one NOTE, and `limit` the seconds for a move."""
 
     def __init__(self, limit: float = math.inf, note: Array | None = None) -> None:
@@ -44,16 +44,29 @@ class Clock(event.Listener):
     @contextmanager
     def asking(self, agent: str, games: Games, rows: Array, timed: bool = True) -> Iterator[None]:
         """If the block raises, the note stays, to tell who was interrupted."""
-        game = games.state.view(_GAME_BYTES)[rows[0]]
         self._timed = timed
-        self._note["since"] = time.monotonic() if timed else math.inf
         self._note["agent"] = agent
-        self._note["game"] = game
+        self._note["game"] = games.state.view(_GAME_BYTES)[rows[0]]
+        self._note["until"] = math.inf
+        self._restart()
         self._note["moves"] = len(rows)
         yield
-        if self.limited:
+        self._note["until"] = time.monotonic()
+        if self.limited and self._failure(games.rules):
+            time.sleep(_GRACE_SECONDS)
             self.check(games.rules)
         self._note["moves"] = 0
+
+    def _restart(self, compiling: bool = False) -> None:
+        self._note["since"] = time.monotonic() if self._timed and not compiling else math.inf
+
+    def excusing_compiling(self) -> AbstractContextManager[Any]:
+        """An agent's first move may compile a kernel, which takes seconds and is not its fault."""
+        return watching_compiler(self._restart) if self.limited else nullcontext()
+
+    def excuse(self, seconds: float) -> None:
+        """The whole match stood still for so long."""
+        self._note["since"] += seconds
 
     def asked(self) -> str | None:
         """The agent that owes an answer."""
@@ -62,27 +75,16 @@ class Clock(event.Listener):
 
     def check(self, rules: Rules) -> None:
         """Raise AgentFailedError if the agent that owes an answer is out of time."""
+        if failure := self._failure(rules):
+            raise failure
+
+    def _failure(self, rules: Rules) -> AgentFailedError | None:
         now = time.monotonic()
         note = self._note.copy()[0]
         moves = int(note["moves"])
-        if moves and now - note["since"] > moves * self.limit:
-            raise self._too_slow(note, rules)
-
-    def _too_slow(self, note: Any, rules: Rules) -> AgentFailedError:
-        asked = "a move" if note["moves"] == 1 else f"each of {note['moves']} moves that it was asked for together"
-        message = (
-            f"agent {note['agent']} took more than {self.limit:g} s for {asked}. Raise --move-seconds to allow that"
-        )
+        if not moves or min(now, note["until"]) - note["since"] <= moves * self.limit:
+            return None
+        asked = "a move" if moves == 1 else f"each of {moves} moves that it was asked for together"
+        problem = f"agent {note['agent']} took more than {self.limit:g} s for {asked}"
         games = Games.of(rules, np.frombuffer(bytearray(note["game"].tobytes()), GAME))
-        return failure_at(message, games, 0)
-
-    def excusing_compiling(self) -> AbstractContextManager[Any]:
-        """An agent's first move may compile a kernel, which takes seconds and is not its fault."""
-        return event.install_listener("numba:compiler_lock", self) if self.limited else nullcontext()
-
-    def on_start(self, event: event.Event) -> None:
-        self._note["since"] = math.inf
-
-    def on_end(self, event: event.Event) -> None:
-        # The lock is taken again for each function within a kernel, and the last to let go sets the time for good.
-        self._note["since"] = time.monotonic() if self._timed and not global_compiler_lock.is_locked() else math.inf
+        return failure_at(f"{problem}. Raise --move-seconds to allow that", games, 0)

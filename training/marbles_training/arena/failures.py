@@ -8,20 +8,20 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from marbles_agents.agent import Agent, AgentError
-from marbles_agents.seated import Seated
+from marbles_agents.agent import AgentError
 from marbles_envs import InputError
-from marbles_envs.engine.kernels import find_moves
-from marbles_envs.engine.structs import NONE, Array
 from marbles_envs.games import Games
 from marbles_envs.position import write_position
 from marbles_envs.util.files import write_atomically
 
 
 class AgentFailedError(InputError):
-    """An agent stopped a match. `position` is where, and `path` is the file that holds it, if one could be written."""
+    """An agent raised, picked an illegal action or ran out of time, and so stopped a match.
+
+    Attributes:
+        position: where it happened.
+        path: the file that holds the position, if one could be written.
+    """
 
     position: dict[str, Any]
     path: Path | None = None
@@ -33,35 +33,13 @@ def failure_at(message: str, games: Games, game: int) -> AgentFailedError:
     return failure
 
 
-def checked_actions(player: Agent | Seated, games: Games, rows: Array) -> Array:
-    """The agent's legal action in each of the games `rows`."""
-    agent = player.agent if isinstance(player, Seated) else player
-    views = games.observe(rows)
+@contextmanager
+def locating_failures(games: Games) -> Iterator[None]:
+    """Add its position to the error of an agent that is seated in `games`."""
     try:
-        actions = np.asarray(player.act(rows, *views) if isinstance(player, Seated) else agent.act_batch(*views))
+        yield
     except AgentError as error:
-        raise failure_at(str(error), games, rows[error.row]) from error
-    except Exception as error:
-        message = f"agent {agent.name} raised {type(error).__name__}: {error}"
-        game = next((game for game in rows if _raises(agent, games, game)), rows[0])
-        raise failure_at(message, games, game) from error
-    if actions.shape != rows.shape or actions.dtype.kind not in "iu":
-        message = f"agent {agent.name} must return {len(rows)} whole numbers, got {actions.dtype} {actions.shape}"
-        raise failure_at(message, games, rows[0])
-    row = find_moves(games.lists, rows, actions.astype(np.int64), np.empty_like(rows))  # it may have changed the masks
-    if row != NONE:
-        legal = ", ".join(map(str, sorted(games.moves(rows[row])["action"].tolist())))
-        message = f"agent {agent.name} picked the illegal action {actions[row]}. The mask allows {legal}"
-        raise failure_at(message, games, rows[row])
-    return actions
-
-
-def _raises(agent: Agent, games: Games, game: int) -> bool:
-    try:
-        agent.act_batch(*games.observe(game))
-    except Exception:
-        return True
-    return False
+        raise failure_at(str(error), games, error.row) from error
 
 
 @contextmanager

@@ -3,40 +3,26 @@
 import functools
 import hashlib
 import json
-import os
-import shutil
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
 
-from marbles_agents.bots import command_in
+from marbles_agents.spec import AgentSpec
 from marbles_envs.engine.structs import NONE
 from marbles_envs.util.files import locked
 
 from .batches import Batch, Played
-from .sides import name_of, path_in
 
 FORMAT_VERSION = 1
 
 
-def _files_of(spelling: str) -> list[Path]:
-    """What a spelling is loaded from: a file, a run's folder, the module of a user's factory, or a bot's files."""
-    path = path_in(spelling)
-    if words := command_in(path):
-        return [Path(word) for word in (shutil.which(words[0]) or "", *words[1:]) if os.path.isfile(word)]
-    if os.path.exists(path):
-        return sorted(Path(path).glob("*.safetensors")) if os.path.isdir(path) else [Path(path)]
-    source = getattr(sys.modules.get(path.partition(":")[0]), "__file__", None) if ":" in path else None
-    return [Path(source)] if source else []
-
-
-def _fingerprint(spelling: str) -> list[str]:
-    return [version("marbles-rl"), *(hashlib.sha256(file.read_bytes()).hexdigest() for file in _files_of(spelling))]
+def _fingerprint(member: AgentSpec) -> list[str]:
+    digests = (hashlib.sha256(file.read_bytes()).hexdigest() for file in member.files)
+    return [str(member), version("marbles-rl"), *digests]
 
 
 class Journal:
@@ -45,28 +31,31 @@ class Journal:
     def __init__(self, file: BinaryIO | None) -> None:
         self._file = file
         self._fingerprint = functools.cache(_fingerprint)
-        self._lines: dict[str, Any] = {}
+        self._lines: dict[str, Played] = {}
         for line in file or ():
             with suppress(ValueError, TypeError, KeyError, RecursionError):  # a line that was cut short is played again
                 entry = json.loads(line)
                 if entry["format_version"] == FORMAT_VERSION:
-                    self._lines[entry["key"]] = np.array(entry["winners"]), np.array(entry["turns"])
+                    self._lines[entry["key"]] = Played(
+                        np.array(entry["winners"]), np.array(entry["turns"]), bool(entry["twins"])
+                    )
 
     def _key(self, batch: Batch) -> str:
-        sides = [[(name_of(m), self._fingerprint(name_of(m))) for m in side.members] for side in (batch.a, batch.b)]
-        settings = [batch.rules.options(), batch.seed, batch.first, batch.games, sides]
+        sides = [list(map(self._fingerprint, side.members)) for side in (batch.a, batch.b)]
+        settings = [batch.rules.options(), batch.seed, batch.deals.start, batch.games, batch.own_deals, sides]
         return hashlib.sha256(json.dumps(settings).encode()).hexdigest()
 
     def find(self, batch: Batch) -> Played | None:
-        arrays = self._lines.get(self._key(batch)) if self._file and batch.spelled else None
-        shape = (len(batch.deal_seeds), batch.rules.teams)
-        if arrays is None or any(array.shape != shape or array.dtype.kind != "i" for array in arrays):
+        played = self._lines.get(self._key(batch)) if self._file and batch.spelled else None
+        if not played or any(
+            (one.shape, one.dtype.kind) != (batch.seeds.shape, "i") for one in (played.winners, played.turns)
+        ):
             return None
-        return Played(*arrays) if NONE <= arrays[0].min() <= arrays[0].max() < batch.rules.teams else None
+        return played if NONE <= played.winners.min() <= played.winners.max() < batch.rules.teams else None
 
     def add(self, batch: Batch, played: Played) -> None:
         if self._file and batch.spelled:  # nothing tells whether an object is the one that played before
-            outcome = {"winners": played.winners.tolist(), "turns": played.turns.tolist()}
+            outcome = {"winners": played.winners.tolist(), "turns": played.turns.tolist(), "twins": played.twins}
             line = json.dumps({"format_version": FORMAT_VERSION, "key": self._key(batch)} | outcome)
             self._file.write(f"\n{line}".encode())
             self._file.flush()

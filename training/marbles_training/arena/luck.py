@@ -10,14 +10,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from marbles_agents.agent import Agent, ValuedAgent
+from marbles_agents.agent import Agent
 from marbles_agents.scripted.race import counted_spots, race_chances
+from marbles_agents.seating import Seating
 from marbles_envs import Rules
 from marbles_envs.engine.structs import GAME, MAX_CARDS, NONE, Array
 from marbles_envs.games import Games, take_structs
 
 from .clock import Clock
-from .play import Watcher, choose_actions
+from .failures import locating_failures
 
 SHUFFLES = 7  # beside the real one. Their mean's own noise puts back 1 / SHUFFLES of the luck
 LAPS = 10  # in a stretch of a game without rounds
@@ -39,7 +40,7 @@ def _known_cards(rules: Rules) -> int:
     return 0 if rules.deals else rules.players - 1
 
 
-class LuckMeter(Watcher):
+class LuckMeter:
     """Keeps each game as it stood just before each stretch, and afterwards measures the luck."""
 
     def __init__(self, games: Games, clock: Clock) -> None:
@@ -64,7 +65,8 @@ class LuckMeter(Watcher):
 
         def add(rows: Array, replays: Games) -> None:
             owners = np.repeat(rows, 1 + SHUFFLES)
-            _play_stretch(replays, stand_ins, seats[owners], self._clock)
+            with locating_failures(replays):
+                _play_stretch(Seating(replays, dict(enumerate(stand_ins)), seats[owners], clock=self._clock))
             values = _values(replays, baseline, teams[owners]).reshape(len(rows), 1 + SHUFFLES, -1)
             np.add.at(luck, rows, values[:, 0] - values[:, 1:].mean(axis=1))
 
@@ -102,8 +104,9 @@ def _shuffle_again(games: Games, rows: Array, random: np.random.Generator) -> No
         state[stream][rows] = random.integers(2**64, size=len(rows), dtype=np.uint64)
 
 
-def _play_stretch(games: Games, agents: Sequence[Agent], seats: Array, clock: Clock) -> None:
+def _play_stretch(seating: Seating) -> None:
     """On to the first card that the next stretch shuffles again."""
+    games = seating.games
     rules, rows = games.rules, games.everyone
     own = _stretch(rules, games.state)
     while True:
@@ -113,7 +116,7 @@ def _play_stretch(games: Games, agents: Sequence[Agent], seats: Array, clock: Cl
             return
         actions = games.legal["items"]["action"][rows, 0]
         choice = games.legal["count"][rows] > 1
-        actions[choice] = choose_actions(games, rows[choice], agents, seats, clock)
+        actions[choice] = seating.act(rows[choice])
         games.step(actions, rows)
 
 
@@ -121,7 +124,7 @@ def _chances(games: Games, rows: Array, baseline: Agent, teams: Array) -> Array:
     """The chance of team `teams[row]`: the mean of every seat's view, or by the race if the baseline has no view."""
     rules = games.rules
     each = np.arange(len(rows))
-    if not isinstance(baseline, ValuedAgent):
+    if baseline.evaluator is None:
         colours = (teams[:, None] + np.arange(rules.players)) % rules.players
         return race_chances(rules, counted_spots(rules, games.state["board"])[rows[:, None], colours])
     views = (np.asarray(baseline.win_chances(games.observe(rows, seat)[0])) for seat in range(rules.players))

@@ -15,13 +15,13 @@ from marbles_envs.rules import RulesLike
 from marbles_envs.util import typed
 from marbles_envs.util.progress import progress_bar
 
-from .batches import Batch, Played, batches, deal_seeds, game_scores
+from .batches import Batch, Played, batches, game_scores, seeds_by_team
 from .clock import read_limit
 from .failures import saving_failures
 from .intervals import interval
 from .luck import without_luck
 from .sequential import UNDECIDED, SequentialTest
-from .sides import SideLike, name_of, read_baseline, read_side
+from .sides import SideLike, read_baseline, read_side
 from .workers import play_batches, worker_count
 
 FORMAT_VERSION = 1
@@ -33,7 +33,9 @@ class MatchResult:
     """How A did. A cut-off game counts in `win_rate` as `par` of a win, and `low` to `high` is the 95% interval.
 
     `pandas.DataFrame(result.by_game())` has a row for each game, and `pandas.DataFrame([r.as_json(), ...])` one for
-    each match.
+    each match. `own_deals` is true if the sides played alike, and each game therefore had a deal of its own.
+    `verdict`, `margin`, `alpha` and `beta` are those of a sequential test. With `luck`, the `adjusted_` fields are the
+    estimate without the cards' luck, by `baseline`. Fields that do not apply are None.
     """
 
     a: str
@@ -49,12 +51,11 @@ class MatchResult:
     high: float
     par: float
     mean_turns: float
-    # Of a sequential test:
+    own_deals: bool | None = None
     verdict: str | None = None
     margin: float | None = None
     alpha: float | None = None
     beta: float | None = None
-    # With a luck baseline:
     baseline: str | None = None
     adjusted_win_rate: float | None = None
     adjusted_low: float | None = None
@@ -86,8 +87,8 @@ class MatchResult:
         """Columns with a row for each game. `team` is A's, `score` is A's, and `winner` is -1 for a cut-off game."""
         deals, teams = self._winners.shape
         columns = {
-            "deal": np.repeat(np.arange(deals), teams),
-            "seed": np.repeat(deal_seeds(self.seed, deals), teams).astype(np.int64),
+            "deal": np.arange(self.games) // (1 if self.own_deals else teams),
+            "seed": seeds_by_team(self.seed, deals, teams, bool(self.own_deals)).ravel().astype(np.int64),
             "team": np.tile(np.arange(teams), deals),
             "winner": self._winners.ravel().astype(np.int64),
             "score": game_scores(self._winners).ravel(),
@@ -129,6 +130,7 @@ def summarise(batch: Batch, parts: list[Played]) -> MatchResult:
         high=high,
         par=1 / batch.rules.teams,
         mean_turns=float(turns.mean()),
+        own_deals=batch.own_deals or None,
         _winners=winners,
         _turns=turns,
     )
@@ -151,16 +153,32 @@ def match(
     progress: bool = False,
     move_seconds: float | None = None,
 ) -> MatchResult:
-    """Play each deal once from every side. A takes one team, and B all the others.
+    """Play a match between two sides. A takes one team and B all the others, and each deal is played from every side.
 
-    a, b: a spelling such as "expert" or "champion+expert", a path, an object with `act`, or a list of partners.
-    games: rounded up to a multiple of the teams. By default 1,000, or at most 50,000 in a sequential test.
-    sequential: stop as soon as A is "better" than par, or "not better by the margin". The first is said wrongly with
-        chance at most `alpha`, and the second with chance at most `beta`.
-    luck: the agent that is the baseline, or True for the champion. Adds an estimate with the cards' luck taken out.
-    records: a .jsonl file to write every game to.
-    threads: how many cores to use, None for up to 8. It never changes the result. Objects play on one.
-    move_seconds: an agent that takes longer over a move fails, as one that raises does.
+    Sides that play alike would give each game several times over, so there each game has a deal of its own.
+
+    Objects, and factories in the main script or a notebook, play in the calling process on one core, as does all of a
+    match whose caller is a pool's worker. There `move_seconds` can end a Python loop, but not a call that is stuck in
+    compiled code. No `__main__` guard is needed.
+
+    Args:
+        a: a spelling such as "expert" or "master+expert", a path, an object with `act`, or a list of partners.
+        b: the same, for the other teams.
+        rules: a preset, a TOML file or `Rules`.
+        games: rounded up to whole deals. By default 1,000, or at most 50,000 in a sequential test; up to 10,000,000.
+        seed: fixes the result. Matches with one seed have the same deals.
+        sequential: stop as soon as A is "better" than par, or "not better by the margin".
+        margin: the lead over par that a sequential test must not miss.
+        alpha: the most chance of a wrong "better".
+        beta: the most chance of a wrong "not better by the margin".
+        luck: the agent that is the baseline, or True for `master`. Adds an estimate with the cards' luck taken out.
+        records: a .jsonl file to write every game to.
+        threads: how many cores to use, None for up to 8. It never changes the result.
+        progress: show a bar on standard error.
+        move_seconds: an agent that takes longer over a move fails. Loading, compiling and pauses do not count.
+
+    Raises:
+        AgentFailedError: an agent raised, picked an illegal action or ran out of time.
     """
     rules = load_rules(rules)
     seed = typed.seed(seed)
@@ -174,8 +192,12 @@ def match(
     side_a, side_b = read_side(a, rules), read_side(b, rules)
     baseline = read_baseline(luck, rules, side_a.members + side_b.members) if luck else None
     options: dict[str, Any] = {"small": bool(test), "record": records is not None, "baseline": baseline}
-    work = list(batches(rules, side_a, side_b, seed, deal_seeds(seed, deals), **options))
-    parts = _play(work, workers, limit, progress, test, records)
+    for alike in (False, True):
+        test = test and SequentialTest(1 / rules.teams, margin, alpha, beta)
+        work = batches(rules, side_a, side_b, seed, deals, alike=alike, **options)
+        parts = _play(work, workers, limit, progress, test, records)
+        if not all(part.twins for part in parts):
+            break
     result = summarise(work[0], parts)
     if test:
         low, high = test.interval(result.deal_scores())
@@ -185,7 +207,7 @@ def match(
         luck = np.concatenate([part.luck for part in parts])
         adjusted = without_luck(game_scores(result._winners), luck)
         low, high = interval(adjusted.mean(axis=1))
-        result = replace(result, baseline=name_of(baseline), adjusted_win_rate=float(adjusted.mean()))
+        result = replace(result, baseline=str(baseline), adjusted_win_rate=float(adjusted.mean()))
         result = replace(result, adjusted_low=low, adjusted_high=high, _adjusted=adjusted)
     return result
 
@@ -204,7 +226,7 @@ def _play(
         bar = stack.enter_context(games_bar(sum(batch.games for batch in work), progress))
         for batch, played in stack.enter_context(closing(play_batches(work, workers, limit))):
             deals = test.add(game_scores(played.winners).mean(axis=1).tolist()) if test else len(played.winners)
-            parts.append(Played(played.winners[:deals], played.turns[:deals], played.luck))
+            parts.append(Played(played.winners[:deals], played.turns[:deals], played.twins, played.luck))
             if write:
                 for line in played.records[: deals * batch.rules.teams]:
                     write(line)

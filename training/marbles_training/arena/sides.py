@@ -1,126 +1,88 @@
-"""The sides of a match: how they are spelled, and who sits where."""
+"""The sides of a match: who they are, and who sits where."""
 
 import copy
 import os
-import re
-import sys
 import threading
 import warnings
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import numpy as np
 
-import marbles_agents
 from marbles_agents.agent import Agent
-from marbles_agents.bots import command_in
-from marbles_agents.levels import LEVELS, level_in
-from marbles_agents.loading import BUILT_IN, runs_code
-from marbles_agents.policy.scoring import ScoringAgent
-from marbles_agents.user import UserAgent
-from marbles_agents.value.agent import Master
+from marbles_agents.spec import AgentSpec, as_agent, parse_agent, split_partners
 from marbles_envs import InputError, Rules
 from marbles_envs.engine.structs import Array
 from marbles_envs.util.errors import blame, show
 
-MAX_SPELLING = 4_000
-_MOST_PLUSES = 40
-_SEARCH = re.compile(r"^(?:search:)+", re.IGNORECASE)
 _FILTERS_LOCK = threading.Lock()  # two threads that each put back the warnings' filters would leave ours in force
 
-Member: TypeAlias = str | Agent
 SideLike: TypeAlias = Any  # a spelling, a path, an Agent, an object with `act`, or a list of these as partners
 
 
 @dataclass(frozen=True)
-class Side:
-    """One agent, or several who are partners. A spelling stays a spelling, so that any process can load it."""
+class Loaded(AgentSpec):
+    """An agent that was given as an object. It keeps its own random stream, and stays in this process."""
 
-    members: tuple[Member, ...]
+    agent: Agent
+
+    def __str__(self) -> str:
+        return self.agent.name
+
+    def load(self, rules: Rules, seed: int = 0) -> Agent:
+        return self.agent
+
+    @property
+    def without_search(self) -> AgentSpec:
+        return Loaded(self.agent.without_search)
+
+    @property
+    def runs_code(self) -> bool:
+        return not self.agent.repeatable
+
+    @property
+    def portable(self) -> bool:
+        return False
+
+    @property
+    def identity(self) -> str:
+        return f"object {id(getattr(self.agent, 'obj', self.agent))}"
+
+
+def is_spelled(member: AgentSpec) -> bool:
+    """Whether it is loaded anew for each batch, so that it owes nothing to earlier ones."""
+    return not isinstance(member, Loaded)
+
+
+@dataclass(frozen=True)
+class Side:
+    """One agent, or several who are partners."""
+
+    members: tuple[AgentSpec, ...]
     label: str | None = field(default=None, compare=False)
 
     @property
     def name(self) -> str:
-        return self.label or "+".join(map(name_of, self.members))
+        return self.label or "+".join(map(str, self.members))
 
     @property
     def spelled(self) -> bool:
-        return all(isinstance(member, str) for member in self.members)
+        return all(map(is_spelled, self.members))
+
+    @property
+    def identities(self) -> set[str]:
+        return {member.identity for member in self.members}
 
 
-def name_of(member: Member) -> str:
-    return member if isinstance(member, str) else member.name
-
-
-def searches(member: Member) -> bool:
-    return bool(_SEARCH.match(name_of(member))) or _is_top_level(name_of(member))
-
-
-def _is_top_level(spelling: str) -> bool:
-    return level_in(spelling) == len(LEVELS)
-
-
-def is_bot(member: Member) -> bool:
-    return path_in(name_of(member))[:4].lower() == "cmd:"
-
-
-def path_in(spelling: str) -> str:
-    """A spelling without any search around it, which could be a path."""
-    inner, searching = _SEARCH.subn("", spelling.strip())
-    return re.sub(r"@\d+$", "", inner) if searching else inner
-
-
-def portable(member: Member) -> bool:
-    """Whether another process can load it: not an object, nor a factory in the main script or a notebook."""
-    if not isinstance(member, str):
-        return False
-    if stand_in(member) or is_bot(member):
-        return True
-    module = path_in(member).partition(":")[0]
-    return module != "__main__" and hasattr(sys.modules.get(module), "__file__")
-
-
-def split_partners(spelling: str) -> list[str]:
-    """Split at each "+" that is not inside the name of a file or folder, or inside a bot's command."""
-    if len(spelling) > MAX_SPELLING or spelling.count("+") > _MOST_PLUSES:
-        raise InputError(f"{show(spelling)} is too long to be an agent")
-    pieces = spelling.split("+")
-    names = []
-    while pieces:
-        joined = (end for end in range(len(pieces), 1, -1) if os.path.exists(path_in("+".join(pieces[:end]))))
-        end = _end_of_command(pieces) if is_bot(pieces[0]) else next(joined, 1)
-        names.append("+".join(pieces[:end]).strip())
-        del pieces[:end]
-    if not all(names):
-        raise InputError(f'an agent\'s name is missing in {show(spelling)}. Partners are written as "expert+greedy"')
-    return names
-
-
-def _end_of_command(pieces: list[str]) -> int:
-    """A command goes on up to a "+" that is outside quotes and before another agent."""
-    for end in range(1, len(pieces)):
-        following = path_in(pieces[end])
-        is_agent = following.lower() in (*BUILT_IN, *LEVELS) or runs_code(following) or os.path.exists(following)
-        with suppress(InputError):  # a quotation is still open
-            if is_agent and command_in(path_in("+".join(pieces[:end]))):
-                return end
-    return len(pieces)
-
-
-def _members(given: SideLike, rules: Rules) -> list[Member]:
-    if isinstance(given, str):
-        return list(split_partners(given))
-    if isinstance(given, os.PathLike):
-        return [os.path.join(os.curdir, given)]  # so that a folder called "expert" is still a folder
-    if isinstance(given, Agent):
-        if given.rules != rules:
-            raise InputError(f"{show(given.name)} was loaded for {given.rules}, and the games are {rules}. Pass rules=")
+def _members(given: SideLike, rules: Rules) -> list[AgentSpec]:
+    if isinstance(given, AgentSpec):
         return [given]
-    if callable(getattr(given, "act", None)) and not isinstance(given, type):
-        return [UserAgent(given, str(getattr(given, "name", type(given).__name__)), rules)]
-    raise InputError(f"an agent is a spelling, a path or an object with act(observation), got {show(given)}")
+    if isinstance(given, str | os.PathLike):
+        return list(map(parse_agent, split_partners(given) if isinstance(given, str) else [given]))
+    if not callable(getattr(given, "act", None)) or isinstance(given, type):
+        raise InputError(f"an agent is a spelling, a path or an object with act(observation), got {show(given)}")
+    return [Loaded(as_agent(given, rules))]
 
 
 def read_side(given: SideLike, rules: Rules) -> Side:
@@ -131,59 +93,55 @@ def read_side(given: SideLike, rules: Rules) -> Side:
         seats = "everybody plays alone" if rules.team_size == 1 else f"a team has {rules.team_size} seats"
         raise InputError(f"{show(side.name)} is {len(side.members)} partners, and in {rules} {seats}")
     for member in dict.fromkeys(side.members):
-        if isinstance(member, str):
-            marbles_agents.load(member, rules)
+        member.load(rules)
     return side
 
 
-def read_baseline(given: SideLike, rules: Rules, players: Sequence[Member]) -> Member:
+def read_baseline(given: SideLike, rules: Rules, players: Sequence[AgentSpec]) -> AgentSpec:
     """The agent that judges luck."""
-    with blame("luck baseline (expert will do under any rules)"):
-        member, *others = read_side("champion" if given is True else given, rules).members
+    with blame("luck baseline"):
+        member, *others = read_side("master" if given is True else given, rules).members
         if others:
             raise InputError("it must be one agent")
-        if not searches(member) and agent_for(member, rules, 0).has_state:
-            raise InputError(f"it must have no state, as it plays pieces of games, and {name_of(member)} has one")
-        if stand_in(member) or not any(_same_object(member, player) for player in players):
+        agent = agent_for(member.without_search, rules, 0)
+        if agent.has_state:
+            raise InputError(f"it must have no state, as it plays pieces of games, and {member} has one")
+        if is_spelled(member) or agent.repeatable or member.identity not in [player.identity for player in players]:
             return member
         try:
-            return copy.deepcopy(member)  # or the replays would move a player's random stream, and change the games
+            return Loaded(copy.deepcopy(agent))  # or the replays would move a player's random stream
         except TypeError as error:
             raise InputError(f"it also plays, and cannot be copied ({error}). Pass an object of its own") from None
 
 
-def _same_object(one: Member, other: Member) -> bool:
-    return getattr(one, "obj", one) is getattr(other, "obj", other)
-
-
-def stand_in(member: Member) -> Member | None:
-    """A quick agent that plays like `member`, and whose play leaves it as it was. None for a user's own."""
-    if isinstance(member, Agent):
-        return member if isinstance(member, ScoringAgent | Master) else None
-    inner = path_in(member)
-    if _is_top_level(inner):
-        return "master"
-    return inner if ":" not in inner or level_in(inner) or os.path.exists(inner) else None
-
-
-def agent_for(member: Member, rules: Rules, seed: int) -> Agent:
-    if isinstance(member, Agent):
-        return member
-    if not stand_in(member):  # a user's factory may warn as it likes, or play a match of its own
-        return marbles_agents.load(member, rules, seed)
+def agent_for(member: AgentSpec, rules: Rules, seed: int) -> Agent:
+    if member.runs_code:  # a user's factory may warn as it likes, or play a match of its own
+        return member.load(rules, seed)
     with _FILTERS_LOCK, warnings.catch_warnings(action="ignore"):  # `read_side` has given any notice
-        return marbles_agents.load(member, rules, seed)
+        return member.load(rules, seed)
 
 
-def seating(a: Side, b: Side, rules: Rules, deals: Sequence[int]) -> tuple[list[Member], Array]:
+def places(a: Side, b: Side, rules: Rules, deals: Sequence[int]) -> tuple[list[AgentSpec], Array]:
     """The distinct members, and int[games, players]: which of them has each seat.
 
     Each deal is one game for each team that A can take. From deal to deal, partners move round their team's seats.
     """
-    members = list({id(m) if isinstance(m, Agent) else m: m for m in a.members + b.members}.values())
+    members = list(dict.fromkeys(a.members + b.members))
     of_a, of_b = (np.array([members.index(member) for member in side.members]) for side in (a, b))
     deal, team_of_a, seat = np.ix_(deals, range(rules.teams), range(rules.players))
     place = seat // rules.teams
     seats_a = of_a[(place + deal) % len(of_a)]
     seats_b = of_b[(place + deal // len(of_a)) % len(of_b)]
     return members, np.where(seat % rules.teams == team_of_a, seats_a, seats_b).reshape(-1, rules.players)
+
+
+def is_bot(spelling: str) -> bool:
+    return parse_agent(spelling).starts_program
+
+
+def path_in(spelling: str) -> str:
+    return str(parse_agent(spelling).without_search)
+
+
+def portable(member: object) -> bool:
+    return isinstance(member, str) and parse_agent(member).portable

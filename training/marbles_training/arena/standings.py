@@ -12,14 +12,7 @@ Row: TypeAlias = dict[str, Any]
 
 @dataclass(frozen=True)
 class Standings:
-    """Three tables, each a list of rows that `pandas.DataFrame` takes as it is. Intervals are 95%.
-
-    ratings: best first. `agent`, `elo`, `low`, `high`; `games`, `cut_off`; over the next, `lead`, `lead_low`,
-        `lead_high`. `open_low`, `open_high`, `lead_open_low` and `lead_open_high` mark an end on which the games set
-        no bound, and `one_sided` a rating that has such an end.
-    matches: `a`, `b`, and how A did.
-    cross_play: `agent`, `partner`, `against`, and how the two did.
-    """
+    """`TournamentResult` without its report, which is written from this."""
 
     rules: Rules
     seed: int

@@ -15,7 +15,7 @@ from marbles_envs.util import typed
 from marbles_envs.util.errors import show
 from marbles_envs.util.progress import say
 
-from .batches import Batch, Played, batches, deal_seeds
+from .batches import Batch, Played, batches
 from .clock import read_limit
 from .failures import saving_failures
 from .journal import Journal, open_journal
@@ -31,7 +31,15 @@ _COLUMNS = ("games", "wins", "losses", "cut_off", "win_rate", "low", "high")
 
 @dataclass(frozen=True)
 class TournamentResult(Standings):
-    """The tables `ratings`, `matches` and `cross_play`, as `Standings` describes them."""
+    """A tournament's three tables, each a list of rows that `pandas.DataFrame` takes as it is. Intervals are 95%.
+
+    Attributes:
+        ratings: best first. `agent`, `elo`, `low`, `high`; `games`, `cut_off`; over the next, `lead`, `lead_low`,
+            `lead_high`. `open_low`, `open_high`, `lead_open_low` and `lead_open_high` mark an end on which the games
+            set no bound, and `one_sided` a rating that has such an end.
+        matches: `a`, `b`, and how A did: `games`, `wins`, `losses`, `cut_off`, `win_rate`, `low` and `high`.
+        cross_play: `agent`, `partner`, `against`, and how the two did.
+    """
 
     def write_report(self, folder: str | os.PathLike[str]) -> Path:
         """Write report.html, tournament.json and a CSV file of each table. Returns the page's path."""
@@ -54,13 +62,18 @@ def tournament(
     progress: bool = False,
     move_seconds: float | None = None,
 ) -> TournamentResult:
-    """Play a `match` of `games` between every two agents, all on the same deals. A mapping gives them names.
+    """Play a `match` between every two agents, all on the same deals, and rate them.
 
-    With more than two teams, every two play twice, so that each is once the team that stands alone.
-    cross_play: the side that every two agents also meet as partners, or None to leave those matches out.
-    report: a folder for `TournamentResult.write_report`.
-    journal: a file that keeps finished games until the end; by default progress.jsonl in `report`, if that is given.
-    resume: use the games that a stopped tournament left in the journal. Agents given as objects always play again.
+    With more than two teams, every two play twice, so that each is once the team that stands alone. The arguments
+    that are not listed are those of `match`.
+
+    Args:
+        agents: from 2 to 32 sides. A mapping gives them names.
+        games: of each match. All together are at most 10,000,000.
+        cross_play: the side that every two agents also meet as partners, or None to leave those matches out.
+        report: a folder for `TournamentResult.write_report`.
+        journal: a file that keeps finished games until the end; by default progress.jsonl in `report`, if any.
+        resume: use the games that a stopped tournament left in the journal. Agents given as objects always play again.
     """
     rules = load_rules(rules)
     seed = typed.seed(seed)
@@ -81,11 +94,14 @@ def tournament(
     if report is not None:
         _check_folder(Path(report))
         journal = journal or Path(report, "progress.jsonl")
-    seeds = deal_seeds(seed, deals)
-    work = {(a, b): list(batches(rules, a, b, seed, seeds)) for a, b in fixtures}
+    results: dict[tuple[Side, Side], MatchResult] = {}
     with saving_failures(), open_journal(Path(journal) if journal else None, resume) as kept:
-        played = _play([batch for own in work.values() for batch in own], kept, workers, limit, progress)
-        results = {key: summarise(own[0], [played[batch] for batch in own]) for key, own in work.items()}
+        for alike in (False, True):
+            work = {pair: batches(rules, *pair, seed, deals, alike=alike) for pair in fixtures if pair not in results}
+            played = _play([batch for own in work.values() for batch in own], kept, workers, limit, progress)
+            for pair, own in work.items():
+                if not all(played[batch].twins for batch in own):
+                    results[pair] = summarise(own[0], [played[batch] for batch in own])
         result = TournamentResult(
             rules=rules,
             seed=seed,

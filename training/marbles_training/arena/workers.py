@@ -34,6 +34,7 @@ WORTH_PROCESSES = 8.0  # seconds of work left; starting a process that needs tor
 _USUAL_MOST = 8  # processes, unless more are asked for: each may hold its own torch
 _AHEAD = 3  # batches, per process, that are being played or wait for an earlier one
 _POLL_SECONDS = 0.05
+_PAUSE_SECONDS = 0.3  # a poll that takes so long was held up
 _WORKER_ENVIRONMENT = {"PYTHONSAFEPATH": "1"}  # no file in the working folder hides a library as a worker starts
 
 Outcomes: TypeAlias = Generator[tuple[Batch, Played], None, None]
@@ -46,7 +47,7 @@ def worker_count(threads: object) -> int:
 def play_batches(batches: Iterable[Batch], workers: int, limit: float = math.inf) -> Outcomes:
     """Each batch with its outcome, in order. `limit` is the seconds for a move. Close the generator to stop early."""
     waiting = deque(batches)
-    movable = can_start_processes() and all(batch.portable for batch in waiting)
+    movable = can_start_processes() and all(member.portable for batch in waiting for member in batch.everyone)
     if not (movable and limit < math.inf):  # only in a process can every agent be stopped
         yield from _here(waiting, limit, shareable=movable and workers > 1)
     if waiting:
@@ -141,9 +142,15 @@ def _note(notes: Array, slot: int) -> Array:
 
 
 def _awaited(future: Future[Played], batch: Batch, clocks: Sequence[Clock]) -> Played:
+    """Watch the clocks meanwhile. If this process was held up, as by Ctrl-Z, then so were the agents."""
+    idle = time.monotonic() - time.process_time()
     while not wait([future], _POLL_SECONDS).done:
+        before, idle = idle, time.monotonic() - time.process_time()
         for clock in clocks:
-            clock.check(batch.rules)
+            if idle - before > _PAUSE_SECONDS:
+                clock.excuse(idle - before)
+            else:
+                clock.check(batch.rules)
     return future.result()
 
 
