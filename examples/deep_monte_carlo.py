@@ -3,25 +3,33 @@
 python examples/deep_monte_carlo.py
 
 The run gets its folder, metrics, ratings and resuming from `train`. In this folder, the command line does the same:
-marbles train --algorithm deep_monte_carlo:DeepMonteCarlo --games 256
+marbles train --algorithm deep_monte_carlo:DeepMonteCarlo --exploring 0.1
 """
 
 import argparse
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 
 from marbles_agents.features import Features, move_features
 from marbles_envs import BatchEnv
-from marbles_training import Job, PolicyLearner, train
+from marbles_training import Job, PolicyConfig, PolicyLearner, number, setting, train, whole
 
-EXPLORING = 0.05  # the share of moves that are random
 MINIBATCH = 512
 ADAM_STATE = ("step", "exp_avg", "exp_avg_sq")
 
 
 class DeepMonteCarlo(PolicyLearner):
     """`PolicyLearner` gives it `network`, which scores moves, and makes agents and policy files of that."""
+
+    @dataclass(frozen=True, kw_only=True)
+    class Config(PolicyConfig):
+        """Each is also a flag, a line of a recipe, and a setting to sweep."""
+
+        games: int = setting(256, "whole games in each iteration", whole(1, 65_536))
+        learning_rate: float = setting(2e-3, "Adam's, at first; it falls linearly to 0", number(0, 1))
+        exploring: float = setting(0.05, "the share of moves that are random", number(0, 1))
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)
@@ -69,7 +77,7 @@ class DeepMonteCarlo(PolicyLearner):
         """For each position, the place of one of its moves in the list of all: the best, or now and then any."""
         scores, _ = self.network(*map(torch.from_numpy, features[:3]))
         rows = np.arange(len(features.positions))
-        exploring = random.random(len(rows)) < EXPLORING
+        exploring = random.random(len(rows)) < self.recipe.exploring
         merits = np.where(exploring[features.owners], random.random(len(scores)), scores.numpy())
         best_first = np.lexsort((-merits, features.owners))
         return best_first[np.searchsorted(features.owners, rows)]

@@ -12,21 +12,20 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
-from scipy.special import stdtrit
 
 from marbles_agents.features import basic as features
 from marbles_agents.policy import load_policy
 from marbles_agents.policy.network import Network
 from marbles_envs.rules.cards import RANKS
-from marbles_envs.util.files import write_atomically
 from marbles_envs.util.threads import usable_cores
-from marbles_training import Recipe, load_recipe, match, train
+from marbles_envs.util.writing import write_atomically
+from marbles_training import PPOConfig, load_recipe, match, train
 from marbles_training.job.folder import holds_run
-from marbles_training.job.recipe import SHARES
+from marbles_training.studies.strength import Strength
 
 FIRST_MATCH_SEED = 7000
+SHARES = ("past_opponents", "past_partners", "scripted_opponents", "scripted_partners")
 # "without" is a group of features or the whitening; every other key is a setting of the recipe.
 VARIANTS: dict[str, dict[str, Any]] = {
     "the default recipe": {},
@@ -45,7 +44,7 @@ VARIANTS: dict[str, dict[str, Any]] = {
 }
 
 
-def columns_of(group: str, recipe: Recipe) -> tuple[list[int], list[int]]:
+def columns_of(group: str, recipe: PPOConfig) -> tuple[list[int], list[int]]:
     """Where a group of features stands among a position's, and among a move's."""
     players = recipe.rules.players
     per_seat = features.MEASURES + recipe.rules.marbles + 3
@@ -61,7 +60,7 @@ def columns_of(group: str, recipe: Recipe) -> tuple[list[int], list[int]]:
     return [*range(position, position + features.PLAN)], [*range(move, move + features.PLAN)]
 
 
-def network_without(part: str, recipe: Recipe) -> Any:
+def network_without(part: str, recipe: PPOConfig) -> Any:
     class Lacking(Network):
         def adapt(self, positions: torch.Tensor, moves: torch.Tensor) -> None:
             if part != "whitening":
@@ -72,10 +71,10 @@ def network_without(part: str, recipe: Recipe) -> Any:
     return lambda *sizes: Lacking(*sizes, recipe.width, recipe.move_width)
 
 
-def trial(name: str, seed: int, arguments: argparse.Namespace) -> float:
-    """The last policy's win rate against `expert`, on deals that no run has seen."""
+def trial(name: str, seed: int, arguments: argparse.Namespace) -> dict[str, Any]:
+    """The last policy's match against `expert`, on deals that no run has seen."""
     folder = arguments.out / f"{name}, seed {seed}"
-    saved = folder / "result.json"
+    saved = folder / "match.json"
     if not saved.exists():
         settings = dict(VARIANTS[name])
         part = settings.pop("without", None)
@@ -88,14 +87,15 @@ def trial(name: str, seed: int, arguments: argparse.Namespace) -> float:
         policy = load_policy(run.policy, recipe.rules, network)
         result = match(policy, "expert", recipe.rules, arguments.games, FIRST_MATCH_SEED + seed)
         write_atomically(saved, json.dumps(result.as_json() | {"seconds": run.seconds}))
-    return json.loads(saved.read_text())["win_rate"]
+    return dict(json.loads(saved.read_text()))
 
 
-def row(name: str, rates: list[float]) -> str:
-    """The interval is Student's over seeds, so it holds the luck of training as well as that of the games."""
-    points = 100 * np.array(rates)
-    half = stdtrit(len(points) - 1, 0.975) * points.std(ddof=1) / np.sqrt(len(points))
-    return f"| {name} | {points.mean():.1f} ± {half:.1f} | {', '.join(f'{one:.1f}' for one in points)} |"
+def row(name: str, trials: list[dict[str, Any]]) -> str:
+    """The interval holds the luck of training as well as that of the games."""
+    strength = Strength.on_own_deals(trials)
+    rate = "{:.1%} ({:.1%} to {:.1%})".format(strength.win_rate, *strength.interval())
+    cut_off = f", {strength.cut_off:,} games cut off" if strength.cut_off else ""
+    return f"| {name} | {rate}{cut_off} | {', '.join(f'{one:.1%}' for one in strength.by_seed)} |"
 
 
 def main() -> None:
@@ -107,7 +107,7 @@ def main() -> None:
     parser.add_argument("--games", type=int, default=4000, help="for each run")
     parser.add_argument("--seeds", type=int, default=3, choices=range(2, 101), metavar="N")
     arguments = parser.parse_args()
-    print("| Variant | Wins against `expert`, % | By seed |\n|---|---|---|")
+    print("| Variant | Wins against `expert` (95% interval) | By seed |\n|---|---|---|")
     context = multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(usable_cores(), context, torch.set_num_threads, (1,)) as pool:
         seeds = range(1, arguments.seeds + 1)

@@ -33,6 +33,7 @@ def main() -> None:
     print("| Features | Samples | Wins against `expert` (95% interval) |\n|---|---|---|")
     for name, row in zip(arguments.sets, compare(study, arguments.games, MATCH_SEED).runs, strict=True):
         wins = f"{row['win_rate']:.1%} ({row['low']:.1%} to {row['high']:.1%})"
+        wins += f", {row['cut_off']:,} games cut off" if row["cut_off"] else ""
         print(f"| `{name}` | {row['samples'] / 1e6:.1f} million | {wins} |")
 
 

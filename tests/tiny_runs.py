@@ -10,7 +10,7 @@ import torch
 from marbles_agents.policy.files import read_policy
 from marbles_training.ppo.learner import PPOLearner
 
-STORED = Path(__file__).parent / "release" / "stored"
+STORED = Path(__file__).parent / "release" / "stored" / "3f6c107"
 SHORT = {"preset": "tock", "marbles": 1, "max_turns": 60}
 TINY = {"rules": SHORT, "samples": 2000, "games": 64, "steps": 4, "ratings": 3, "rating_games": 2, "threads": 1}
 TINY |= {"width": 8, "move_width": 8, "critic_width": 8, "checkpoint_seconds": 0, "past_opponents": 0.4}

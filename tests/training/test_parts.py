@@ -20,7 +20,7 @@ from marbles_agents.policy import load_policy
 from marbles_agents.weights import read_weights
 from marbles_app.cli import main
 from marbles_envs import InputError
-from marbles_training import Learner, load_recipe, match, train
+from marbles_training import Learner, compare, load_recipe, match, train
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "deep_monte_carlo.py"
 DeepMonteCarlo = runpy.run_path(str(EXAMPLE))["DeepMonteCarlo"]
@@ -87,7 +87,7 @@ PARTS = {
     "reward": {"reward": double},
     "players": {"partners": ["greedy"], "opponents": ["expert", "random"], **OFTEN},
     "players with a state": {"partners": [Counting()], "opponents": [Counting(), "random"], **OFTEN},
-    "algorithm": {"algorithm": DeepMonteCarlo, "games": 8, "samples": 500},
+    "algorithm": {"algorithm": DeepMonteCarlo, "games": 8, "samples": 500, "critic_width": None, "exploring": 0.2},
 }
 
 
@@ -330,3 +330,43 @@ def test_a_recipe_object_carries_its_parts():
     recipe = load_recipe(load_recipe(reward=double, partners="greedy, expert"), seed=1)
     assert (recipe.reward.code, recipe.partners) == (double, ("greedy", "expert"))
     assert json.loads(json.dumps(recipe.as_json()))["reward"].endswith(":double")
+
+
+DECLARING = """
+from dataclasses import dataclass
+import numpy as np
+from marbles_agents import load
+from marbles_training import Learner, RunConfig, setting
+
+class Stepping(Learner):
+    @dataclass(frozen=True, kw_only=True)
+    class Config(RunConfig):
+        stride: int = setting(5, "samples in 100% of the iterations")
+    def iterate(self, iteration, progress): return {"samples": self.job.recipe.stride}
+    def weights(self): return {"none": np.zeros(1)}
+    tensors = weights
+    def restore(self, tensors): pass
+    def agent(self, name, weights): return load("greedy", self.job.recipe.rules)
+"""
+
+
+def test_a_declared_setting_is_a_flag_a_line_of_a_recipe_and_can_be_swept(tmp_path, mine, capsys):
+    (tmp_path / "mine_for_parts.py").write_text(DECLARING)
+    recipe = recipe_file(tmp_path, {"rules": SHORT, "samples": 1, "rating_games": 2, "threads": 1, "stride": 7})
+    words = ["train", recipe, "--algorithm", "mine_for_parts:Stepping", "--json"]
+    with pytest.raises(SystemExit):
+        main([*words, "--help"])
+    assert "100% of the iterations; default: 5" in " ".join(capsys.readouterr().out.split())
+    for flags in (["--out", "run"], ["--stride", "8"], ["--sweep", "stride=2,3", "--out", "grid"]):
+        assert main([*words, *flags]) == 0
+    assert [json.loads(line)["samples"] for line in capsys.readouterr().out.splitlines()] == [7, 8, 2, 3]
+    for flags, cause in [
+        (["--stride", "x"], "stride must be a whole number"),
+        (["--entropy", "1"], "entropy is a setting of ppo"),
+        (["--stride", "8", "--resume", "--out", "run"], "stride was 7 and is now 8"),
+    ]:
+        assert main([*words, *flags]) == 2
+        assert cause in capsys.readouterr().err
+    sys.modules.pop("mine_for_parts")
+    assert compare("grid", 2).settings == ["stride"]
+    assert "mine_for_parts" not in sys.modules

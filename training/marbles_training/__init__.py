@@ -5,28 +5,41 @@ from typing import TYPE_CHECKING, Any
 from .arena import match, tournament
 from .exploiting import exploit
 from .imitation import imitate
+from .imitation.config import ImitationConfig
 from .job.algorithm import Job, Learner
-from .job.recipe import Recipe, load_recipe
+from .job.config import RunConfig, number, setting, whole, word
+from .ppo.config import PolicyConfig, PPOConfig
+from .recipes import Recipe, load_recipe
 from .studies import compare, sweep, teamwork
+from .td.config import TDConfig
 from .training import train
 
 if TYPE_CHECKING:
     from .ppo.policy_learner import PolicyLearner
 
 __all__ = [
+    "ImitationConfig",
     "Job",
     "Learner",
+    "PPOConfig",
+    "PolicyConfig",
     "PolicyLearner",
     "Recipe",
+    "RunConfig",
+    "TDConfig",
     "compare",
     "exploit",
     "imitate",
     "load_recipe",
     "match",
+    "number",
+    "setting",
     "sweep",
     "teamwork",
     "tournament",
     "train",
+    "whole",
+    "word",
 ]
 
 

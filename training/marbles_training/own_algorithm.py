@@ -4,6 +4,7 @@ import math
 import numbers
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from dataclasses import MISSING, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,17 +12,31 @@ import numpy as np
 
 from marbles_agents import Agent
 from marbles_agents.parts import Part
-from marbles_agents.user import UserAgent
-from marbles_envs import InputError, Rules
+from marbles_agents.spec import as_agent
+from marbles_envs import InputError
 from marbles_envs.util.errors import show
 
 from .job.algorithm import Algorithm, Job, Learner
+from .job.config import RunConfig, reader_of
 from .job.metrics import RUNS_COLUMNS
-from .job.recipe import Recipe
 from .job.tensors import Tensors, under, within
-from .ppo import PPO
+from .ppo import PPO, check_policy
+from .ppo.config import PolicyConfig, PPOConfig
+from .td.config import TDConfig
 
 MAX_COLUMNS = 200
+# The arguments of `train`, `sweep` and their command, and what a config can do.
+_RESERVED = {"recipe", "out", "resume", "over", "seeds", "sweep", "json", "help"} | {*dir(RunConfig)} - {
+    *RunConfig.settings()
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class EverySetting(PPOConfig, TDConfig):
+    """Every built-in setting, since this algorithm declares none of its own."""
+
+    def idle(self) -> Iterator[tuple[str, str]]:
+        yield from ()
 
 
 class OwnAlgorithm(Algorithm):
@@ -32,17 +47,28 @@ class OwnAlgorithm(Algorithm):
             raise part.wrong("must be a subclass of marbles_training.Learner")
         self._part = part
         self._trains_a_policy = part.code.trains_a_policy
+        declared: Any = getattr(part.code, "Config", None)
+        self.config = declared if isinstance(declared, type) and issubclass(declared, RunConfig) else EverySetting
+        if self._trains_a_policy and not issubclass(self.config, PolicyConfig):
+            raise part.wrong("must have a Config that extends marbles_training.PolicyConfig")
+        if "__dataclass_fields__" not in vars(self.config):
+            raise part.wrong("must have @dataclass(frozen=True, kw_only=True) on its Config")
+        for name, field in self.config.settings().items():
+            if field.default is MISSING or not reader_of(field):
+                raise part.wrong(f"must give {name} a default that is a bool, int, float or str, or else a reader")
+            if name in _RESERVED:
+                raise part.wrong(f"cannot call a setting {name}. Give it a name of its own")
 
-    def inherited(self, recipe: Recipe, rules: Rules | None) -> dict[str, Any]:
-        return PPO().inherited(recipe, rules) if self._trains_a_policy else {"rules": recipe.rules}
+    def inherited(self, start_from: str, given: Mapping[str, Any]) -> dict[str, Any]:
+        return PPO().inherited(start_from, given) if self._trains_a_policy else {}
 
-    def check(self, recipe: Recipe) -> None:
+    def check(self, recipe: Any) -> None:
         if missing := sorted(self._part.code.__abstractmethods__):
             raise self._part.wrong(f"lacks {', '.join(missing)}")
         if self._trains_a_policy:
-            PPO().check(recipe)
+            check_policy(recipe)
 
-    def kernels(self, recipe: Recipe) -> list[Callable[[], object]]:
+    def kernels(self, recipe: Any) -> list[Callable[[], object]]:
         return []
 
     @contextmanager
@@ -99,8 +125,7 @@ class _Checked(Learner):
         return self._arrays(self._own.weights)
 
     def agent(self, name: str, weights: Tensors) -> Agent:
-        agent = self._part.call(self._own.agent, name, weights)
-        return agent if isinstance(agent, Agent) else UserAgent(agent, name, self.job.recipe.rules)
+        return as_agent(self._part.call(self._own.agent, name, weights), self.job.recipe.rules, name=name)
 
     def write_policy(self, path: Path, weights: Tensors, about: dict[str, Any]) -> None:
         try:

@@ -6,7 +6,8 @@ from typing import Any
 from marbles_envs.util.progress import say
 from marbles_training.studies.comparing import GAMES, Comparison, compare
 
-from .common import add_json, add_seed, print_json
+from ..output import emit, print_json
+from .common import add_json, add_seed
 from .match import playing
 
 
@@ -38,7 +39,7 @@ def run(arguments: argparse.Namespace) -> None:
 def _print_table(rows: list[list[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for name, *cells in rows:
-        print("  ".join(["", name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip())
+        emit("  ".join(["", name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip())
 
 
 def _lead(row: dict[str, Any]) -> str:
@@ -49,11 +50,11 @@ def _lead(row: dict[str, Any]) -> str:
 
 def _describe(result: Comparison) -> None:
     if result.settings:
-        print("Settings that differ:")
+        emit("Settings that differ:")
         values = [[row["run"], *map(str, row["settings"].values())] for row in result.runs]
         _print_table([["Run", *result.settings], *values])
     else:
-        print("No settings differ.")
+        emit("No settings differ.")
 
     for row in result.runs:
         curve = row["curve"]
@@ -63,10 +64,10 @@ def _describe(result: Comparison) -> None:
             spent = [f"{samples:,.0f}", f"{curve['cpu_seconds'][place]:,.1f}"]
             within = f"{curve['low'][place]:.1%} to {curve['high'][place]:.1%}"
             points.append([str(place + 1), *spent, f"{curve['win_rate'][place]:.1%}", within])
-        print(f"\nLearning of {row['run']}:")
+        emit(f"\nLearning of {row['run']}:")
         _print_table(points)
 
-    print(f"\nThe best policies against {result.against}, on the same deals, seed {result.seed}:")
+    emit(f"\nThe best policies against {result.against}, on the same deals, seed {result.seed}:")
     rows = [["Run", "Seeds", "Games each", "Wins", "95% interval", "Points over the first"]]
     for row in result.runs:
         sizes = [str(len(row["seeds"])), f"{row['games']:,}" if row["games"] else ""]
@@ -75,4 +76,4 @@ def _describe(result: Comparison) -> None:
         )
     _print_table(rows)
     for note in result.notes():
-        print(note)
+        emit(note)

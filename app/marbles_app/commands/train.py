@@ -3,130 +3,127 @@
 import argparse
 import errno
 import os
-import re
 import shlex
 import subprocess
 import sys
-from collections.abc import Iterator
-from contextlib import closing, redirect_stdout
-from dataclasses import fields
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import redirect_stdout, suppress
+from dataclasses import Field
 from pathlib import Path
 from typing import Any
 
-from marbles_agents.loading import runs_code
 from marbles_agents.parts import Part
 from marbles_agents.shipped.champions import champion_path
+from marbles_agents.spec import spell_path
 from marbles_envs import InputError
 from marbles_envs.util.progress import say
-from marbles_training import Recipe, sweep
+from marbles_training import RunConfig, sweep, train
+from marbles_training.job.config import help_of
 from marbles_training.job.folder import RULES
-from marbles_training.job.recipe import LISTS
+from marbles_training.job.parts import names_code, read_agents
 from marbles_training.job.result import TrainResult
-from marbles_training.job.study import read_seeds
-from marbles_training.studies.plan import read_sweep_flags, sweep_to_resume
-from marbles_training.training import train_all
+from marbles_training.recipes import ALGORITHMS, BUILT_IN, algorithm_name, algorithm_named, given_settings, own_parts
+from marbles_training.studies.grid import read_sweep_flags
+from marbles_training.studies.plan import read_plan, resumes_a_sweep
 
-from .common import add_json, print_json
+from ..output import emit, print_json
+from .common import add_json
 
-_FIRST = ("rules", "minutes", "samples", "seed", "threads", "device", "start_from")
+_SETTING = "setting:"  # before the name under which argparse keeps one
 
 
-def add_settings(parser: Any, names: tuple[str, ...]) -> None:
-    """A flag for each of these settings of a recipe."""
-    for setting in fields(Recipe):
-        if setting.name in names:
-            default = "" if setting.default is None else f"; default: {str(setting.default).lower()}"
-            flag = f"--{setting.name.replace('_', '-')}"
-            summary = setting.metadata["help"] + default
-            several = {"nargs": "+", "action": "extend"} if setting.name in LISTS.values() else {}
-            parser.add_argument(flag, metavar="X", default=argparse.SUPPRESS, help=summary, **several)
+def add_settings(
+    parser: Any, names: Iterable[str], fields: Mapping[str, Field[Any]] = BUILT_IN, shown: bool = True
+) -> None:
+    """A flag for each of these settings of a config."""
+    for name in names:
+        summary = help_of(fields[name]).replace("%", "%%") if shown else argparse.SUPPRESS
+        several = {"nargs": "+", "action": "extend"} if fields[name].metadata.get("read") is read_agents else {}
+        flag = f"--{name.replace('_', '-')}"
+        parser.add_argument(flag, dest=_SETTING + name, metavar="X", default=argparse.SUPPRESS, help=summary, **several)
 
 
 def settings_in(arguments: argparse.Namespace) -> dict[str, Any]:
-    return {setting.name: getattr(arguments, setting.name) for setting in fields(Recipe) if setting.name in arguments}
+    return {name.removeprefix(_SETTING): value for name, value in vars(arguments).items() if name.startswith(_SETTING)}
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: argparse.ArgumentParser, words: Sequence[str] = ()) -> None:
+    """`words` are the command's, since its flags and its help are those of the algorithm that they name."""
     parser.add_argument("recipe", metavar="RECIPE.toml", nargs="?", help="settings; flags are laid over them")
     parser.add_argument("--out", metavar="DIR", help="a new folder for the run; default: the next free one in runs/")
-    parser.add_argument(
-        "--resume", action="store_true", help="go on with the run or study in --out, or the latest in runs/"
-    )
-    parser.add_argument("--seeds", metavar="S,S,...", help="one run for each, in DIR/seed-S")
-    swept = "one run for each value, times those of every other --sweep, times the seeds; runs share the cores"
+    resume = "go on with the run, study or sweep in --out, or the latest in runs/"
+    parser.add_argument("--resume", action="store_true", help=resume)
+    parser.add_argument("--seeds", metavar="S,S,...", help="a study: one run for each, in DIR/seed-S")
+    swept = "one run for each value, times those of every other --sweep, times the seeds; a list is written [a,b]"
     parser.add_argument("--sweep", metavar="SETTING=X,X,...", action="append", help=swept)
-    add_settings(parser, _FIRST)
     add_json(parser)
-    others = tuple(setting.name for setting in fields(Recipe) if setting.name not in _FIRST)
-    add_settings(parser.add_argument_group("the other settings of a recipe"), others)
+    algorithm = _algorithm_in(words)
+    try:
+        with redirect_stdout(sys.stderr):  # what a user's module prints is no part of the result
+            fields = algorithm_named(algorithm).config.settings()
+    except InputError as error:
+        parser.error(str(error))
+    add_settings(parser.add_argument_group("settings of every run"), RunConfig.settings(), fields)
+    others = " or ".join(f"--algorithm {name} --help" for name in ALGORITHMS if name != algorithm)
+    group = parser.add_argument_group(f"settings of {algorithm}".replace("%", "%%"), f"For others, try {others}.")
+    add_settings(group, [name for name in fields if name not in RunConfig.settings()], fields)
+    # A resumed run or a sweep may be of another algorithm. Otherwise, the error says whose setting it is.
+    add_settings(parser, [name for name in BUILT_IN if name not in fields], shown=False)
+
+
+def _algorithm_in(words: Sequence[str]) -> str:
+    """Whatever is wrong with the words is told later, by the code that uses them."""
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    for flag in ("--algorithm", "--start-from"):
+        parser.add_argument(flag, nargs="?", default=argparse.SUPPRESS)
+    flags = vars(parser.parse_known_args(words)[0])
+    recipe = words[0] if words and not words[0].startswith("-") else None
+    with suppress(InputError):
+        return algorithm_name(flags if names_code(flags.get("algorithm")) else given_settings(recipe, flags))
+    return algorithm_name({})
 
 
 def run(arguments: argparse.Namespace) -> int:
-    seeds = None if arguments.seeds is None else read_seeds(arguments.seeds)
-    if arguments.sweep or (arguments.resume and sweep_to_resume(arguments.out)):
-        return _run_sweep(arguments, seeds)
-    runs = train_all(arguments.recipe, arguments.out, arguments.resume, seeds, settings_in(arguments))
-    with closing(runs):
-        for result, folder in _quietly(runs):
-            heard = _report(result, arguments.json)
-            if not result.finished or (seeds and not heard):
-                return _stopped(folder, arguments)
-    return 0
+    settings = settings_in(arguments)
+    if arguments.sweep or arguments.seeds is not None or (arguments.resume and resumes_a_sweep(arguments.out)):
+        return _run_sweep(arguments, settings)
+    result = train(arguments.recipe, arguments.out, resume=arguments.resume, progress=True, **settings)
+    if result is None:
+        return 0
+    try:
+        print_json(result.as_json()) if arguments.json else _describe(result)
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EIO):  # a closed pipe, and a closed terminal
+            raise
+    return 0 if result.finished else _stopped(result.folder, bool(own_parts(settings)))
 
 
-def _quietly(runs: Iterator[Any]) -> Iterator[Any]:
-    """What a user's part prints is no part of the result."""
-    while True:
-        with redirect_stdout(sys.stderr):
-            run = next(runs, None)
-        if run is None:
-            return
-        yield run
-
-
-def _stopped(folder: Path, arguments: argparse.Namespace) -> int:
-    given = [*settings_in(arguments).values(), arguments.sweep or []]
-    words = [word for value in given for word in (value if isinstance(value, list) else [value])]
-    own = any(runs_code(piece) for word in words for piece in re.split("[=,]", word))
-    again = ", and name your own parts again" if own else ""
-    say(f"Stopped and saved. Go on with: {_command('train', '--resume', '--out', folder)}{again}")
+def _stopped(folder: Path, has_own_parts: bool) -> int:
+    again = ", and name your own parts again" if has_own_parts else ""
+    say(f"Stopped and saved. Go on with: {_command('train', '--resume', '--out', spell_path(folder))}{again}")
     return 130
 
 
-def _run_sweep(arguments: argparse.Namespace, seeds: list[int] | None) -> int:
-    over = read_sweep_flags(arguments.sweep) if arguments.sweep else None
-    options = {"over": over, "seeds": seeds, "resume": arguments.resume, "progress": True}
-    with redirect_stdout(sys.stderr):
-        result = sweep(arguments.recipe, arguments.out, **options, **settings_in(arguments))
+def _run_sweep(arguments: argparse.Namespace, settings: dict[str, Any]) -> int:
+    options = {"over": read_sweep_flags(arguments.sweep or []), "seeds": arguments.seeds, "resume": arguments.resume}
+    result = sweep(arguments.recipe, arguments.out, progress=True, **options, **settings)
     if result is None:
         return 0
     for run in result.runs:
         if arguments.json:
             print_json(run)
         else:
-            print(f"{run['folder']}: wins {run['win_rate']:.1%} ({run['low']:.1%} to {run['high']:.1%})")
+            cut_off = f", {run['cut_off']:,} of {run['games']:,} games cut off" if run["cut_off"] else ""
+            emit(f"{run['folder']}: wins {run['win_rate']:.1%} ({run['low']:.1%} to {run['high']:.1%}){cut_off}")
     if result.failures:
         raise InputError("\n".join(f"{folder}: {cause}" for folder, cause in result.failures.items()))
     if not result.finished:
-        return _stopped(result.folder, arguments)
+        combinations = read_plan(result.folder).combinations.values()
+        return _stopped(result.folder, any(each.has_own_network or own_parts(each.recipe) for each in combinations))
     if not arguments.json:
-        print(f"Next:\n  {_command('compare', result.folder, '--report', result.folder / 'report')}")
+        folder = spell_path(result.folder)
+        emit(f"Next:\n  {_command('compare', folder, '--report', os.path.join(folder, 'report'))}")
     return 0
-
-
-def _report(result: TrainResult, as_json: bool) -> bool:
-    """Returns whether anybody is still reading."""
-    try:
-        if as_json:
-            print_json(result.as_json())
-        else:
-            _describe(result)
-        print(end="", flush=True)
-    except OSError as error:
-        if error.errno not in (errno.EPIPE, errno.EIO):  # a closed pipe, and a closed terminal
-            raise
-        return False
-    return True
 
 
 def _command(*words: object) -> str:
@@ -135,20 +132,19 @@ def _command(*words: object) -> str:
 
 
 def _describe(result: TrainResult) -> None:
-    rules = result.recipe.rules
-    match = result.match
+    rules, match, folder = result.recipe.rules, result.match, spell_path(result.folder)
     speed = f"{result.samples_per_second:,.0f} a second"
-    print(f"Trained {rules} on {result.samples:,} samples in {result.seconds / 60:.1f} minutes ({speed}).")
+    emit(f"Trained {rules} on {result.samples:,} samples in {result.seconds / 60:.1f} minutes ({speed}).")
     if match:
-        within = f"95% interval {match.low:.1%} to {match.high:.1%}, {match.games:,} fresh games, par {match.par:.0%}"
-        print(f"The best policy wins {match.win_rate:.1%} against {match.b} ({within}).")
-    print(f"Best policy: {result.best}\nLast policy: {result.policy}")
-    if match and (result.recipe.network or isinstance(result.recipe.features, Part)):
-        print("To play it, name a module:factory that calls load_policy with your own features or network.")
-    elif match:
+        games = f"{match.games:,} fresh games against {match.b}, where par is {match.par:.0%}"
+        emit(f"In {games}, the best policy wins {match.rate_words()}.")
+    emit(f"Best policy: {spell_path(result.best)}\nLast policy: {spell_path(result.policy)}")
+    if match and any(isinstance(getattr(result.recipe, part, None), Part) for part in ("network", "features")):
+        emit("To play it, name a module:factory that calls load_policy with your own features or network.")
+    elif match and result.agent.kind:
         spelling = rules.spelling()
-        flag = ["--rules", spelling if isinstance(spelling, str) else result.folder / RULES]
-        rival = "champion" if champion_path(rules) else "expert"
-        seated = ["--seats", "person", *[result.folder] * (rules.players - 1)]
-        print(f"Next:\n  {_command('match', result.folder, rival, *flag)}\n  {_command('play', *flag, *seated)}")
-        print(f"Curves: {result.folder / 'metrics.csv'}, and for TensorBoard {result.folder / 'tensorboard'}")
+        flag = ["--rules", spelling if isinstance(spelling, str) else os.path.join(folder, RULES)]
+        rival = "champion" if result.recipe.algorithm == "ppo" and champion_path(rules) else "master"
+        seated = ["--seats", "person", *[folder] * (rules.players - 1)]
+        emit(f"Next:\n  {_command('match', folder, rival, *flag)}\n  {_command('play', *flag, *seated)}")
+    emit(f"Curves: {result.folder / 'metrics.csv'}, and for TensorBoard {result.folder / 'tensorboard'}")

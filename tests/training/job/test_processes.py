@@ -32,34 +32,15 @@ if os.environ["TORCHELASTIC_RESTART_COUNT"] == "0":
 assert main(["train", "recipe.toml", "--json"]) == 0
 """
 WITHOUT_TORCH = """
-import contextlib, sys
-import numpy as np
-from marbles_agents import load
-from marbles_training import training
-from marbles_training.job.algorithm import Algorithm, Learner
+import multiprocessing, sys
+sys.modules["torch"] = None  # so that it can be neither found nor imported
+from marbles_app.cli import main
 
-class Counter(Learner):
-    architecture = {"name": "counter"}
-    def begin(self): self.count = np.zeros(1)
-    def iterate(self, iteration, progress):
-        self.count += 1
-        return {"samples": 10, "count": self.count[0]}
-    def weights(self): return {"count": self.count.copy()}
-    tensors = weights
-    def restore(self, tensors): self.count = tensors["count"]
-    def agent(self, name, weights): return load("greedy", self.job.recipe.rules)
-    def write_policy(self, path, weights, about): path.write_text(str(weights["count"][0]))
-
-class Counting(Algorithm):
-    columns = ("count",)
-    def inherited(self, start_from, rules): return {}
-    def kernels(self, recipe): return []
-    def learner(self, job): return contextlib.nullcontext(Counter(job))
-
-training.ALGORITHMS["ppo"] = Counting()
-result = training.train("recipe.toml", "run", samples=30, progress=True)
-import multiprocessing
-print(result.policy.read_text(), "torch" in sys.modules, multiprocessing.get_start_method(allow_none=True))
+td = ["train", "--algorithm", "td", "--rules", "short.toml", "--games", "8", "--samples", "100", "--rating-games", "2"]
+assert main([*td, "--threads", "1", "--seeds", "1,2", "--out", "study"]) == 0
+assert main(["compare", "study", "--games", "2", "--threads", "1"]) == 0
+assert multiprocessing.get_start_method(allow_none=True) is None
+assert main(["train", "--out", "ppo"]) == 2
 """
 
 
@@ -118,7 +99,9 @@ def test_only_the_ranks_of_one_machine_share_its_cores(monkeypatch):
     assert ranks.cores_per_rank() == 8
 
 
-def test_another_algorithm_runs_without_torch_and_leaves_the_start_method_open(tmp_path):
-    recipe_file(tmp_path, TINY)
-    output = subprocess.check_output([sys.executable, "-c", WITHOUT_TORCH], cwd=tmp_path, text=True)
-    assert output.split() == ["3.0", "False", "None"]
+def test_td_and_its_studies_need_no_torch_and_ppo_says_that_it_does(tmp_path):
+    (tmp_path / "short.toml").write_text('preset = "tock"\nmarbles = 1')
+    done = subprocess.run([sys.executable, "-c", WITHOUT_TORCH], cwd=tmp_path, text=True, capture_output=True)
+    assert done.returncode == 0, done.stderr
+    assert "needs torch" in done.stderr
+    assert not (tmp_path / "ppo").exists()

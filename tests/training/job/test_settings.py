@@ -45,7 +45,7 @@ def test_a_run_is_never_overwritten_shared_or_resumed_with_other_settings(whole)
         (["--past-opponents", "0.95"], "exceed 1"),
         (["--device", "abacus"], "--device cpu"),
         (["--opponent", "expret"], 'Did you mean "expert"?'),
-        (["--rules", "jokers", "--foresight", "true"], "tock only"),
+        (["--rules", "jokers", "--features", "foresight"], "tock only"),
         (["--resume"], "no run"),
         (["--seeds", "1,x"], "seed must be"),
         (["--seeds", "1,2", "--steps", "0"], "steps must be"),
@@ -71,30 +71,32 @@ def test_a_new_run_starts_from_a_fitting_policy(tmp_path, whole):
     with pytest.raises(InputError, match="cannot play jokers"):
         train(BRIEF, tmp_path / "b", rules="jokers", start_from=whole.folder)
     with pytest.raises(InputError, match="trained without foresight"):
-        train(BRIEF, tmp_path / "b", start_from=whole.folder, foresight=True)
+        train(BRIEF, tmp_path / "b", start_from=whole.folder, features="foresight")
     assert not (tmp_path / "b").exists()
 
 
 def test_a_policy_passes_on_its_rules_features_and_widths_even_once_it_is_gone(tmp_path, monkeypatch):
     source = shutil.copy(STORED / "run-foresight" / "best.safetensors", tmp_path)
-    given = {name: value for name, value in BRIEF.items() if name != "rules"} | {"start_from": source}
+    given = {name: value for name, value in BRIEF.items() if name != "rules"}
     stop_at(monkeypatch, 1)
-    assert not train(given, tmp_path / "run").finished
+    assert not train(given, tmp_path / "run", start_from=source).finished
     recipe = load_recipe(settings_of(tmp_path / "run")["recipe"])
     assert (recipe.rules, recipe.features, recipe.width) == (load_rules("tock", marbles=1), "foresight", 4)
     os.remove(source)
-    result = train(load_recipe(given, rules=recipe.rules), tmp_path / "run", resume=True)
+    result = train(load_recipe(given, rules=recipe.rules, start_from=source), tmp_path / "run", resume=True)
     assert result.finished
     assert marbles_agents.load(result.folder, recipe.rules).feature_set.name == "foresight"
 
 
-@pytest.mark.parametrize("setting", ["opponent", "start_from"])
-def test_a_run_does_not_go_on_with_a_file_that_has_changed(tmp_path, monkeypatch, whole, setting):
+@pytest.mark.parametrize(
+    ("setting", "spelling"), [("opponent", "{}"), ("start_from", "{}"), ("partners", "search:{}@2")]
+)
+def test_a_run_does_not_go_on_with_a_file_that_has_changed(tmp_path, monkeypatch, whole, setting, spelling):
     path = shutil.copy(whole.policy, tmp_path)
     with monkeypatch.context() as killed:
         killed.setattr(PPOLearner, "begin", lambda learner: 1 / 0)
         with pytest.raises(ZeroDivisionError):
-            train(BRIEF | {setting: path}, tmp_path / "run")
+            train(BRIEF, tmp_path / "run", **{setting: spelling.format(path)})
     shutil.copy(whole.folder / "policies" / "001.safetensors", path)
     with pytest.raises(InputError, match=f"the file of {setting}, .* has changed"):
         train(out=tmp_path / "run", resume=True)

@@ -1,6 +1,7 @@
 """Runs side by side."""
 
 import json
+import os
 import re
 import shutil
 
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from tiny_runs import BRIEF, SHORT, STORED, Linear
+from tiny_runs import BRIEF, SHORT, STORED, Linear, recipe_file
 
 from marbles_app.cli import main
 from marbles_envs import InputError
@@ -22,9 +23,9 @@ def compared(swept):
 
 
 def test_a_sweep_is_a_row_for_each_combination_with_the_settings_that_differ(compared):
-    assert compared.settings == ["width", "td_lambda"]
-    assert [tuple(row["settings"].values()) for row in compared.runs] == [(64, 0.3), (128, 0.3), (64, 0.9), (128, 0.9)]
-    assert not compared.notes()
+    assert compared.settings == ["td_lambda", "width"]
+    assert [tuple(row["settings"].values()) for row in compared.runs] == [(0.3, 64), (0.3, 128), (0.9, 64), (0.9, 128)]
+    assert all("cut off" in note for note in compared.notes())
 
 
 def test_strength_is_the_mean_over_seeds_on_shared_deals(compared, swept):
@@ -47,10 +48,42 @@ def test_a_curve_is_the_mean_of_the_seeds_ratings_in_a_band_from_lowest_to_highe
 
 def test_with_no_luck_in_the_cards_the_intervals_are_students_and_welchs():
     ours, theirs = [0.6, 0.62, 0.67], [0.5, 0.51, 0.56, 0.49]
-    one, other = (Strength(rates, (np.mean(rates),) * 2, np.full(9, np.mean(rates))) for rates in (ours, theirs))
+    one, other = (Strength(rates, (np.mean(rates),) * 2, np.full(10**6, np.mean(rates))) for rates in (ours, theirs))
     assert one.interval() == pytest.approx(stats.ttest_1samp(ours, 0).confidence_interval())
     welch = stats.ttest_ind(ours, theirs, equal_var=False).confidence_interval()
     assert one.lead_over(other)[1:] == pytest.approx(welch)
+
+
+def test_a_few_deals_that_agree_leave_a_lead_in_doubt():
+    same = Strength([0.5], (0.1, 0.9), np.full(3, 0.5))
+    lead, low, high = same.lead_over(same)
+    assert low < -0.3 < lead < 0.3 < high
+
+
+def test_seeds_and_combinations_that_have_not_begun_are_named(swept, tmp_path):
+    folder = shutil.copytree(swept.folder, tmp_path / "grid")
+    shutil.rmtree(folder / "td_lambda=0.3,width=64" / "seed-2")
+    shutil.rmtree(folder / "td_lambda=0.9,width=64")
+    result = compare(folder, 2)
+    assert [(row["finished"], row["missing_seeds"]) for row in result.runs] == [(False, [2]), (True, []), (True, [])]
+    assert result.not_begun == [str(folder / "td_lambda=0.9,width=64")]
+    assert "seeds have not begun: 2." in " ".join(compare(folder / "td_lambda=0.3,width=64", 2).notes())
+
+
+def test_games_that_were_cut_off_are_named_wherever_a_rate_is(quick, tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    recipe = recipe_file(tmp_path, quick | {"rules": {"preset": "tock", "max_turns": 8}, "samples": 1, "threads": 1})
+    for words in (
+        ["train", recipe, "--out", "master"],
+        ["train", recipe, "--seeds", "1"],
+        ["compare", "master", "--games", "2", "--threads", "1"],
+        ["teamwork", "greedy", "--rules", "master/rules.toml", "--games", "2", "--threads", "1"],
+    ):
+        assert main(words) == 0
+        assert "cut off" in capsys.readouterr().out
+    assert pd.read_csv("master/metrics.csv")["cut_off_share"].tolist() == [1]
+    result = train(out="master", resume=True).as_json()
+    assert (result["cut_off"], result["folder"]) == (result["games"], os.path.join(".", "master"))
 
 
 def test_the_command_gives_text_json_and_a_page_that_needs_no_other_file(swept, tmp_path, capsys):
@@ -75,6 +108,8 @@ def test_a_run_with_code_of_its_own_plays_only_if_that_is_named(tmp_path):
     (unnamed,) = compare(tmp_path, 10).runs
     assert (unnamed["shared_deals"], unnamed["win_rate"]) == (False, run.match.win_rate)
     assert compare(tmp_path, 10, network=Linear) == compare(run, 10)
+    with pytest.raises(InputError, match="Leave out --features"):
+        compare(tmp_path, 10, features="mine:features")
     with pytest.raises(InputError, match="--network"):
         compare(tmp_path, 10, against="greedy")
 

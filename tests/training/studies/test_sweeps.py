@@ -16,6 +16,7 @@ from marbles_agents.value.files import read_master
 from marbles_app.cli import main
 from marbles_envs import InputError
 from marbles_training import sweep, train
+from marbles_training.studies.grid import read_sweep_flags
 from marbles_training.td.learner import TDLearner
 
 FLAGS = ["--sweep", "td-lambda=0.30,0.9", "--sweep", "width=64,128", "--seeds", "1,2,3"]
@@ -93,9 +94,11 @@ def test_a_run_that_fails_stops_no_other(quick, tmp_path):
         (["--sweep", "entropy=0.1,0.10"], "twice"),
         (["--sweep", "entropy=1", "--sweep", "entropy=2"], "swept twice"),
         (["--sweep", "entropy=1,2", "--entropy", "3"], "is swept"),
-        (["--sweep", "seed=1,2"], "--seeds"),
+        (["--sweep", "seed=1,2", "--seeds", "3"], "not both"),
+        (["--sweep", "opponents=[greedy,[expert]"], "brackets do not match"),
+        (["--sweep", "revive=true,false", "--algorithm", "td"], "revive=True: revive has no effect"),
         (["--sweep", "algorithm=ppo,td", "--entropy", "1"], "algorithm=td: entropy is a setting of ppo"),
-        (["--sweep", "width=32,64", "--start-from", "champion"], "start_from decides width"),
+        (["--sweep", "width=128,192", "--start-from", "champion"], "start_from decides width"),
         (["--sweep", f"width={','.join(map(str, range(2, 600)))}", "--sweep", "epochs=1,2"], "the limit is 1,000"),
         (["--sweep", "entropy=1,2", "--resume"], "no sweep"),
     ],
@@ -110,7 +113,7 @@ def test_a_bad_sweep_is_refused_before_any_folder_is_made(tmp_path, monkeypatch,
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda plan: plan.update(format_version=2), "Upgrade"),
+        (lambda plan: plan.update(format_version=3), "Upgrade"),
         (lambda plan: plan["combinations"].update({"../out": plan["combinations"].popitem()[1]}), "no plain folder"),
         (lambda plan: plan["combinations"]["td_lambda=0.3,width=64"]["recipe"].update(opponent="a:b"), "never starts"),
     ],
@@ -121,3 +124,24 @@ def test_a_plan_leads_to_no_other_folder_and_no_code(swept, tmp_path, change, ca
     (tmp_path / "sweep.json").write_text(json.dumps(plan))
     with pytest.raises(InputError, match=cause):
         sweep(out=tmp_path, resume=True)
+
+
+@pytest.mark.parametrize(
+    ("typed", "values"),
+    [
+        ("0.1, 0.2", ["0.1", "0.2"]),
+        ("[chased,chasing],[threat],[]", [["chased", "chasing"], ["threat"], []]),
+        ('["chased", "chasing"],"a,b",\'c:\\d\'', [["chased", "chasing"], "a,b", "c:\\d"]),
+        ('{marbles = [1, 2]},{preset = "dog", players = 6}', [{"marbles": [1, 2]}, {"preset": "dog", "players": 6}]),
+        ("runs/o'neil,runs/d'arcy", ["runs/o'neil", "runs/d'arcy"]),
+    ],
+)
+def test_any_value_that_a_recipe_can_hold_can_be_swept(typed, values):
+    assert read_sweep_flags([f"setting={typed}"]) == {"setting": values}
+
+
+def test_swept_threads_are_what_each_run_gets(quick, tmp_path, monkeypatch):
+    cores = []
+    monkeypatch.setattr(TDLearner, "iterate", lambda learner, *_: cores.append(learner.job.cores) or {"samples": 900})
+    assert sweep(quick, tmp_path, over={"threads": [1, 3]}).finished
+    assert cores == [1, 3]

@@ -13,21 +13,23 @@ from marbles_agents import Agent
 from marbles_agents.agent import best_moves
 from marbles_agents.features import FEATURE_SETS, FeatureSet
 from marbles_agents.features.sets import read_features
+from marbles_agents.policy import require_torch
 from marbles_agents.policy.files import write_policy
 from marbles_agents.policy.scoring import ScoringAgent
+from marbles_agents.spec import spell_path
 from marbles_agents.weights import BEST
-from marbles_envs import InputError, Rules, load_rules
+from marbles_envs import InputError, Rules
 from marbles_envs.engine.structs import Array
-from marbles_envs.rules import RulesLike
 from marbles_envs.util import typed
-from marbles_envs.util.files import write_atomically
+from marbles_envs.util.writing import write_atomically
 
-from ..job.recipe import WIDTHS, Recipe
-from ..job.settings import write_rules
+from ..job.folder import write_rules
+from ..ppo.config import PolicyConfig
+from ..training import within_memory
+from .config import ImitationConfig
 from .decisions import Decisions, read_decisions
 
 FORMAT_VERSION = 1
-HELD_OUT = 0.1
 MAX_SOURCES = 100_000
 SUMMARY = "imitation.json"
 
@@ -54,7 +56,7 @@ class ImitationResult:
 
     def as_json(self) -> dict[str, Any]:
         values = {name: value for name, value in vars(self).items() if name != "agent"}
-        paths = {"folder": str(self.folder), "policy": str(self.folder / BEST)}
+        paths = {"folder": spell_path(self.folder), "policy": spell_path(self.folder / BEST)}
         return {"format_version": FORMAT_VERSION} | values | paths | {"rules": self.rules.spelling()}
 
 
@@ -62,43 +64,39 @@ def imitate(
     records: str | os.PathLike[str] | Sequence[str | os.PathLike[str]],
     out: str | os.PathLike[str],
     *,
-    player: str | None = None,
-    rules: RulesLike | None = None,
-    features: Any = None,
-    held_out: float = HELD_OUT,
-    seed: int = 0,
     progress: bool = False,
+    **settings: Any,
 ) -> ImitationResult:
-    """Learn to play as the records do. The new or empty folder `out` is then an agent, and can start a run.
+    """Learn to play as the records do. Only the first 500,000 choices are used, at about 4 KB each.
 
-    records: files of records, or folders of them such as the table's saved games.
-    player: whose moves to learn, by the name in the records. By default everybody's.
-    rules: learn from these games only, where the records have several kinds.
-    features: a set's name or your own. By default foresight where it fits the rules, and otherwise basic.
-    held_out: the share of the games that judge the policy, and are not learned from.
+    Args:
+        records: files of records, or folders of them such as the table's saved games.
+        out: a new or empty folder. It is then an agent, and can start a run.
+        progress: whether to show bars on standard error.
+        settings: those of `ImitationConfig`: `player`, `rules`, `features`, `held_out` and `seed`.
     """
     sources = [records] if isinstance(records, str | os.PathLike) else typed.listed(records, "records", MAX_SOURCES)
-    share = typed.number(held_out, "held_out", 0.01, 0.5)
-    seed = typed.seed(seed)
-    wanted = None if features is None else read_features(features)
+    config = ImitationConfig(**typed.keywords(settings, "setting", ImitationConfig.settings()))
     folder = Path(out)
     if folder.is_file() or any(folder.glob("[!.]*")):
         raise InputError(f"{folder} is a file, or already holds some. Give --out a new or empty folder")
 
-    decisions = read_decisions(sources, player, None if rules is None else load_rules(rules), progress)
-    feature_set = wanted or _richest_set(decisions.rules)
-    feature_set.sizes(decisions.rules)  # refuses rules that it cannot describe
-    random = np.random.default_rng(seed)
-    held = decisions.held_out(share, random)
-    folder.mkdir(parents=True, exist_ok=True)  # now, so that a folder that cannot be made costs no training
-    agent = _learn(decisions, ~held, feature_set, folder, random, progress)
-    agreement, chance = _judge(agent, decisions, held)
+    require_torch("imitation")
+    with within_memory("give fewer records"):
+        decisions = read_decisions(sources, config.player, config.rules, progress)
+        feature_set = read_features(config.features) if config.features else _richest_set(decisions.rules)
+        feature_set.sizes(decisions.rules)  # refuses rules that it cannot describe
+        random = np.random.default_rng(config.seed)
+        held = decisions.held_out(config.held_out, random)
+        folder.mkdir(parents=True, exist_ok=True)  # now, so that a folder that cannot be made costs no training
+        agent = _learn(decisions, ~held, feature_set, folder, random, progress)
+        agreement, chance = _judge(agent, decisions, held)
     result = ImitationResult(
         folder=folder,
         rules=decisions.rules,
-        player=player,
+        player=config.player,
         features=feature_set.name,
-        seed=seed,
+        seed=config.seed,
         games=len(np.unique(decisions.games)),
         decisions=len(held),
         held_out_games=len(np.setdiff1d(decisions.games[held], decisions.games[~held])),
@@ -128,21 +126,20 @@ def _learn(
     random: np.random.Generator,
     progress: bool,
 ) -> ScoringAgent:
-    """Here, and no sooner, torch is imported."""
     from marbles_agents.policy.torch_agent import PolicyAgent, build_network, weights_of
 
     from ..ppo.torch_setup import find_device, own_torch_settings, seed_cpu
     from .learner import examples_of, fit
 
     rules = decisions.rules
-    architecture = {"name": feature_set.network} | {name: getattr(Recipe, name) for name in WIDTHS}
+    architecture = {"name": feature_set.network} | {name: getattr(PolicyConfig, name) for name in PolicyConfig.widths}
     with own_torch_settings(find_device("cpu")):
         seed_cpu(int(random.integers(2**53)))
         network = build_network(rules, architecture, feature_set)
         fit(network, examples_of(decisions, rows, feature_set), random, progress)
         about = {"architecture": architecture, "samples": int(rows.sum())}
         write_policy(folder / BEST, rules, about, weights_of(network), feature_set)
-        return PolicyAgent(str(folder), rules, network, feature_set)
+        return PolicyAgent(spell_path(folder), rules, network, feature_set)
 
 
 def _judge(agent: ScoringAgent, decisions: Decisions, rows: Array) -> tuple[float, float]:

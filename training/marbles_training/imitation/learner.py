@@ -23,7 +23,7 @@ LEARNING_RATE = 0.01
 # Weight decay is this over the number of decisions, so that a few games are not learned by heart.
 DECAY = 20_000
 PASSES, FEWEST_STEPS, MOST_STEPS = 12, 300, 20_000
-_TRUSTED_GAMES = 2000  # with this many games, who won counts as much towards the chance of winning as the race does
+_PRIOR_GAMES = 2000  # with this many games, who won counts as much towards the chance of winning as the race does
 _SAMPLE = 10_000  # decisions that the first layers are fitted to
 _CHUNK = 4096
 
@@ -61,8 +61,8 @@ def examples_of(decisions: Decisions, rows: Array, feature_set: FeatureSet) -> E
     )
     winners = decisions.winners[rows, None]
     games = len(np.unique(decisions.games[rows]))
-    trust = (winners >= 0) * games / (games + _TRUSTED_GAMES)
-    win_chances = trust * (winners == np.arange(rules.teams)) + (1 - trust) * race
+    weight = (winners >= 0) * games / (games + _PRIOR_GAMES)
+    win_chances = weight * (winners == np.arange(rules.teams)) + (1 - weight) * race
     return Examples(features.positions, features.moves, starts, chosen, win_chances.astype(np.float32))
 
 

@@ -1,1 +1,1 @@
-"""What every algorithm shares: the recipe, the folder, checkpoints, metrics, ranks, rating and stopping."""
+"""What every algorithm shares: its config, the folder, checkpoints, metrics, ranks, rating and stopping."""

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -11,10 +11,9 @@ from typing import Any, TypeVar
 
 from marbles_agents import Agent
 from marbles_agents.weights import write_weights
-from marbles_envs import Rules
 
+from .config import RunConfig
 from .ranks import Ranks
-from .recipe import Recipe
 from .tensors import Tensors
 
 T = TypeVar("T")
@@ -25,7 +24,7 @@ R = TypeVar("R")
 class Job:
     """What a learner works with."""
 
-    recipe: Recipe
+    recipe: Any  # the config of its algorithm, with the settings of every run
     ranks: Ranks
     pool: list[Tensors]  # past weights, which the run adds to: those that it began with, then each that was rated
     threads: ThreadPoolExecutor | None = None
@@ -51,6 +50,8 @@ class Learner(ABC):
     """One rank's part of a run. All that it knows is in `tensors`, so that the run can go on exactly from there.
 
     Every rank makes the same calls in the same order, except that only the leader writes and rates policies.
+    A dataclass `Config` inside it, which extends `RunConfig`, declares its settings. With none, it gets
+    every setting of the built-in algorithms.
     """
 
     # What files say of the network: its `name`, and any widths by the recipe's names.
@@ -109,21 +110,21 @@ class Learner(ABC):
 class Algorithm(ABC):
     """What is known before a run begins. Keep its module quick to import: slow imports belong in `learner`."""
 
+    config: type[RunConfig]
     columns: tuple[str, ...]  # its own in metrics.csv. Any others are added as they come
-    widens = False  # whether a run may be wider than the policy that it starts from
 
     @abstractmethod
-    def inherited(self, recipe: Recipe, rules: Rules | None) -> dict[str, Any]:
-        """The settings that the policy in `recipe.start_from` passes on: its `rules`, `features` and widths.
+    def inherited(self, start_from: str, given: Mapping[str, Any]) -> dict[str, Any]:
+        """The settings that the agent `start_from` decides, with its `rules` unless they are among those `given`.
 
-        Refuses one that cannot be learned from, or that does not fit `rules` if those were given.
+        Refuses one that cannot be learned from, or that does not fit the rules.
         """
 
-    def check(self, recipe: Recipe) -> None:  # noqa: B027
+    def check(self, recipe: Any) -> None:  # noqa: B027
         """Refuse a recipe that cannot run here, before any folder is made."""
 
     @abstractmethod
-    def kernels(self, recipe: Recipe) -> list[Callable[[], object]]:
+    def kernels(self, recipe: Any) -> list[Callable[[], object]]:
         """Calls that need its slowest kernels, and do next to no work. Each must pickle, as a `partial` does.
 
         From an empty cache a second process makes them, while this one builds the learner and compiles the engine.

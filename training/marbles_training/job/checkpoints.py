@@ -10,12 +10,13 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
+from marbles_agents.spec import spell_path
 from marbles_envs import InputError
 from marbles_envs.engine.structs import Array
 from marbles_envs.util import typed
 from marbles_envs.util.errors import blame
-from marbles_envs.util.files import write_atomically
 from marbles_envs.util.progress import say
+from marbles_envs.util.writing import write_atomically
 
 from .migration import from_version_1
 from .tensors import Tensors
@@ -79,6 +80,6 @@ def newest_checkpoint(folder: Path) -> bytes:
             return data
     if paths or any(folder.glob("*.safetensors")):
         raise InputError(
-            f"{folder} has no whole checkpoint. Begin a new run from its policy with --start-from {folder}"
+            f"{folder} has no whole checkpoint. Begin a new run from its policy with --start-from {spell_path(folder)}"
         )
     return b""

@@ -1,20 +1,23 @@
 """A run's folder: finding one, and the lock that keeps it to one process."""
 
 import itertools
+import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from typing import Any
 
-from marbles_envs import InputError
-from marbles_envs.util.files import locked
+import tomli_w
+
+from marbles_envs import InputError, Rules
+from marbles_envs.util.parsing import read_json
+from marbles_envs.util.writing import locked, write_atomically
 
 RUNS = Path("runs")
 SETTINGS = "settings.json"
 RULES = "rules.toml"
 RESULT = "result.json"  # there only while the run is finished
 POLICIES = "policies"
-PLANNED = "planned"  # in a study's folder: the settings of the runs that have not begun
-_LOCK = ".lock"
 
 
 def new_folder(name: str) -> Path:
@@ -50,13 +53,14 @@ def no_run_in(folder: Path | None) -> InputError:
     return InputError(f"there is no run in {folder} to resume. Leave out --resume to begin one")
 
 
-def taken(folder: Path) -> InputError:
-    return InputError(f"{folder} already holds a run. Go on with it with --resume, or give --out a new folder")
+def held(folder: Path) -> AbstractContextManager[None]:
+    """The system frees the lock however the process ends."""
+    return locked(folder / ".lock", f"another process is training in {folder}. Stop it, or give --out another folder")
 
 
 @contextmanager
 def claimed(folder: Path, resume: bool) -> Iterator[None]:
-    """Hold the folder. The system frees the lock however the process ends."""
+    """Hold a run's folder."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Give --out a new folder")
     if resume and not folder.is_dir():
@@ -64,10 +68,21 @@ def claimed(folder: Path, resume: bool) -> Iterator[None]:
     if not holds_run(folder) and any(folder.glob("[!.]*")):
         raise InputError(f"{folder} already holds other files, and no run. Give --out a new or empty folder")
     folder.mkdir(parents=True, exist_ok=True)
-    with locked(folder / _LOCK, f"another process is training in {folder}. Stop it, or give --out another folder"):
+    with held(folder):
         if holds_run(folder) and not resume:
-            raise taken(folder)
+            raise InputError(f"{folder} already holds a run. Go on with it with --resume, or give --out a new folder")
         for place in (folder, folder / "checkpoints", folder / POLICIES):
             for draft in place.glob(".*.tmp"):
                 draft.unlink()  # left by a process that was killed while writing
         yield
+
+
+def note_network(folder: Path, architecture: dict[str, Any]) -> None:
+    """What a learner or a user's factory makes is known only once it has been called."""
+    write_atomically(folder / SETTINGS, json.dumps(read_json(folder / SETTINGS) | {"network": architecture}, indent=2))
+
+
+def write_rules(folder: Path, rules: Rules) -> None:
+    """As a file that `--rules` takes."""
+    if not (folder / RULES).exists():
+        write_atomically(folder / RULES, tomli_w.dumps({"format_version": 1} | rules.options()))

@@ -10,14 +10,16 @@ from typing import Any
 
 from marbles_envs import InputError
 from marbles_envs.util import typed
-from marbles_envs.util.files import read_text, write_atomically
+from marbles_envs.util.parsing import read_text
 from marbles_envs.util.progress import say
+from marbles_envs.util.writing import write_atomically
 
 FORMAT_VERSION = 1
 _SPEED = ("samples", "seconds", "samples_per_second")
 _RATING = ("win_rate", "win_rate_low", "win_rate_high", "win_rate_against_pool", "elo")
+CUT_OFF = ("cut_off_share", "cut_off_share_against_pool")  # columns that come with the first such game
 METRICS = "metrics.csv"
-RUNS_COLUMNS = (*_SPEED[1:], "cpu_seconds", "iteration", *_RATING, "format_version")
+RUNS_COLUMNS = (*_SPEED[1:], "cpu_seconds", "iteration", *_RATING, *CUT_OFF, "format_version")
 
 
 class Metrics:

@@ -8,6 +8,7 @@ from marbles_envs.games import game_seeds
 from ..arena import MatchResult, match
 from ..arena.ratings import fit_ratings
 from .algorithm import Learner
+from .metrics import CUT_OFF
 from .state import State
 
 YARDSTICK = 0  # as a rival; member 0 is never rated
@@ -42,12 +43,16 @@ class Rater:
         state.results += [(member, rival, result.win_rate) for rival, result in zip(rivals, matches, strict=True)]
         elo = self._elo()
         state.win_rate = matches[0].win_rate
+        state.cut_off_share = matches[0].cut_off / matches[0].games
         state.best = 1 + int(np.argmax(elo))
         if final and state.best != member and not self._clearly_worse_than_best(member):
             state.best = member
         columns = {"win_rate": state.win_rate, "win_rate_low": matches[0].low, "win_rate_high": matches[0].high}
         if len(matches) > 1:
             columns["win_rate_against_pool"] = matches[1].win_rate
+        columns |= {
+            name: each.cut_off / each.games for name, each in zip(CUT_OFF, matches, strict=False) if each.cut_off
+        }
         return columns | {"elo": elo[-1]}
 
     def report(self, progress: bool) -> MatchResult:

@@ -6,15 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from marbles_agents import Agent
+from marbles_agents.spec import spell_path
 from marbles_agents.weights import BEST, LAST
 from marbles_envs import InputError
 from marbles_envs.util import typed
 from marbles_envs.util.errors import blame
-from marbles_envs.util.files import read_json, write_atomically
+from marbles_envs.util.parsing import read_json
+from marbles_envs.util.writing import write_atomically
 
 from ..arena import MatchResult
 from .folder import RESULT
-from .recipe import Recipe
 
 FORMAT_VERSION = 1
 _PATHS = ("folder", "policy", "best")
@@ -22,18 +23,31 @@ _PATHS = ("folder", "policy", "best")
 
 @dataclass(frozen=True)
 class TrainResult:
-    """`match` is the best policy against `expert` on seeds of its own; a run that was interrupted has none."""
+    """What a run came to.
 
-    recipe: Recipe
+    Attributes:
+        recipe: every setting of the run and of its algorithm.
+        folder: the run's, which is an agent too: the best.
+        policy: the file of the last weights.
+        best: the file of the best.
+        samples: the decisions learned from.
+        seconds: spent on training.
+        phases: seconds by phase, since this process began.
+        finished: false if it was interrupted.
+        match: the best against `expert`, or against `opponent`, on fresh deals. None if it was interrupted.
+        agent: the best, loaded.
+    """
+
+    recipe: Any
     folder: Path
-    policy: Path  # the last
+    policy: Path
     best: Path
     samples: int
     seconds: float
-    phases: dict[str, float]  # seconds by phase, since this process began
+    phases: dict[str, float]
     finished: bool
     match: MatchResult | None
-    agent: Agent = field(repr=False)  # the best
+    agent: Agent = field(repr=False)
 
     @property
     def samples_per_second(self) -> float:
@@ -44,9 +58,9 @@ class TrainResult:
             name: getattr(self, name) for name in ("samples", "samples_per_second", "seconds", "phases", "finished")
         }
         result["seed"] = self.recipe.seed
-        result |= {name: str(getattr(self, name)) for name in _PATHS}
+        result |= {name: spell_path(getattr(self, name)) for name in _PATHS}
         if self.match:
-            result |= {name: getattr(self.match, name) for name in ("games", "win_rate", "low", "high")}
+            result |= {name: getattr(self.match, name) for name in ("games", "cut_off", "win_rate", "low", "high")}
         return result
 
 
@@ -67,4 +81,6 @@ def read_result(folder: Path) -> dict[str, Any] | None:
         typed.format_version(stored.pop("format_version", None), FORMAT_VERSION)
         stored |= {name: typed.number(stored.get(name), name, 0, 1) for name in ("win_rate", "low", "high")}
         stored |= {name: typed.whole(stored.get(name), name, 0, 10**15) for name in ("samples", "games")}
-    return stored | dict(zip(_PATHS, map(str, (folder, folder / LAST, folder / BEST)), strict=True))
+        cut_off = stored.get("cut_off")  # unknown if the file does not say
+        stored["cut_off"] = None if cut_off is None else typed.whole(cut_off, "cut_off", 0, stored["games"])
+    return stored | dict(zip(_PATHS, map(spell_path, (folder, folder / LAST, folder / BEST)), strict=True))

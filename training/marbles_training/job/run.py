@@ -10,21 +10,21 @@ from pathlib import Path
 
 import numpy as np
 
+from marbles_agents.spec import spell_path
 from marbles_agents.weights import BEST, LAST
 from marbles_envs import InputError
 from marbles_envs.util.errors import show
 
 from .algorithm import Algorithm, Job
 from .checkpoints import newest_checkpoint, unpack, write_checkpoint
+from .config import RunConfig
 from .console import Console
-from .folder import POLICIES, RESULT
+from .folder import POLICIES, RESULT, note_network
 from .metrics import Metrics
 from .ranks import Ranks, cores_per_rank, local_rank
 from .rating import Rater
-from .recipe import Recipe
 from .result import TrainResult, write_result
 from .second_core import compiling_elsewhere
-from .settings import note_network
 from .state import State
 from .tensors import Tensors, under, within
 
@@ -35,7 +35,7 @@ class Run:
     def __init__(
         self,
         algorithm: Algorithm,
-        recipe: Recipe,
+        recipe: RunConfig,
         folder: Path,
         ranks: Ranks,
         progress: bool,
@@ -179,6 +179,7 @@ class Run:
             words += f", {state.samples / state.seconds:,.0f}/s"
         if state.win_rate is not None and self.ranks.leads:
             words += f", wins {state.win_rate:.0%} against {self.rater.yardstick.name}"
+            words += f" ({state.cut_off_share:.0%} of games cut off)" if state.cut_off_share else ""
         self.console.show(self._progress(), words)
 
     def _rating_is_due(self) -> bool:
@@ -219,7 +220,8 @@ class Run:
     def _write_policies(self) -> None:
         state = self.state
         self._policies_are_current = False
-        about = {"architecture": state.architecture, "recipe": self.recipe.as_run_with(state.architecture)}
+        recipe = self.recipe.as_json(own_network=state.architecture.get("name") == "own")
+        about = {"architecture": state.architecture, "recipe": recipe}
 
         def write(path: Path, member: int) -> None:
             weights = self.pool[member] if member else self.learner.weights()
@@ -255,7 +257,7 @@ class Run:
             phases=dict(self.learner.seconds),
             finished=finished,
             match=report if finished else None,
-            agent=self.learner.agent(str(self.folder), best),
+            agent=self.learner.agent(spell_path(self.folder), best),
         )
         if finished:
             write_result(result)

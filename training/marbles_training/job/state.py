@@ -20,3 +20,4 @@ class State:
     results: list[Any] = field(default_factory=list)  # (member, member or 0 for the yardstick, win rate) of each match
     best: int = 0  # a member
     win_rate: float | None = None  # of the newest member against the yardstick
+    cut_off_share: float = 0  # of those games

@@ -4,45 +4,59 @@ This module is what a run knows of PPO before torch is imported.
 """
 
 import functools
-from collections.abc import Callable, Iterator
+import importlib.util
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+import psutil
 
 from marbles_agents import load
 from marbles_agents.features import FeatureSet
 from marbles_agents.features.own import OWN
+from marbles_agents.features.sets import read_features
+from marbles_agents.policy import require_torch
 from marbles_agents.policy.files import check_fit
-from marbles_envs import Rules
+from marbles_envs import InputError, Rules
 from marbles_envs.layout import layout_for
 
 from ..job.algorithm import Algorithm, Job, Learner
-from ..job.recipe import WIDTHS, Recipe
+from ..job.ranks import world_size
+from .config import PolicyConfig, PPOConfig
 from .start import starting_policy
 from .statistics import COLUMNS
 
+_DECISION_BYTES = 6000  # about what one takes until it has been learned from
+
 
 class PPO(Algorithm):
+    config = PPOConfig
     columns = COLUMNS
 
-    def inherited(self, recipe: Recipe, rules: Rules | None) -> dict[str, Any]:
-        file = starting_policy(recipe)
-        check_fit(str(recipe.start_from), file.rules, rules or file.rules)
+    def inherited(self, start_from: str, given: Mapping[str, Any]) -> dict[str, Any]:
+        wanted = given.get("features", PPOConfig.features)
+        file = starting_policy(start_from, given.get("rules", PPOConfig.rules), read_features(wanted))
+        rules = given.get("rules", file.rules)
+        check_fit(start_from, file.rules, rules)
+        features = wanted if file.feature_set.name == OWN else file.feature_set.name
+        history = file.feature_set.history
+        if wanted not in (PPOConfig.features, features):  # a `Recipe` names the default, wanted or not
+            raise InputError(f"{start_from} was trained without {wanted}. Leave out start_from, or the features")
+        if given.get("history", 0) not in (0, history):
+            raise InputError(f"{start_from} reads {history} turns. Leave out start_from, or the history")
         architecture = file.about.get("architecture")
-        widths = {
-            name: architecture[name] for name in WIDTHS if isinstance(architecture, dict) and name in architecture
-        }
-        features = recipe.features if file.feature_set.name == OWN else file.feature_set.name
-        return {"rules": file.rules, "features": features, "history": file.feature_set.history, **widths}
+        widths = {name: architecture.get(name) for name in PPOConfig.widths} if isinstance(architecture, dict) else {}
+        return {"rules": rules, "features": features, "history": history, **widths}
 
-    def check(self, recipe: Recipe) -> None:
-        if recipe.device != "cpu":
-            from .torch_setup import find_device
+    def check(self, recipe: PPOConfig) -> None:
+        if recipe.games % world_size():
+            raise InputError(f"games = {recipe.games} cannot be split evenly among {world_size()} processes")
+        if recipe.games * recipe.steps * _DECISION_BYTES / world_size() > psutil.virtual_memory().total:
+            raise InputError("a rollout needs more memory than this machine has. Lower games or steps")
+        check_policy(recipe)
 
-            find_device(recipe.device)
-
-    def kernels(self, recipe: Recipe) -> list[Callable[[], object]]:
+    def kernels(self, recipe: PPOConfig) -> list[Callable[[], object]]:
         calls: list[Callable[[], object]] = [functools.partial(_ask_expert_nothing, recipe.rules)]
         if recipe.feature_set.name != OWN:  # a user's code stays in this process
             calls.insert(0, functools.partial(_describe_nothing, recipe.feature_set, recipe.rules))
@@ -50,14 +64,23 @@ class PPO(Algorithm):
 
     @contextmanager
     def learner(self, job: Job) -> Iterator[Learner]:
-        from marbles_agents.policy import PolicyAgent  # noqa: F401  # if torch cannot be imported, this says why
-
+        require_torch("PPO")
         from .learner import PPOLearner
         from .torch_setup import find_device, own_torch_settings
 
         device = find_device(job.recipe.device)
         with own_torch_settings(device):
             yield PPOLearner(job, device)
+
+
+def check_policy(recipe: PolicyConfig) -> None:
+    recipe.feature_set.sizes(recipe.rules)  # tries out a user's own
+    if not importlib.util.find_spec("torch"):  # importing it would be slow, and the run has no folder yet
+        require_torch("training a policy")
+    if recipe.device != "cpu":
+        from .torch_setup import find_device
+
+        find_device(recipe.device)
 
 
 def _describe_nothing(feature_set: FeatureSet, rules: Rules) -> None:

@@ -7,14 +7,14 @@ from marbles_agents.policy.network import OutputLinear, WhitenedLinear
 from marbles_agents.policy.sparse_network import SparseLinear
 from marbles_envs.engine.structs import Array
 
-from ..job.recipe import Recipe
 from ..selfplay.league import count_roles
+from .config import PPOConfig
 
 
 class Critic(nn.Module):
     """float32[rows, inputs] -> float32[rows, 2, seats]: each seat's training reward and game reward, mover first."""
 
-    def __init__(self, recipe: Recipe) -> None:
+    def __init__(self, recipe: PPOConfig) -> None:
         super().__init__()
         players = recipe.rules.players
         width = recipe.critic_width
@@ -33,7 +33,7 @@ class Critic(nn.Module):
         return self.value(hidden).unflatten(1, (2, -1))
 
 
-def critic_inputs(recipe: Recipe, positions: Array, states: Array, roles: Array) -> Array:
+def critic_inputs(recipe: PPOConfig, positions: Array, states: Array, roles: Array) -> Array:
     """The policy's position features, then the other hands, then who plays each seat. `roles` begins at the mover."""
     if recipe.critic_sees_hands:
         hidden = recipe.feature_set.describe_hidden(states, recipe.rules)

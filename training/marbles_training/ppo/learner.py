@@ -94,7 +94,7 @@ class PPOLearner(PolicyLearner):
     def _others(self, shard: Shard, iteration: int, random: np.random.Generator) -> Others:
         if self.recipe.opponent:
             return Others()
-        shard.league.choose_next_member(iteration, len(self.job.pool), random)
+        shard.league.choose_next_member(iteration, self.recipe.steps, len(self.job.pool), random)
         past = {number: self.member(number) for number in shard.league.members_needed()}
         expert = marbles_agents.load("expert", self.recipe.rules)
         greedy = marbles_agents.load("greedy", self.recipe.rules)

@@ -24,8 +24,8 @@ from marbles_envs.engine.structs import Array
 from marbles_envs.util.errors import show
 
 from ..job.algorithm import Job, Learner
-from ..job.recipe import Recipe
 from ..job.tensors import Tensors, under, within
+from .config import PolicyConfig
 from .start import starting_policy
 from .torch_setup import find_device, seed_cpu
 from .whitening import feature_samples
@@ -35,6 +35,7 @@ class PolicyLearner(Learner):
     """A learner whose `network` scores moves, so that its run is an agent like any other. Add `iterate`.
 
     The network follows the recipe's `features`, widths, `network` and `start_from`, and is on its `device`.
+    Its `Config`, if it declares one, extends `PolicyConfig`.
     """
 
     trains_a_policy = True
@@ -84,11 +85,11 @@ class PolicyLearner(Learner):
 def _new_network(job: Job) -> nn.Module:
     recipe = job.recipe
     if recipe.start_from and not job.architecture:
-        return network_in(starting_policy(recipe), recipe.network)
+        return network_in(starting_policy(recipe.start_from, recipe.rules, recipe.feature_set), recipe.network)
     return build_network(recipe.rules, job.architecture or recipe.architecture(), recipe.feature_set, recipe.network)
 
 
-def _try_out(part: Part, network: nn.Module, recipe: Recipe) -> None:
+def _try_out(part: Part, network: nn.Module, recipe: PolicyConfig) -> None:
     """A wrong shape would otherwise show far from its cause, or be broadcast and never show."""
     features = recipe.feature_set.describe(BatchEnv(recipe.rules, 7).reset().observation, recipe.rules)
     trial = frozen(network).cpu()

@@ -20,12 +20,12 @@ from marbles_envs import BatchEnv, Step
 from marbles_envs.engine.structs import GAME, Array
 from marbles_envs.games import Games, game_seeds
 
-from ..job.recipe import Recipe
 from ..job.stopwatch import Stopwatch
 from ..job.tensors import Tensors, fields_of, structs_from, under, within
 from ..selfplay.guests import Guests
 from ..selfplay.league import LEARNER, PAST, League
 from .advantages import lambda_returns
+from .config import PPOConfig
 from .critic import critic_inputs
 
 _TRAINING_STREAM = 1
@@ -68,7 +68,7 @@ class Shard(BatchEnv):
 
     GROUPS = ("games/", "league/", "pasts/", "history/")  # of `tensors`
 
-    def __init__(self, recipe: Recipe, number: int, num_envs: int, device: torch.device) -> None:
+    def __init__(self, recipe: PPOConfig, number: int, num_envs: int, device: torch.device) -> None:
         seed = int(game_seeds(recipe.seed, 1, _TRAINING_STREAM, number)[0])
         super().__init__(recipe.rules, num_envs, seed, history=recipe.history)
         self.recipe = recipe

@@ -6,8 +6,8 @@ import marbles_agents
 from marbles_envs import BatchEnv
 from marbles_envs.engine.structs import Array
 
-from ..job.recipe import Recipe
 from ..selfplay.league import draw_roles
+from .config import PolicyConfig, PPOConfig
 from .critic import critic_inputs
 
 _NUM_ENVS = 128
@@ -16,8 +16,8 @@ _MOVES_KEPT = 0.3
 _SLIPS = 0.1  # the share of moves that are random
 
 
-def feature_samples(recipe: Recipe) -> tuple[Array, Array, Array]:
-    """Position features, move features and critic inputs from all stages of games between fallible experts."""
+def feature_samples(recipe: PolicyConfig) -> tuple[Array, Array, Array]:
+    """Position features, move features and any critic's inputs from all stages of games of noisy experts."""
     players = recipe.rules.players
     random = np.random.default_rng(recipe.seed)
     expert = marbles_agents.load("expert", recipe.rules)
@@ -30,9 +30,10 @@ def feature_samples(recipe: Recipe) -> tuple[Array, Array, Array]:
             features = recipe.feature_set.describe(step.observation, recipe.rules, history=step.history)
             positions.append(features.positions)
             moves.append(features.moves[random.random(len(features.moves)) < _MOVES_KEPT])
-            roles = draw_roles(recipe, _NUM_ENVS, random)
-            inputs.append(critic_inputs(recipe, features.positions, games.state(), roles))
+            if isinstance(recipe, PPOConfig):
+                roles = draw_roles(recipe, _NUM_ENVS, random)
+                inputs.append(critic_inputs(recipe, features.positions, games.state(), roles))
         actions = expert.act_batch(step.observation, step.action_mask)
         slips = random.random(_NUM_ENVS) < _SLIPS
         step = games.step(np.where(slips, games.random_actions(), actions))
-    return np.concatenate(positions), np.concatenate(moves), np.concatenate(inputs)
+    return np.concatenate(positions), np.concatenate(moves), np.concatenate(inputs or [[]])

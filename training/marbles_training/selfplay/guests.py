@@ -8,15 +8,15 @@ from marbles_envs.engine.structs import NONE, Array
 from marbles_envs.games import Games, take_structs
 
 from ..job.parts import agent_of
-from ..job.recipe import Recipe
 from ..job.tensors import Tensors
+from .config import LeagueConfig
 from .league import guests_of
 
 
 class Guests:
     """Each thread needs its own, since an agent with a random stream or a process cannot be shared."""
 
-    def __init__(self, recipe: Recipe, num_games: int, seed: int) -> None:
+    def __init__(self, recipe: LeagueConfig, num_games: int, seed: int) -> None:
         self.rules = recipe.rules
         self._spelled = [role for role, given in guests_of(recipe).items() if not isinstance(given, Part)]
         self.by_role = {
@@ -64,7 +64,7 @@ class Guests:
             self.by_role[role].agent.close()
 
 
-def must_take_turns(recipe: Recipe) -> bool:
+def must_take_turns(recipe: LeagueConfig) -> bool:
     """An agent that was given as an object is the same one for every thread."""
     return any(isinstance(guest, Part) for guest in guests_of(recipe).values())
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from marbles_envs.engine.structs import Array
 
-from ..job.recipe import LISTS, SHARES, Recipe
 from ..job.tensors import Tensors
+from .config import LeagueConfig
 
 LEARNER, PAST, EXPERT, GREEDY = range(4)  # a recipe's frozen opponent takes the role of PAST
 _FIRST_GUEST = 4  # then a role for each of the recipe's `opponents` and `partners`
@@ -14,25 +14,17 @@ _GREEDY_SHARE = 0.2  # of scripted players; the rest are experts
 _STEPS_PER_MEMBER = 512
 
 
-def guests_of(recipe: Recipe) -> dict[int, str]:
+def guests_of(recipe: LeagueConfig) -> dict[int, str]:
     """The agents that the recipe names, by role."""
     guests = dict(enumerate((*(recipe.opponents or ()), *(recipe.partners or ())), _FIRST_GUEST))
     return {PAST: recipe.opponent} | guests if recipe.opponent else guests
 
 
-def count_roles(recipe: Recipe) -> int:
+def count_roles(recipe: LeagueConfig) -> int:
     return max([GREEDY, *guests_of(recipe)]) + 1
 
 
-def _shares(recipe: Recipe) -> list[float]:
-    """In the order of SHARES. There is no league beside a frozen opponent, or in td, but for the listed agents."""
-    if recipe.opponent or recipe.algorithm == "td":
-        listed = [share for share, agents in LISTS.items() if getattr(recipe, agents)]
-        return [getattr(recipe, share) * (share in listed) for share in SHARES]
-    return [getattr(recipe, share) for share in SHARES]
-
-
-def draw_roles(recipe: Recipe, num_envs: int, random: np.random.Generator) -> Array:
+def draw_roles(recipe: LeagueConfig, num_envs: int, random: np.random.Generator) -> Array:
     """int8[games, seats]. One seat is always the learner's; its opponents or its partners may be others."""
     rules = recipe.rules
     seats = np.arange(rules.players)
@@ -42,7 +34,7 @@ def draw_roles(recipe: Recipe, num_envs: int, random: np.random.Generator) -> Ar
     if recipe.opponent and not recipe.partners:
         return usual.astype(np.int8)
     partners = ~opponents & (seats != own)
-    kind = np.searchsorted(np.cumsum(_shares(recipe)), random.random((num_envs, 1)), side="right")
+    kind = np.searchsorted(np.cumsum(recipe.shares()), random.random((num_envs, 1)), side="right")
     lots = random.random((num_envs, 1))
     opponent = _drawn(lots, recipe.opponents, _FIRST_GUEST)
     partner = _drawn(lots, recipe.partners, _FIRST_GUEST + len(recipe.opponents or ()))
@@ -60,17 +52,16 @@ def _drawn(lots: Array, guests: tuple[str, ...] | None, first_role: int) -> Arra
 class League:
     """The players of some games. A game keeps its own from the deal to the end."""
 
-    def __init__(self, recipe: Recipe, num_envs: int, random: np.random.Generator) -> None:
+    def __init__(self, recipe: LeagueConfig, num_envs: int, random: np.random.Generator) -> None:
         self._recipe = recipe
         self.roles = draw_roles(recipe, num_envs, random)  # int8[games, seats]
         self.members = np.zeros(num_envs, np.int64)  # the member of the pool that plays a game's PAST seats
         self._next_member = 0
         self._pool_size = 1
 
-    def choose_next_member(self, iteration: int, pool_size: int, random: np.random.Generator) -> None:
+    def choose_next_member(self, iteration: int, steps: int, pool_size: int, random: np.random.Generator) -> None:
         """Call this before each rollout. Member 0, which is untrained, plays only while there is no other."""
         drawn = int(random.integers(min(1, pool_size - 1), pool_size))
-        steps = self._recipe.steps
         due = iteration * steps % _STEPS_PER_MEMBER < steps
         if due or pool_size != self._pool_size:
             self._next_member = drawn

@@ -9,20 +9,21 @@ from typing import Any
 
 import numpy as np
 
-from marbles_agents import Agent, load
+from marbles_agents import Agent, load, policy
 from marbles_agents.parts import Part
 from marbles_envs import InputError
 from marbles_envs.util import typed
-from marbles_envs.util.files import write_atomically
 from marbles_envs.util.progress import progress_bar
+from marbles_envs.util.writing import write_atomically
 
 from ..arena import match
 from ..arena.matches import MAX_GAMES
 from ..job.folder import RESULT
+from ..job.parts import names_code
 from ..job.result import read_result
-from ..job.settings import short_name
+from ..settings import short_name
+from .grid import MAX_RUNS
 from .groups import Group, StoredRun, differing_settings, groups_in
-from .plan import MAX_RUNS
 from .strength import Strength
 
 FORMAT_VERSION = 1
@@ -31,22 +32,36 @@ GAMES = 2000
 
 @dataclass(frozen=True)
 class Comparison:
-    """`runs` has a row for each run, study, or combination of a sweep. `settings` names those that differ."""
+    """Runs side by side.
+
+    Attributes:
+        runs: a row for each run, study, or combination of a sweep, with its `win_rate`, `low` and `high`, its `lead`
+            over the first, its `curve`, how many games were `cut_off`, and its `missing_seeds`.
+        settings: the names of those that differ. Each row has its values.
+        not_begun: the combinations of which no run has begun.
+    """
 
     runs: list[dict[str, Any]]
     settings: list[str]
     against: str
     seed: int
+    not_begun: list[str]
 
     def as_json(self) -> dict[str, Any]:
         return {"format_version": FORMAT_VERSION} | vars(self)
 
     def notes(self) -> list[str]:
         """What a reader must know of some rows."""
-        notes = []
+        notes = [f"{name} has not begun, and is left out." for name in self.not_begun]
         for row in self.runs:
-            if not row["finished"]:
+            if seeds := ", ".join(map(str, row["missing_seeds"])):
+                notes.append(f"{row['run']} has not finished. These of its seeds have not begun: {seeds}.")
+            elif not row["finished"]:
                 notes.append(f"{row['run']} has not finished.")
+            if row["cut_off"]:
+                notes.append(f"{row['run']} had {row['cut_off']:,} games cut off, each of which counts as par.")
+            if most := max(row["curve"]["cut_off_share"], default=0):
+                notes.append(f"In the curve of {row['run']}, up to {most:.0%} of a rating's games were cut off.")
             if not row["shared_deals"]:
                 cause = "plays by code of your own, so this is its own last match, on other deals"
                 notes.append(f"{row['run']} {cause}. --features and --network name such code.")
@@ -83,16 +98,24 @@ def compare(
 ) -> Comparison:
     """The settings that differ, the learning curves, and each best policy against one agent on the same deals.
 
-    runs: one or a list of runs, studies and sweeps, as folders or as what `train` and `sweep` returned.
-    games: for each run, under its own rules.
-    features, network: your own, for the runs that were trained with them.
+    Args:
+        runs: one or a list of runs, studies and sweeps, as folders or as what `train` and `sweep` returned.
+        games: for each run, under its own rules.
+        against: whom they all play.
+        features: your own, for the runs that were trained with them. Without, those show their own last match.
+        network: likewise.
+        threads: cores to use, which never changes the result.
     """
     games = typed.whole(games, "games", 1, MAX_GAMES)
     seed = typed.seed(seed)
     listed = runs if isinstance(runs, Sequence) and not isinstance(runs, str) else [runs]
     groups = [group for given in typed.listed(listed, "runs", MAX_RUNS) for group in groups_in(given)]
+    not_begun, groups = [group.name for group in groups if not group.runs], [group for group in groups if group.runs]
     if not groups:
         raise InputError("there are no runs to compare")
+    for name, part in (("features", features), ("network", network)):
+        if part is not None and not any(name in _needs(group.runs[0]) for group in groups):
+            raise InputError(f"none of these runs has its own {name}. Leave out --{name}")
     strengths = []
     with progress_bar(sum(len(group.runs) for group in groups), progress, unit=" runs", delay=2) as bar:
         for group in groups:
@@ -103,34 +126,35 @@ def compare(
                 continue
             results = []
             for player in players:
-                results.append(match(player, against, group.settings.recipe.rules, games, seed, threads=threads))
+                results.append(match(player, against, group.settings.run.rules, games, seed, threads=threads))
                 bar.update()
             strengths.append(Strength.on_shared_deals(results))
     differing = differing_settings(groups)
     rows = []
     for place, (group, strength) in enumerate(zip(groups, strengths, strict=True)):
-        same_rules = group.settings.recipe.rules == groups[0].settings.recipe.rules
+        same_rules = group.settings.run.rules == groups[0].settings.run.rules
         lead = strength.lead_over(strengths[0]) if place and same_rules else None
         row = _row(group, strength) | {"settings": {name: values[place] for name, values in differing.items()}}
         rows.append(row | dict(zip(("lead", "lead_low", "lead_high"), lead or [None] * 3, strict=True)))
-    return Comparison(rows, list(differing), str(getattr(against, "name", against)), seed)
+    return Comparison(rows, list(differing), str(getattr(against, "name", against)), seed, not_begun)
+
+
+def _needs(run: StoredRun) -> set[str]:
+    """The parts of the user's that its policy cannot play without."""
+    needs = {"features": names_code(run.settings.recipe.get("features")), "network": run.settings.has_own_network}
+    return {name for name, needed in needs.items() if needed}
 
 
 def _player(run: StoredRun, features: Any, network: Any) -> Agent | Path | None:
     """None if it needs code that the caller has not given."""
     if run.agent:
         return run.agent
-    recipe = run.settings.recipe
-    needs_features = isinstance(recipe.features, Part)
-    needs_network = run.settings.network.get("name") == "own"
-    if needs_features or needs_network:
-        has_features = features is not None and short_name(Part.of(features, "features")) == short_name(recipe.features)
-        if (needs_features and not has_features) or (needs_network and network is None):
-            return None
-        from marbles_agents.policy import load_policy
-
-        factory = network if needs_network else None
-        return load_policy(run.folder, recipe.rules, factory, features=features if needs_features else None)
+    recipe = run.settings.run
+    if needs := _needs(run):
+        if features and short_name(Part.of(features, "features")) != short_name(run.settings.recipe["features"]):
+            features = None
+        parts = {name: part for name, part in (("features", features), ("network", network)) if name in needs}
+        return None if None in parts.values() else policy.load_policy(run.folder, recipe.rules, **parts)
     if isinstance(recipe.algorithm, Part):
         try:
             load(run.folder, recipe.rules)
@@ -141,7 +165,7 @@ def _player(run: StoredRun, features: Any, network: Any) -> Agent | Path | None:
 
 def _own_result(run: StoredRun, against: str) -> dict[str, Any]:
     result = read_result(run.folder)
-    if result is None or (run.settings.recipe.opponent or "expert") != against:
+    if result is None or (run.settings.run.opponent or "expert") != against:
         raise InputError(
             f"{run.folder} plays by code of your own, which no file starts. Name it with --features or --network, "
             "or in Python pass what train returned"
@@ -150,13 +174,13 @@ def _own_result(run: StoredRun, against: str) -> dict[str, Any]:
 
 
 def _row(group: Group, strength: Strength) -> dict[str, Any]:
-    recipe = group.settings.recipe
+    recipe = group.settings.run
     low, high = strength.interval()
     row: dict[str, Any] = {"run": group.name, "seeds": group.seeds}
     row |= {"win_rate": strength.win_rate, "low": low, "high": high, "by_seed": strength.by_seed}
-    row["games"] = None if strength.by_deal is None else len(strength.by_deal) * recipe.rules.teams
+    row |= {"games": strength.games, "cut_off": strength.cut_off, "missing_seeds": group.missing_seeds}
     row["shared_deals"] = strength.by_deal is not None
-    row["finished"] = all(_is_finished(run) for run in group.runs)
+    row["finished"] = not group.missing_seeds and all(_is_finished(run) for run in group.runs)
     row["samples"] = round(np.mean([run.spent("samples") for run in group.runs]))
     row["cpu_seconds"] = float(np.mean([run.spent("cpu_seconds") for run in group.runs]))
     row["counts_cpu_time"] = all(run.counts_cpu_time for run in group.runs)
@@ -165,4 +189,4 @@ def _row(group: Group, strength: Strength) -> dict[str, Any]:
 
 def _is_finished(run: StoredRun) -> bool:
     spent = (run.spent(name) for name in ("samples", "seconds", "cpu_seconds"))
-    return (run.folder / RESULT).exists() or run.settings.recipe.progress(*spent) == 1
+    return (run.folder / RESULT).exists() or run.settings.run.progress(*spent) == 1

@@ -16,19 +16,19 @@ from ..arena import match
 from ..arena.intervals import interval
 from ..arena.matches import deals_for, games_bar
 from ..arena.sides import SideLike, read_side
-from .strength import deal_scores
 
 FORMAT_VERSION = 1
 GAMES = 1000
 OPPONENTS = "expert"
+_RATE = ("win_rate", "low", "high", "cut_off")
 
 
 @dataclass(frozen=True)
 class TeamworkResult:
-    """`score` is the mean win rate beside the partners, and `low` to `high` its 95% interval.
+    """Play beside strangers. `score` is the mean win rate beside them, and `low` to `high` its 95% interval.
 
     Each row of `partners` has the win rate beside that one, and in `twin_win_rate` what it gets beside itself.
-    `twin_score` is the mean of those. `games` are played beside each.
+    `twin_score` is the mean of those. `games` are played beside each, and its `cut_off` of them count as par.
     """
 
     agent: str
@@ -57,7 +57,10 @@ def teamwork(
     progress: bool = False,
     move_seconds: float | None = None,
 ) -> TeamworkResult:
-    """`agent` takes one seat, and each stranger in turn the rest of its team. All play `expert` on the same deals."""
+    """How well an agent plays beside ten strangers, who take the rest of its team in turn, against `expert`.
+
+    `games` are played beside each, on the same deals. The other arguments are those of `match`.
+    """
     rules = load_rules(rules)
     seed = typed.seed(seed)
     games = deals_for(games, rules) * rules.teams
@@ -74,9 +77,9 @@ def teamwork(
             beside = match(team, OPPONENTS, rules, games, seed, threads=threads, move_seconds=move_seconds)
             twins = match(strangers.Stranger(name, rules), OPPONENTS, rules, games, seed)
             row: dict[str, Any] = {"partner": name, "style": style.words}
-            row |= {key: getattr(beside, key) for key in ("win_rate", "low", "high", "cut_off")}
-            rows.append(row | {f"twin_{key}": getattr(twins, key) for key in ("win_rate", "low", "high")})
-            scores.append(deal_scores(beside))
+            row |= {key: getattr(beside, key) for key in _RATE}
+            rows.append(row | {f"twin_{key}": getattr(twins, key) for key in _RATE})
+            scores.append(beside.deal_scores())
             bar.update(games)
     by_deal: Array = np.mean(scores, axis=0)  # all partners share the deals, so only those are independent
     low, high = interval(by_deal)

@@ -2,17 +2,14 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from marbles_envs.engine.structs import Array
 
 from ..arena import MatchResult
-from ..arena.intervals import Z, interval
-
-
-def deal_scores(result: MatchResult) -> Array:
-    return result.by_game()["score"].reshape(-1, result.rules.teams).mean(axis=1)
+from ..arena.intervals import interval
 
 
 @dataclass(frozen=True)
@@ -20,39 +17,45 @@ class Strength:
     by_seed: list[float]
     of_cards: tuple[float, float]  # the 95% interval of their mean, were the seeds all that there are
     by_deal: Array | None = None  # the mean over seeds, if they played the shared deals
+    games: int | None = None  # that each seed played of those
+    cut_off: int | None = None  # of all seeds together; None if a stored result does not say
 
     @classmethod
     def on_shared_deals(cls, results: list[MatchResult]) -> "Strength":
-        by_deal = np.mean([deal_scores(result) for result in results], axis=0)
-        return cls([result.win_rate for result in results], interval(by_deal), by_deal)
+        by_deal = np.mean([result.deal_scores() for result in results], axis=0)
+        cut_off = sum(result.cut_off for result in results)
+        return cls([result.win_rate for result in results], interval(by_deal), by_deal, results[0].games, cut_off)
 
     @classmethod
-    def on_own_deals(cls, results: list[dict[str, float]]) -> "Strength":
-        """From each run's `win_rate`, `low` and `high`."""
+    def on_own_deals(cls, results: list[dict[str, Any]]) -> "Strength":
+        """From each run's `win_rate`, `low`, `high` and `cut_off`."""
         by_seed = [result["win_rate"] for result in results]
         mean = float(np.mean(by_seed))
         below = math.hypot(*(result["win_rate"] - result["low"] for result in results)) / len(results)
         above = math.hypot(*(result["high"] - result["win_rate"] for result in results)) / len(results)
-        return cls(by_seed, (mean - below, mean + above))
+        cut_off = [result["cut_off"] for result in results]
+        return cls(by_seed, (mean - below, mean + above), cut_off=None if None in cut_off else sum(cut_off))
 
     @property
     def win_rate(self) -> float:
         return float(np.mean(self.by_seed))
 
     def interval(self) -> tuple[float, float]:
-        of_seeds = _half_over_seeds([self.by_seed])
-        low = self.win_rate - math.hypot(self.win_rate - self.of_cards[0], of_seeds)
-        high = self.win_rate + math.hypot(self.of_cards[1] - self.win_rate, of_seeds)
+        low, high = _widened(self.win_rate, self.of_cards, [self.by_seed])
         return max(0.0, low), min(1.0, high)
 
     def lead_over(self, other: "Strength") -> tuple[float, float, float] | None:
         """The lead and its 95% interval. Shared deals take out the luck that both had."""
-        if self.by_deal is None or other.by_deal is None or len(self.by_deal) < 2:
+        if self.by_deal is None or other.by_deal is None:
             return None
-        of_cards = Z * float((self.by_deal - other.by_deal).std(ddof=1)) / math.sqrt(len(self.by_deal))
-        half = math.hypot(of_cards, _half_over_seeds([self.by_seed, other.by_seed]))
         lead = self.win_rate - other.win_rate
-        return lead, max(-1.0, lead - half), min(1.0, lead + half)
+        low, high = _widened(lead, interval(self.by_deal - other.by_deal, lowest=-1), [self.by_seed, other.by_seed])
+        return lead, max(-1.0, low), min(1.0, high)
+
+
+def _widened(mean: float, of_cards: tuple[float, float], by_seed: list[list[float]]) -> tuple[float, float]:
+    of_seeds = _half_over_seeds(by_seed)
+    return mean - math.hypot(mean - of_cards[0], of_seeds), mean + math.hypot(of_cards[1] - mean, of_seeds)
 
 
 def _half_over_seeds(samples: list[list[float]]) -> float:

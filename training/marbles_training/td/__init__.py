@@ -1,7 +1,7 @@
 """Temporal-difference learning of a master. Read `learner` first: it plays with `games`, and descends with `update`."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -15,21 +15,23 @@ from marbles_envs import InputError, Rules
 from marbles_envs.layout import layout_for
 
 from ..job.algorithm import Algorithm, Job, Learner
-from ..job.recipe import Recipe
+from .config import TDConfig
 from .learner import COLUMNS, TDLearner, starting_master
 from .rounds import MAX_ROUND_GAMES
 
 
 class TD(Algorithm):
     columns = COLUMNS
-    widens = True
+    config = TDConfig
 
-    def inherited(self, recipe: Recipe, rules: Rules | None) -> dict[str, Any]:
-        start_from = str(recipe.start_from)
-        file = starting_master(start_from, recipe.rules)
-        return {"algorithm": "td", "rules": file.mixture.rules, "width": file.weights.width}
+    def inherited(self, start_from: str, given: Mapping[str, Any]) -> dict[str, Any]:
+        file = starting_master(start_from, given.get("rules", TDConfig.rules))
+        return {
+            "rules": given.get("rules", file.mixture.rules),
+            "width": max(file.weights.width, given.get("width", 0)),
+        }
 
-    def check(self, recipe: Recipe) -> None:
+    def check(self, recipe: TDConfig) -> None:
         if recipe.width % BLOCK or recipe.width > MAX_WIDTH:
             raise InputError(f"for td, width must be a multiple of {BLOCK} up to {MAX_WIDTH}, got {recipe.width}")
         if recipe.games / recipe.steps > MAX_ROUND_GAMES:
@@ -37,7 +39,7 @@ class TD(Algorithm):
         if recipe.opponent and recipe.vary:
             raise InputError("an opponent plays one set of rules. Leave out opponent, or vary")
 
-    def kernels(self, recipe: Recipe) -> list[Callable[[], object]]:
+    def kernels(self, recipe: TDConfig) -> list[Callable[[], object]]:
         return [functools.partial(_judge_nothing, recipe.rules)]
 
     def learner(self, job: Job) -> AbstractContextManager[Learner]:

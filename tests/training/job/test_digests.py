@@ -2,7 +2,7 @@
 
 import pytest
 
-from marbles_training.job.identity import digest_of, known_to_differ
+from marbles_training.job.digests import code_digest, comparable
 
 SOURCE = """
 import functools
@@ -40,14 +40,15 @@ def part_in(source):
     "change", [("SCALE = 2", "SCALE = 4"), ("value + 1", "value - 1"), ("=3", "=4"), ("(5)", "(6)"), (", 7", ", 8")]
 )
 def test_the_code_and_the_plain_values_that_a_part_reaches_count(change):
-    assert known_to_differ(digest_of(part_in(SOURCE)), digest_of(part_in(SOURCE.replace(*change))))
+    assert code_digest(part_in(SOURCE)) != code_digest(part_in(SOURCE.replace(*change)))
 
 
 def test_comments_places_and_what_a_part_counts_as_it_runs_do_not():
     part = part_in("# Mine.\n\n" + SOURCE + "unused = 1\n")
     part()
-    assert digest_of(part) == digest_of(part_in(SOURCE))
+    assert code_digest(part) == code_digest(part_in(SOURCE))
 
 
 def test_another_python_is_no_proof_of_a_change():
-    assert not known_to_differ("cpython-39:0", digest_of(part_in(SOURCE)))
+    ours = {"reward": code_digest(part_in(SOURCE)), "opponent": "0"}
+    assert comparable(ours | {"features": "cpython-39/2:0"}) == ours

@@ -4,11 +4,13 @@ import json
 import shutil
 from pathlib import Path
 
+import pytest
 from tiny_runs import BRIEF, STORED, recipe_file, settings_of, stop_at
 
 from marbles_agents.policy.files import read_policy
 from marbles_app.cli import main
-from marbles_training import load_recipe
+from marbles_envs import InputError
+from marbles_training import compare, load_recipe, sweep
 
 
 def test_several_seeds_run_from_a_recipe_file_with_flags_laid_over_it(tmp_path, capsys):
@@ -36,7 +38,7 @@ def test_a_stopped_study_goes_on_with_its_own_recipe_and_seeds(tmp_path, monkeyp
     assert main(["train", "--resume", "--json"]) == 0
     assert [json.loads(line)["seed"] for line in capsys.readouterr().out.splitlines()] == [1, 2]
     assert load_recipe(settings_of(study / "seed-2")["recipe"]) == load_recipe(BRIEF, seed=2)
-    assert sorted(path.name for path in study.iterdir()) == ["seed-1", "seed-2"]
+    assert sorted(path.name for path in study.glob("seed-*")) == ["seed-1", "seed-2"]
 
 
 def test_a_study_stored_without_a_plan_gives_a_later_seed_the_recipe_of_the_first(tmp_path, monkeypatch):
@@ -45,3 +47,13 @@ def test_a_study_stored_without_a_plan_gives_a_later_seed_the_recipe_of_the_firs
     assert main(["train", "--resume", "--out", str(tmp_path), "--seeds", "5"]) == 130
     first, later = (settings_of(tmp_path / name)["recipe"] for name in ("seed-0", "seed-5"))
     assert load_recipe(later) == load_recipe(first, seed=5)
+
+
+def test_a_study_takes_more_seeds_of_its_own_recipe_and_no_other(quick, tmp_path):
+    sweep(quick, tmp_path, seeds=[1], threads=1)
+    with pytest.raises(InputError, match="study with another td_lambda"):
+        sweep(quick, tmp_path, seeds=[2], td_lambda=0.9)
+    with pytest.raises(InputError, match="--resume"):
+        sweep(quick, tmp_path, seeds=[1, 2])
+    assert sweep(quick, tmp_path, over={"seed": [2]}, threads=1).finished
+    assert [row["seeds"] for row in compare(tmp_path, 2).runs] == [[1, 2]]

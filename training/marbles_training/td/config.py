@@ -1,0 +1,63 @@
+"""The settings of td."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from marbles_agents.value.inputs import OPTIONAL_GROUPS
+from marbles_agents.value.mixture import Vary, read_vary
+from marbles_envs.util import typed
+from marbles_envs.util.errors import blame
+from marbles_envs.util.parsing import parse_toml
+
+from ..job.config import number, setting, whole
+from ..selfplay.config import LeagueConfig
+
+
+def _options(value: object, name: str) -> object:
+    """On the command line, the inside of a TOML table."""
+    with blame(name):
+        return parse_toml(f"vary = {{{value.strip().strip('{}')}}}")["vary"] if isinstance(value, str) else value
+
+
+def _groups(value: object, name: str) -> tuple[str, ...]:
+    names = (
+        value.replace(",", " ").split() if isinstance(value, str) else typed.listed(value, name, len(OPTIONAL_GROUPS))
+    )
+    chosen = {typed.word(group, f"each of {name}", OPTIONAL_GROUPS) for group in names}
+    return tuple(group for group in OPTIONAL_GROUPS if group in chosen)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TDConfig(LeagueConfig):
+    """The settings of `td`, which trains a master by temporal-difference learning."""
+
+    widths = passed_on = ("width",)
+
+    games: int = setting(1024, "whole games in each iteration", whole(8, 65_536))
+    steps: int = setting(8, "rounds that those games are played in; it learns after each", whole(2, 1024))
+    minibatch: int = setting(1024, "samples in each step of learning", whole(16, 32_768))
+    epochs: int = setting(1, "passes over each round", whole(1, 32))
+    learning_rate: float = setting(2e-3, "at first; it falls linearly to a hundredth", number(0, 1e6))
+    td_lambda: float = setting(0.3, "how far a target trusts later choices over the next estimate", number(0, 1))
+    width: int = setting(128, "of the first layer: a multiple of 64, and at least that of start_from", whole(2, 2048))
+    without: tuple[str, ...] = setting((), "groups of inputs to leave out, such as threat,plan", _groups)
+    revive: bool = setting(False, "draw anew the units of start_from that never fire; for long runs")
+    vary: Vary | None = setting(None, "options of the rules to draw for some games: marbles = [3, 5]", _options)
+    varied_games: float = setting(0.5, "the share of games in which they are drawn", number(0, 1))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.vary is not None:
+            with blame("vary"):
+                object.__setattr__(self, "vary", read_vary(self.rules, self.vary) or None)
+
+    def idle(self) -> Iterator[tuple[str, str]]:
+        yield from super().idle()
+        if not self.start_from:
+            yield "revive", "start_from"
+        if not self.vary:
+            yield "varied_games", "vary"
+        if not self.varied_games:
+            yield "vary", "varied_games"
+        if sum(self.shares()) >= 1:  # a game with a listed agent is under the recipe's own rules
+            yield "vary", "scripted_opponents" if self.opponents else "scripted_partners"
