@@ -18,7 +18,6 @@ import safetensors.numpy
 
 from marbles_envs import InputError, Rules
 from marbles_envs.engine.structs import Array
-from marbles_envs.rules import toml_lines
 from marbles_envs.util import typed
 from marbles_envs.util.parsing import parse_json
 from marbles_envs.util.writing import write_atomically
@@ -149,5 +148,4 @@ def train_command(rules: Rules, *flags: str) -> str:
     spelling = rules.spelling()
     if isinstance(spelling, str):
         return f"{command} {spelling}"
-    lines = ", ".join(toml_lines(spelling))
-    return f"{command} RULES.toml (a file with the lines {lines})"
+    return f"{command} RULES.toml (a file with the options {json.dumps(spelling)})"

@@ -110,7 +110,7 @@ def test_an_observation_mixed_from_two_games_is_refused_or_played_but_never_cras
             places = random.integers(len(view), size=3)
             view[places] = other[places]
             try:
-                features = move_features(view[None], rules, foresight=rules == "tock")
+                features = move_features(view[None], rules, features="foresight" if rules == "tock" else "basic")
             except InputError:
                 refused += 1
                 continue

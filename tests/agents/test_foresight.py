@@ -14,7 +14,7 @@ SEATS_REPLIES = 4 * replies.REPLY
 
 def replies_in(games):
     """[seat, value] now, and [move, seat, value] after each legal move."""
-    features = move_features(games.observe()[0], games.rules, foresight=True)
+    features = move_features(games.observe()[0], games.rules, features="foresight")
     now = features.positions[0, -foresight.POSITION_SIZE :][:SEATS_REPLIES].reshape(4, -1)
     changes = features.moves[:, -foresight.MOVE_SIZE :][:, :SEATS_REPLIES].reshape(-1, *now.shape)
     return now, now + changes, features.actions
@@ -23,8 +23,8 @@ def replies_in(games):
 def test_foresight_follows_the_usual_features_and_leaves_them_alone():
     for _, games in moments("tock", range(8), 25):
         views = games.observe()[0]
-        usual, further = move_features(views, games.rules), move_features(views, games.rules, foresight=True)
-        assert (further.positions.shape[1], further.moves.shape[1]) == feature_sizes(games.rules, foresight=True)
+        usual, further = move_features(views, games.rules), move_features(views, games.rules, features="foresight")
+        assert (further.positions.shape[1], further.moves.shape[1]) == feature_sizes(games.rules, features="foresight")
         for plain, more in zip(usual, further, strict=True):
             assert np.array_equal(more[..., : plain.shape[-1]], plain)
             assert np.abs(more).max(initial=0) < 1000
@@ -79,12 +79,12 @@ def test_the_features_of_some_rows_are_those_of_their_observations():
     for _ in range(80):
         views = batch.step(batch.random_actions()).observation
     picked, direct = (
-        move_features(views, "tock", foresight=True).of(rows),
-        move_features(views[rows], "tock", foresight=True),
+        move_features(views, "tock", features="foresight").of(rows),
+        move_features(views[rows], "tock", features="foresight"),
     )
     assert all(np.array_equal(*pair) for pair in zip(picked, direct, strict=True))
 
 
 def test_jokers_has_no_foresight():
     with pytest.raises(InputError, match="tock only"):
-        move_features(BatchEnv("jokers", 1).reset().observation, "jokers", foresight=True)
+        move_features(BatchEnv("jokers", 1).reset().observation, "jokers", features="foresight")

@@ -18,7 +18,7 @@ from marbles_agents import policy
 from marbles_agents.features import FEATURE_SETS, feature_sizes
 from marbles_agents.onnx_export import export_onnx
 from marbles_agents.policy.files import write_policy
-from marbles_agents.policy.network import Network, frozen
+from marbles_agents.policy.network import frozen
 from marbles_agents.policy.torch_agent import architecture, weights_of
 from marbles_envs import BatchEnv, InputError, load_rules
 
@@ -156,13 +156,6 @@ def test_a_network_that_cannot_be_copied_is_named():
     network.batches = (number for number in range(3))
     with pytest.raises(InputError, match=r"the network Own cannot be copied.*generator"):
         frozen(network)
-
-
-def test_a_policy_agent_still_takes_the_foresight_flag():
-    network = Network(*feature_sizes("tock", True), 2, 4, 4)
-    agents = [policy.PolicyAgent("p", load_rules("tock"), network, **flag) for flag in ({}, {"foresight": True})]
-    assert [agent.feature_set.name for agent in agents] == ["basic", "foresight"]
-    assert policy.PolicyAgent("p", load_rules("tock"), network, True).foresight
 
 
 def test_if_torch_cannot_be_imported_the_last_line_names_its_switches(monkeypatch):

@@ -14,6 +14,8 @@ from pathlib import Path
 import jsonschema
 import pytest
 
+from marbles_agents import load
+from marbles_agents.bots.request import position_of
 from marbles_agents.serving import Server
 from marbles_app.cli import main
 from marbles_app.protocol.lines import MAX_REQUEST, reply_to
@@ -21,15 +23,17 @@ from marbles_app.web.protocol import protocol_server
 from marbles_app.web.server import listen
 from marbles_envs import InputError
 from marbles_envs.games import Games
-from marbles_envs.position import read_position, write_position
+from marbles_envs.position import KEYS, read_position, write_position
 from marbles_envs.position.turns import whole_turns
-from marbles_envs.record import read_records
-from marbles_envs.rules import PRESETS, load_rules
+from marbles_envs.record import Record, read_records
+from marbles_envs.rules import OPTION_NAMES, PRESETS, load_rules
+from marbles_envs.view import read_view
 from marbles_training.arena import match
 
 ROOT = Path(__file__).parents[2]
 POSITION = json.loads((ROOT / "examples/position.json").read_text())
 MOVES = whole_turns(read_position(POSITION)).as_json()
+SCHEMA = json.loads((ROOT / "docs/protocol.schema.json").read_text())
 GOOD = json.dumps({"position": POSITION}).encode()
 
 
@@ -83,7 +87,7 @@ def test_one_server_answers_under_any_rules_with_one_of_the_listed_turns(preset,
         assert 0 < answer["win_chance"] < 1
         for action in answer["actions"]:
             games.step([action])
-    jsonschema.validate(answer, json.loads((ROOT / "docs/protocol.schema.json").read_text()))
+    jsonschema.validate(answer, SCHEMA)
 
 
 def test_the_index_is_into_the_requests_own_moves():
@@ -111,6 +115,92 @@ def test_a_served_agent_with_a_state_is_told_the_history(tmp_path, monkeypatch):
     history = [{"seat": 3, "kind": "play", "card": 5}]
     with pytest.raises(InputError, match=r"KeyError: \['5'\]"):
         Server("served_mine:Mine").answer({"position": POSITION, "history": history})
+
+
+def requests_of_a_game(rules, turns):
+    """What a bot would be sent at the start of each turn."""
+    record, expert = Record(rules, 3, ["expert"] * 4), load("expert", rules)
+    while len(record.turns) < turns:
+        observations, masks = record.games.observe()
+        if not record.parts:
+            seat = int(record.games.to_move[0])
+            history = record.events(seat)
+            yield {"position": position_of(record.rules, observations[0], seat, history), "history": history}
+        record.step(expert.act_batch(observations, masks)[0])
+
+
+def without_the_pile(position):
+    return {key: value for key, value in position.items() if key != "played"}
+
+
+@pytest.mark.parametrize("hand", [2, None])
+def test_a_movers_hand_that_nobody_named_is_refused(hand, tmp_path, capsys):
+    position = POSITION | {"hands": [hand, ["7", "K"], 2, 2]}
+    with pytest.raises(InputError, match="seat 0 is to move, and its cards are not named"):
+        Server("expert").answer({"position": position})
+    (tmp_path / "position.json").write_text(json.dumps(position))
+    assert main(["moves", str(tmp_path / "position.json")]) == 2
+    assert "not named" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("rules", ["tock", "dog"])
+def test_the_pile_follows_from_the_history(rules):
+    server = Server("master-1")
+    for request in requests_of_a_game(rules, 60):
+        answer = server.answer(request)
+        assert "assumed" not in answer
+        assert server.answer(request | {"position": without_the_pile(request["position"])}) == answer
+
+
+def test_without_pile_or_history_several_piles_are_weighed_and_the_answer_says_so():
+    server, master = Server("master-1"), load("master-1")
+    first_pile_misleads = 0
+    for request in list(requests_of_a_game("tock", 120))[20:]:
+        position = without_the_pile(request["position"])
+        answer = server.answer({"position": position})
+        observations, masks = read_view(position).games.observe()
+        assert len(observations) == 1 or "played" in answer["assumed"]
+        values = master.action_values(observations).mean(axis=0)
+        choices = master.act_batch(observations, masks)
+        assert values[answer["actions"][0]] == pytest.approx(values[choices].max(), abs=1e-3)
+        first_pile_misleads += values[choices[0]] < values[choices].max() - 1e-3
+    assert first_pile_misleads
+
+
+def test_the_schema_has_the_keys_that_the_reader_has():
+    assert set(SCHEMA["$defs"]["position"]["properties"]) == set(KEYS)
+    assert set(SCHEMA["$defs"]["rules"]["propertyNames"]["enum"]) == {"preset", "format_version", *OPTION_NAMES}
+
+
+@pytest.mark.parametrize(
+    ("change", "event"),
+    [
+        ({"comment": "mine"}, {}),
+        ({"rules": {"preset": "tock", "comment": "mine"}}, {}),
+        ({"seven": {"steps_left": 3, "comment": "mine"}}, {}),
+        ({"seven": {"steps_left": 7}}, {}),
+        ({"format_version": 2}, {}),
+        ({"hands": [2, 2, 2, 2]}, {}),
+        ({"hands": [["K"], 8, 2, 2]}, {}),
+        ({}, {"held": 0}),
+        ({}, {"turn": 10**7}),
+    ],
+    ids=str,
+)
+def test_what_the_reader_refuses_for_its_form_the_schema_refuses_too(change, event):
+    sound = {"seat": 3, "kind": "play", "card": "5"}
+    jsonschema.validate({"position": POSITION, "history": [sound]}, SCHEMA)
+    request = {"position": POSITION | change, "history": [sound | event]}
+    assert reply_to(Server("greedy"), json.dumps(request).encode()).status == 400
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate(request, SCHEMA)
+
+
+def test_a_request_that_would_fill_the_memory_is_refused():
+    server = Server("search:greedy@1")
+    assert reply_to(server, b"[" + b"[]," * 2_000_000 + b"[]]").status == 413
+    with pytest.raises(InputError, match="history"):
+        server.answer({"position": POSITION, "history": [{"seat": 1, "kind": "discard", "card": "2"}] * 2_000})
 
 
 def test_each_line_gets_one_answer_however_bad_it_is(monkeypatch, capsys):

@@ -33,12 +33,12 @@ def feature_set_named(name: object = None, foresight: object = False) -> Feature
     return FEATURE_SETS[typed.word(name, "feature set", FEATURE_SETS)]
 
 
-def read_features(given: Any, foresight: object = False, history: object = 0) -> FeatureSet:
-    """The same, or a user's own function or its `module:name`. So never pass on what a file says."""
+def read_features(given: Any, history: object = 0) -> FeatureSet:
+    """A built-in set by name, or a user's own function or its `module:name`. So never pass on what a file says."""
     if callable(given) or (isinstance(given, str) and ":" in given):
         feature_set = own_feature_set(Part.of(given, "features"))
     else:
-        feature_set = feature_set_named(given, foresight)
+        feature_set = feature_set_named("basic" if given is None else given)
     return feature_set.with_history(read_turns(history))
 
 
@@ -50,21 +50,25 @@ def _pickled(features: FeatureSet) -> tuple[Any, ...]:
     """By name, and not with its kernel."""
     describer = features.describer
     given = describer.part if isinstance(describer, OwnFeatures) else features.name
-    return read_features, (given, False, features.history)
+    return read_features, (given, features.history)
 
 
 copyreg.pickle(FeatureSet, _pickled)
 
 
-def feature_sizes(
-    rules: RulesLike, foresight: bool = False, *, features: Any = None, history: int = 0
-) -> tuple[int, int]:
-    """How many features a position has, and how many a move."""
-    return read_features(features, foresight, history).sizes(load_rules(rules))[:2]
+def feature_sizes(rules: RulesLike, *, features: Any = None, history: int = 0) -> tuple[int, int]:
+    """How many features a position has, and how many a move. The arguments are those of `feature_names`."""
+    return read_features(features, history).sizes(load_rules(rules))[:2]
 
 
 def feature_names(rules: RulesLike, *, features: Any = None, history: int = 0) -> Names:
-    """A name for each feature of a position, and for each of a move."""
+    """A name for each feature of a position, and for each of a move. For `sparse`, of each input number from 1 up.
+
+    Args:
+        rules: those of the games.
+        features: `basic` (the default), `foresight`, `raw`, `sparse`, or your own function or its `module:name`.
+        history: how many turns the policy reads, up to 64.
+    """
     return read_features(features, history=history).names(load_rules(rules))
 
 
@@ -73,13 +77,13 @@ def move_features(
     rules: RulesLike,
     with_moves: bool = True,
     *,
-    foresight: bool = False,
     features: Any = None,
     history: Array | None = None,
 ) -> Features:
     """The features of float32[rows, observation], by the set named `features`. Only a mover has moves.
 
+    `features` is as in `feature_names`. Without `with_moves`, only the positions are described.
     `history` is uint8[rows, turns, fields], for a policy that reads so many turns.
     """
     turns = np.shape(history)[1] if np.ndim(history) == 3 else int(history is not None)  # type: ignore[arg-type]
-    return read_features(features, foresight, turns).describe(observations, load_rules(rules), with_moves, history)
+    return read_features(features, turns).describe(observations, load_rules(rules), with_moves, history)

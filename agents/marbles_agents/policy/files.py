@@ -36,7 +36,7 @@ class PolicyFile:
 def stamp(rules: Rules, feature_set: FeatureSet) -> dict[str, Any]:
     """The metadata that says which games a policy can play, and what it must be told of them."""
     versions = {"encoding_version": ENCODING_VERSION, "features_version": FEATURES_VERSION}
-    features = {"features": feature_set.name, "foresight": feature_set.name == "foresight"}  # users' code reads both
+    features = {"features": feature_set.name, "foresight": feature_set.name == "foresight"}  # both are documented
     if feature_set.history:
         features["history"] = feature_set.history
     return {"format_version": FORMAT_VERSION, **versions, **features, "rules": rules.options()}
@@ -54,7 +54,8 @@ def read_stamp(about: object, own: FeatureSet | None = None) -> tuple[Rules, Fea
     rules = load_rules(about["rules"])
     turns = read_turns(about.get("history"))
     if about.get("features") != OWN:
-        return rules, feature_set_named(about.get("features"), about.get("foresight", False)).with_history(turns)
+        name = about.get("features") or ("foresight" if about.get("foresight") else "basic")  # as in the first files
+        return rules, feature_set_named(name).with_history(turns)
     if own is None or own.name != OWN:
         raise InputError(
             "it was trained on features of your own. Pass them as `features` to load_policy or train. "

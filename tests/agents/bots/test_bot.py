@@ -16,8 +16,6 @@ from marbles_agents import load
 from marbles_agents.agent import AgentError
 from marbles_agents.bots import bot
 from marbles_agents.bots.request import position_of
-from marbles_agents.loading import runs_code
-from marbles_agents.spec import split_partners
 from marbles_envs import InputError, load_rules
 from marbles_envs.games import Games
 from marbles_envs.position import read_position, write_position
@@ -108,6 +106,7 @@ def test_a_bot_is_sent_the_moves_and_the_history_that_the_schema_describes_and_i
     ("source", "cause"),
     [
         ("sys.exit(3)", "exited with status 3"),
+        ("subprocess.Popen(['sleep', '600']); input(); sys.exit(4)", "exited with status 4"),  # its child has the pipe
         ("input(); os.close(1); time.sleep(600)", "closed its output"),
         ("input(); print('hello', flush=True); input()", 'printed "hello"'),
         ("input(); print('{\"move\": 9999}', flush=True); input()", "N from 0 to"),
@@ -175,14 +174,30 @@ def test_a_command_that_cannot_run_is_refused_as_it_is_loaded(spelling, cause):
         load(spelling)
 
 
-def test_a_plus_in_a_command_seats_a_partner_only_before_an_agent():
-    assert split_partners("cmd:./c++/bot a+b+level:3") == ["cmd:./c++/bot a+b", "level:3"]
-    assert split_partners("expert+cmd:bot 'x+expert+y'+cmd:other") == ["expert", "cmd:bot 'x+expert+y'", "cmd:other"]
+@pytest.mark.parametrize(
+    ("first_line", "mode", "command", "cause"),
+    [
+        ("#!/bin/sh", 0o644, "./bot", "not executable.*chmod"),
+        ("#!/bin/sh", 0o755, "bot", 'write "cmd:./bot"'),
+        ("#!/bin/sh\r", 0o755, "./bot", "LF line ends"),
+        ("#!/no/such/python", 0o755, "./bot", "/no/such/python.*names no program"),
+        ("print(1)", 0o755, "./bot", "nor a script that begins with #!.*in front"),
+    ],
+)
+def test_a_bot_that_cannot_start_gets_the_cause_and_the_way_out(first_line, mode, command, cause):
+    Path("bot").write_bytes(f"{first_line}\n".encode())
+    Path("bot").chmod(mode)
+    with pytest.raises(InputError, match=cause):
+        load(f"cmd:{command}").act_batch(*a_choice())
 
 
-def test_spellings_that_run_code_are_told_from_those_that_do_not():
-    assert all(map(runs_code, ["cmd:x", " CMD:x", "search: cmd:x@4", "mine:make", "search:mine:make @8"]))
-    assert not any(map(runs_code, ["expert", "level:3", "search:master@8", "runs/tock"]))
+def test_the_program_that_was_found_on_loading_is_the_one_that_starts(monkeypatch):
+    Path("bot").write_text("#!/bin/sh\nread line; echo '{\"move\": 0}'\n")
+    Path("bot").chmod(0o755)
+    agent = load("cmd:./bot")
+    monkeypatch.chdir(ROOT)
+    observations, masks = a_choice()
+    assert masks[0, agent.act_batch(observations, masks)[0]]
 
 
 def test_the_manuals_javascript_bot_beats_random():
