@@ -16,7 +16,7 @@ from marbles_envs.games import Games, checked_observations, game_seeds
 from marbles_envs.layout import layout_for
 
 _DETERMINIZATIONS = 4
-_ROWS_AT_ONCE = 128  # each becomes a game for every legal action
+_ROWS_AT_ONCE = 64  # each becomes a game for every legal action
 
 
 class AgentError(InputError):
@@ -155,6 +155,9 @@ class Player(Protocol):
 
 class Agent(ABC):
     """A player for one set of rules. `name` is how it was spelled.
+
+    An agent can be pickled, shared among threads and used in worker processes. Ours raise an InputError for an
+    observation that their rules cannot give, or a mask that offers an illegal action. A mask may be narrowed.
 
     To have a state, add `begin(seat)`, and override `observe` and `end` as needed. `seated.Seated` calls them.
 

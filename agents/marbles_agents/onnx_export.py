@@ -19,7 +19,10 @@ def export_onnx(
 ) -> Rules:
     """Write a trained network to `path`, and return the rules that it was trained for.
 
-    `rules` picks the master or the champion. A file knows its own, and is refused if it does not fit these.
+    Args:
+        agent: `master`, `champion`, a run's folder, a file of weights, or a loaded agent, even of your own network.
+        path: the file to write, whose name ends in `.onnx`. A policy's is first compared with it on 200 positions.
+        rules: picks the master or the champion. A file knows its own, and is refused if it does not fit these.
     """
     if not is_onnx(path):
         raise InputError(f"{path}: the name must end in .onnx, which is how an agent's spelling tells the kind of file")
@@ -31,7 +34,7 @@ def export_onnx(
         with blame(spec):
             own = load_rules(read_metadata(spec.path).get("rules", "tock") if isinstance(spec, File) else "tock")
         agent = spec.load(wanted or own)
-    kind = KINDS.get(agent.kind or ("master" if hasattr(agent, "weights") else ""))
+    kind = KINDS.get(agent.kind or ("master" if hasattr(agent, "mixture") and not is_onnx(agent.name) else ""))
     if kind is None or kind.export is None:
         problem = "is an ONNX file already" if is_onnx(agent.name) else "is not a trained policy that ONNX can hold"
         raise InputError(

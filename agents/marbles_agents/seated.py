@@ -19,7 +19,7 @@ _SEED_STREAM = 0x5EA7
 
 
 class Seated:
-    """`agent` in some seats of `num_games` games, which the caller plays. `rows` is always an array of distinct games.
+    """An agent in some seats of `num_games` games, which the caller plays. `rows` is an array of distinct games.
 
     Call `begin` when games begin, `act` for the agent's moves, and `follow` with everybody's actions. For an agent with
     no state, `act` is `act_batch` and the rest do nothing. An AgentError's `row` is a place in that call's `rows`.

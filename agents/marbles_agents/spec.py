@@ -345,6 +345,7 @@ def load(spelling: str | os.PathLike[str], rules: RulesLike = "tock", seed: int 
 
     That is `random`, `greedy`, `expert`, `champion`, `master`, `level:N`, a run's folder, a file of weights,
     `search:AGENT`, `package.module:factory`, or `cmd:COMMAND`. A path that looks like another is written `./master`.
+    `seed` begins its random stream, if it has one. Only `champion` and a policy's own file need torch.
     """
     rules, seed = load_rules(rules), typed.seed(seed)
     return parse_agent(spelling).load(rules, seed)

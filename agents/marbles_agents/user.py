@@ -21,7 +21,7 @@ from .importing import FAILURES, find_code, importing_from
 class UserAgent(Agent):
     """Any object with `act(observation)`, and perhaps `act_batch(observations, masks)`, with its answers checked.
 
-    The object gets copies, so whatever it writes to them changes no game.
+    The object gets copies, so whatever it writes to them changes no game. Errors call it `name`.
     """
 
     def __init__(self, obj: Any, name: str, rules: Rules) -> None:

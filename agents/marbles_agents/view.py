@@ -17,12 +17,18 @@ from .scripted.race import counted_spots, turns_to_go
 
 
 class Move:
-    """One legal action: a whole turn, or part of a 7."""
+    """One legal action: a whole turn, or part of a 7.
+
+    Attributes:
+        action: the number to return from `act`.
+        kind: `"play"`, `"fold"`, `"discard"` or `"give"`.
+        card: such as `"K"`; None for a fold.
+    """
 
     def __init__(self, part: Part) -> None:
         self._part = part
-        self.action = part.action  # what `act` returns
-        self.kind = part.kind  # "play", "fold", "discard" or "give"
+        self.action = part.action
+        self.kind = part.kind
         self.card = part.card
 
     def __repr__(self) -> str:
@@ -30,6 +36,7 @@ class Move:
 
     @property
     def text(self) -> str:
+        """The move in words."""
         return Turn((self._part,)).words()
 
     @property
@@ -49,7 +56,7 @@ class Move:
 
     @property
     def steps_left(self) -> int:
-        """How much of a 7 is still to play after it."""
+        """How much of a 7 is still to play after it. If any is, `act` is called again for the next part."""
         return int(self._part.after["steps_left"])
 
     @functools.cached_property
@@ -64,7 +71,22 @@ class Move:
 
 
 class View:
-    """What one player knows, built from its observation alone. The board is turned so that this player is seat 0."""
+    """What one player knows, built from its observation alone. The board is turned so that this player is seat 0.
+
+    Attributes:
+        hand: its cards, such as `["4", "7", "K"]`.
+        team: the seats of its team, 0 among them.
+        opponents: the other seats.
+        hand_sizes: per seat, how many cards it holds.
+        partner_hands: each partner's cards by seat, under `open_hands`; otherwise empty.
+        passed: the seats that folded in this round, or discarded on their last turn.
+        giving: whether cards are being exchanged.
+        gave: the card that it gave in this round, or None.
+        got: the card that it got in this round, or None.
+        fresh: the seats whose marble has not left its start since it came out, where the rules care.
+        to_move: whose turn it is.
+        steps_left: how much is left of a 7 in progress.
+    """
 
     def __init__(self, rules: RulesLike, observation: Mapping[str, Any]) -> None:
         if not isinstance(observation, Mapping) or "observation" not in observation:
@@ -82,9 +104,9 @@ class View:
         self.hand_sizes: list[int] = game["hand_sizes"][: rules.players].tolist()
         self.passed: list[int] = np.flatnonzero(game["passed"]).tolist()
         self.partner_hands = {seat: _cards(game["hands"][seat]) for seat in self.team[1:] if rules.open_hands}
-        self.fresh = fresh_seats(game["board"])  # the seats whose marble has not left its start, where that matters
+        self.fresh = fresh_seats(game["board"])
         self.giving = bool(game["giving"])
-        self.gave = next(iter(_cards(fields["gave"])), None) if rules.exchange else None  # in this round
+        self.gave = next(iter(_cards(fields["gave"])), None) if rules.exchange else None
         self.got = next(iter(_cards(fields["got"])), None) if rules.exchange else None
         self._unseen = fields["unseen"] * self._games.tables["copies"][0]
 

@@ -1,13 +1,4 @@
-"""`Marbles-v0`: one seat of a game as a Gymnasium environment.
-
-| Observation  | `{"observation": float32[n], "action_mask": int8[actions]}`, as in the AEC environment     |
-|--------------|--------------------------------------------------------------------------------------------|
-| Actions      | one `Discrete`; `action_masks()` says which are legal                                      |
-| Rewards      | at the end: +1 for a win, -1 / (teams - 1) for a loss, 0 if cut off, -1 for a forfeit      |
-| Info         | `illegal_action`: this step forfeited the game                                             |
-| Arguments    | `rules`, `partner`, `opponents`, `illegal_action`, `render_mode`, any option of the rules  |
-|              | `history=K` adds that key. `flat=True` gives one float32 row, with the mask in the info.   |
-"""
+"""`Marbles-v0`: one seat of a game as a Gymnasium environment."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -37,7 +28,20 @@ def draw(screen: MarblesEnv, position: Mapping[str, Any]) -> Any:
 
 
 class MarblesGymEnv(Locked, gymnasium.Env[Observation, Any]):
-    """You are seat 0 of a new game, or the seat to move in `options["position"]`."""
+    """One seat of a game, with agents in the others. You are seat 0, or the seat to move in `options["position"]`.
+
+    An observation is `{"observation": float32[n], "action_mask": int8[actions]}`. The only reward comes at the end:
+    +1 for a win, -1 / (teams - 1) for a loss, 0 if the game is cut off, and -1 for a forfeit.
+
+    Args:
+        rules: a preset, a TOML file or a mapping. Any option of the rules may also be given as a keyword.
+        partner: who has your team's other seats: an agent's spelling, or an object with `act`.
+        opponents: who has the rest.
+        illegal_action: `"forfeit"` ends the game and sets `info["illegal_action"]`; `"raise"` raises an InputError.
+        render_mode: as in the AEC environment.
+        history: adds the key `"history"`, with so many of the latest turns, up to 256.
+        flat: makes an observation one float32 row, with any history scaled to 0 to 1. The mask is then in `info`.
+    """
 
     metadata = {key: MarblesEnv.metadata[key] for key in ("render_modes", "render_fps")}  # noqa: RUF012
 
@@ -109,6 +113,7 @@ class MarblesGymEnv(Locked, gymnasium.Env[Observation, Any]):
             return write_position(self._table.games)
 
     def render(self) -> Any:
+        """The game, as `render_mode` says."""
         return draw(self._screen, self.position())
 
     def close(self) -> None:

@@ -29,9 +29,10 @@ _MODES = {mode.value: mode for mode in AutoresetMode}
 
 
 class MarblesVectorEnv(Locked, VectorEnv[Observation, Array, Array]):
-    """Takes the arguments of `MarblesGymEnv`, `autoreset_mode`, and those that `gymnasium.make` would act on itself.
+    """`num_envs` games in one engine. It takes the arguments of `MarblesGymEnv`, and `max_episode_steps`.
 
-    By default a finished game starts anew in the same step, so that no mask is ever empty.
+    Every `autoreset_mode` of Gymnasium works. By default a finished game starts anew in the same step, so that no mask
+    is ever empty, and its last observation is in `info["final_obs"]`.
     """
 
     metadata = MarblesGymEnv.metadata | {

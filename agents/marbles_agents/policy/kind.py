@@ -42,7 +42,11 @@ def load_policy(
     *,
     features: Any = None,
 ) -> "PolicyAgent":
-    """The agent in a policy file or a run's folder. `network` and `features` are the user's own, if it has any."""
+    """The agent in a policy file or a run's folder, for rules that it fits. Its `name` is the path by default.
+
+    If it was trained with a `network` factory or `features` of your own, pass them again: no file holds code.
+    It plays in float32 on one CPU thread, whatever torch's settings are, and leaves those as they were.
+    """
     wanted = None if features is None else read_features(features)
     file = read_policy(path, wanted)
     rules = load_rules(rules)
