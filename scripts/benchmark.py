@@ -15,7 +15,7 @@ from benchmarks.timing import Findings, Sizes
 
 from marbles_envs import InputError
 from marbles_envs.util import typed
-from marbles_envs.util.files import write_atomically
+from marbles_envs.util.writing import write_atomically
 
 _IN_ORDER = (
     play.peers,

@@ -3,6 +3,7 @@
 import io
 import json
 import re
+import sys
 from types import SimpleNamespace
 
 import pytest
@@ -83,6 +84,31 @@ def test_the_terminal_gives_the_rules_takes_a_turn_back_and_reaches_any_game(pla
     assert read_record(tmp_path / f"{Saves(tmp_path).names()[0]}.json").agents[1:] == ["level:2"] * 3
     assert re.search(rf"{first} .* 0 turns, unfinished", play("--list"))
     assert "Red holds: 2 3" in play("--game", first)
+
+
+def test_every_spelling_takes_a_seat(play, tmp_path):
+    play("--seats", " Person: Ann", "level:3", "Level: 1", "Search:Greedy@4", "--seed", 1)
+    assert read_record(next(tmp_path.glob("*.json"))).agents == ["Ann", "level:3", "level:1", "search:greedy@4"]
+
+
+@pytest.mark.parametrize("change", [{"hands": [["2", "Q"], None, None, None]}, {"dealer": 1}, {"played": ["3"]}])
+def test_a_game_goes_on_only_for_the_whole_position_that_it_began_from(play, change):
+    start = position("tock", [[3]], ["5", "K"])
+    play(*SEATS, start=start)
+    assert "Going on" in play(start=start)
+    assert "Going on" not in play(*SEATS, start=start | change)
+
+
+def test_without_torch_a_champion_gets_the_command_and_its_game_is_kept(play, tmp_path, monkeypatch):
+    name = begin(tmp_path, "tock").name
+    sitting = tmp_path / f"{name}.table"
+    sitting.write_text(sitting.read_text().replace("greedy", "champion"))
+    saved = {path: path.read_bytes() for path in tmp_path.glob(f"{name}.*")}
+    monkeypatch.setitem(sys.modules, "torch", None)
+    monkeypatch.setenv("MARBLES_INSTALL", "run.py install")
+    for flags in ([], ["--seats", "person", *["champion"] * 3]):
+        assert "run.py install torch" in play(*flags, status=2)
+    assert {path: path.read_bytes() for path in tmp_path.glob("tock*")} == saved
 
 
 def test_the_terminal_runs_the_exchange_and_asks_for_a_wild_cards_power(play):

@@ -9,7 +9,7 @@ from marbles_envs.position import read_position
 from marbles_envs.record.json_form import holds_many
 from marbles_envs.rules import PRESETS, rules_named_in
 from marbles_envs.util.errors import blame
-from marbles_envs.util.files import read_json, read_json_lines
+from marbles_envs.util.parsing import read_json, read_json_lines
 
 from ..output import print_json as print_json
 

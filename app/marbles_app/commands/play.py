@@ -7,20 +7,21 @@ from contextlib import closing
 from typing import Any
 
 from marbles_agents.levels import LEVELS
+from marbles_agents.spec import parse_agent
 from marbles_envs import InputError, Rules, load_rules
-from marbles_envs.position import write_position
+from marbles_envs.position import read_position
 from marbles_envs.rules import PRESETS
 from marbles_envs.util import typed
 from marbles_envs.util.errors import blame
 
 from ..table.options import PlayOptions
 from ..table.progress import people_won, tallies
-from ..table.roster import BUILT_IN, MASTER, AgentRoster, label
+from ..table.roster import MASTER, AgentRoster, label
 from ..table.saves import Saves, Summary
 from ..table.seating import PERSON, Seat, one_person_among, read_seats
 from ..table.session import Session
 from ..terminal.dialogue import Terminal
-from .common import add_rules, positions_in
+from .common import add_rules, typed_positions_in
 
 PORT = 8765
 
@@ -56,10 +57,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _seat(word: str) -> dict[str, str]:
-    kind, _, name = (piece.strip() for piece in word.partition(":"))
-    if kind.lower() == PERSON:
-        return {"player": PERSON, "name": name}
-    return {"player": kind.lower() if word.strip().lower() in BUILT_IN else word}
+    kind, _, name = word.partition(":")
+    return {"player": PERSON, "name": name} if typed.plain(kind) == PERSON else {"player": str(parse_agent(word))}
 
 
 def _seats(arguments: argparse.Namespace, rules: Rules) -> list[Seat] | None:
@@ -69,11 +68,13 @@ def _seats(arguments: argparse.Namespace, rules: Rules) -> list[Seat] | None:
         return arguments.seats and read_seats(rules, [_seat(word) for word in arguments.seats])
 
 
-def _position(file: str, rules: Rules | None, seed: int | None) -> tuple[Rules, dict[str, Any]]:
-    for where, games in positions_in(file, typed.seed(seed)):
-        if rules not in (None, games.rules):
-            raise InputError(f"{where}: the position is for {games.rules}, and --rules is {rules}")
-        return games.rules, write_position(games)
+def _position(file: str, rules: Rules | None) -> tuple[Rules, dict[str, Any]]:
+    for where, position in typed_positions_in(file):
+        with blame(where):
+            own = read_position(position).rules
+            if rules not in (None, own):
+                raise InputError(f"the position is for {own}, and --rules is {rules}")
+        return own, position
     raise InputError(f"{file}: it holds no position")
 
 
@@ -82,7 +83,7 @@ def _options(arguments: argparse.Namespace) -> PlayOptions:
     seed = None if arguments.seed is None else typed.seed(arguments.seed)
     position = None
     if arguments.position:
-        rules, position = _position(arguments.position, rules, seed)
+        rules, position = _position(arguments.position, rules)
     seats = _seats(arguments, rules or load_rules())
     return PlayOptions(rules, seats, arguments.strict, seed, position, arguments.new, arguments.game)
 
@@ -104,10 +105,9 @@ def _roster(arguments: argparse.Namespace, options: PlayOptions) -> AgentRoster:
     seated = [seat.player for seat in set_up.seats if not seat.is_person]
     seconds = arguments.move_seconds and typed.number(arguments.move_seconds, "--move-seconds", 0.001, 86_400)
     roster = AgentRoster([*seated, *arguments.agent], arguments.adviser, seconds or None)
-    for spelling in dict.fromkeys([*roster.names, roster.adviser]):
-        # A misspelling is better met now than in mid-game, and so is the wait for an adviser's imports.
-        if spelling not in BUILT_IN or spelling == roster.adviser:
-            _try_out(spelling, [set_up.rules, *map(load_rules, PRESETS)])
+    # A misspelling is better met now than in mid-game, and so is the wait for an adviser's imports.
+    for spelling in dict.fromkeys([*seated, *arguments.agent, roster.adviser]):
+        _try_out(spelling, [set_up.rules, *map(load_rules, PRESETS)])
     return roster
 
 

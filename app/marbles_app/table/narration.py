@@ -10,7 +10,7 @@ from marbles_envs.games import Games
 from marbles_envs.record import PlayedTurn, Record
 
 from .powers import receiver
-from .probing import after, colours_moved
+from .probing import colours_moved
 from .words import counted, listed
 
 
@@ -18,7 +18,7 @@ from .words import counted, listed
 class Entry:
     """One turn of the log. `cards` went face up, `text` follows the player's name, and `notes` tell what came next.
 
-    `ends_round` is whether it emptied the last hand.
+    `ends_round` is whether a new round was dealt after it.
     """
 
     number: int
@@ -37,7 +37,7 @@ def hand_of(games: Games, seat: int) -> list[str]:
 
 
 class Narrator:
-    """Follows a record on a game of its own. `opening` has the notes that come before the first entry of `log`."""
+    """Is told a record's turns. `opening` has the notes that come before the first entry of `log`."""
 
     def __init__(self, record: Record, names: Sequence[str]) -> None:
         self.rules = record.rules
@@ -52,32 +52,25 @@ class Narrator:
             self.tell(turn)
 
     def tell(self, turn: PlayedTurn) -> None:
-        before = self._games
-        if turn.drew:
-            before.draw(0)
-        self._games = after(before, turn.actions)
-        cards, text = self._turn_words(turn, hand_of(before, turn.seat))
-        from_hand = 0 if before.state["board"]["steps_left"][0] else len(cards)  # a position may begin inside a seven
-        ends_round = bool(self.rules.deals and before.state["hand_sizes"].sum() == from_hand)
-        entry = Entry(len(self.log) + 1, turn.seat, cards, text, [], ends_round)
+        self._games = turn.after
+        entry = Entry(
+            len(self.log) + 1, turn.seat, list(turn.happening.face_up), self._words(turn), [], turn.happening.dealt
+        )
         self.log.append(entry)
         if not self._games.over[0]:
-            entry.notes.extend(self._between(before, turn, entry))
+            entry.notes.extend(self._between(turn, entry))
             entry.notes.extend(self._new_turn())
 
-    def _turn_words(self, turn: PlayedTurn, hand: list[str]) -> tuple[list[str], str]:
-        """The cards that went face up, and what the player did."""
+    def _words(self, turn: PlayedTurn) -> str:
         if turn.kind == "give":
-            return [], f"picks a card for {self.names[receiver(self.rules, turn.seat)]}, face down"
+            return f"picks a card for {self.names[receiver(self.rules, turn.seat)]}, face down"
         if turn.card is None:
-            return hand, f"folds, showing {' '.join(hand)}"
+            return f"folds, showing {' '.join(turn.happening.face_up)}"
         text = f"discards {turn.card}" if turn.kind == "discard" else f"plays {turn.words(self.names)}"
-        if turn.drew is False:
-            text = f"forgets to draw, and {text}"
-        return [turn.card], text
+        return f"forgets to draw, and {text}" if turn.drew is False else text
 
-    def _between(self, before: Games, turn: PlayedTurn, entry: Entry) -> Iterator[str]:
-        old = before.state[0]
+    def _between(self, turn: PlayedTurn, entry: Entry) -> Iterator[str]:
+        old = turn.before.state[0]
         new = self._games.state[0]
         name = self.names[turn.seat]
         if turn.drew is False:

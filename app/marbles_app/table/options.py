@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from marbles_envs import Rules, load_rules
+from marbles_envs.position import read_position, write_position
 from marbles_envs.record import Record
 
 from .roster import NEWCOMERS_LEVEL, AgentRoster, identity
@@ -26,7 +27,7 @@ def _who(seats: list[Seat] | None) -> list[tuple[str, str]] | None:
 
 @dataclass(frozen=True)
 class PlayOptions:
-    """None stands for a flag that was not given. `game` is the name of a saved one."""
+    """None stands for a flag that was not given. `game` names a saved one, and `position` is as it was typed."""
 
     rules: Rules | None = None
     seats: list[Seat] | None = None
@@ -40,10 +41,12 @@ class PlayOptions:
     def digest(self) -> str:
         """Equal for the same command given twice, whatever the page has made of the set-up since."""
         rules = self.rules and self.rules.options()
-        # What a position leaves out is filled in anew at each start, so its board stands for it.
-        board = self.position and self.position["marbles"]
-        flags = json.dumps([rules, _who(self.seats), self.strict, self.seed, board])
+        flags = json.dumps([rules, _who(self.seats), self.strict, self.seed, self._filled_in(0)])
         return hashlib.sha256(flags.encode()).hexdigest()[:16]
+
+    def _filled_in(self, seed: int) -> dict[str, Any] | None:
+        """The whole position, as a game with this seed begins."""
+        return self.position and write_position(read_position(self.position, seed=seed))
 
     def set_up(self) -> SetUp:
         """By default tock, with one person among agents of a low level."""
@@ -75,8 +78,8 @@ class PlayOptions:
             return True
         asked = (self.rules, _who(self.seats), self.strict or None, self.seed)
         saved = (record.rules, _who(sitting.seats), sitting.strict, record.seed)
-        same_board = self.position is None or self.position["marbles"] == (record.position or {}).get("marbles")
-        return same_board and all(flag in (None, fact) for flag, fact in zip(asked, saved, strict=True))
+        same_start = self._filled_in(record.seed) in (None, record.position)
+        return same_start and all(flag in (None, fact) for flag, fact in zip(asked, saved, strict=True))
 
     def game_to_resume(self, saves: Saves) -> str | None:
         """The game that was named, or else the one played last, if it is unfinished and no flag asks for another."""

@@ -30,12 +30,12 @@ class Playback:
         narrator = Narrator(record, self.names)
         self.opening = narrator.opening
         self.log = narrator.log
-        self._states = [games.state for games, _ in record.replay()]
-        whole_turns = record.until(self.turns) if record.parts else record
-        self._states.append(whole_turns.games.take(0).state)
 
     def frame(self, turns: int) -> Games:
-        return Games.of(self.rules, self._states[turns])
+        played = self.record.turns
+        if turns < len(played):
+            return played[turns].before
+        return played[-1].after if played else self.record.start()
 
     def hands(self, turns: int) -> dict[int, list[str]]:
         """During an exchange the others' stay covered, or the next frame would give away what each had picked."""

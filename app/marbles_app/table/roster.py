@@ -1,17 +1,13 @@
 """Which agents may be seated, and what they are called."""
 
-import os
-import shlex
 import threading
 import warnings
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 
-import marbles_agents
-from marbles_agents import Agent
-from marbles_agents.bots import command_in
+from marbles_agents import Agent, load
 from marbles_agents.levels import LEVEL_NAMES, LEVELS
-from marbles_agents.weights import train_command
+from marbles_agents.shipped.champions import champion_path
+from marbles_agents.spec import parse_agent
 from marbles_envs import InputError, Rules
 from marbles_envs.util.errors import show, unknown
 
@@ -21,8 +17,7 @@ MASTER = "master"
 CHAMPION = "champion"
 STAND_IN = "expert"
 NEWCOMERS_LEVEL = LEVELS[1]
-SHIPPED = (MASTER, CHAMPION, *LEVELS)  # these have weights, which fit only some rules
-BUILT_IN = (MASTER, CHAMPION, STAND_IN, "greedy", "random", *LEVELS)
+ALWAYS_OFFERED = (MASTER, CHAMPION, STAND_IN, "greedy", "random", *LEVELS)
 
 
 def label(spelling: str) -> str:
@@ -34,20 +29,11 @@ def label(spelling: str) -> str:
 
 
 def identity(spelling: str) -> str:
-    """The same for all ways to spell one agent, such as a run's folder with and without a slash at its end."""
-    text = spelling.strip()
-    if text.lower() in BUILT_IN:
-        return text.lower()
-    if os.path.exists(text):
-        return os.path.realpath(text)
-    kind, colon, rest = text.partition(":")
-    if colon and kind.lower() == "search":
-        inner, at, budget = rest.rpartition("@")
-        return f"search:{identity(inner)}@{budget}" if at and budget.isdigit() else f"search:{identity(rest)}"
-    with suppress(InputError):  # which loading will raise again
-        if words := command_in(text):
-            return f"cmd:{shlex.join(words)}"
-    return text
+    """The same for all ways to spell one agent. A page or a saved game may give any text, which is then its own."""
+    try:
+        return parse_agent(spelling).identity
+    except InputError:
+        return spelling
 
 
 class AgentRoster:
@@ -60,8 +46,8 @@ class AgentRoster:
         self.adviser = adviser
         self.move_seconds = move_seconds
         self._by_identity: dict[str, str] = {}
-        for spelling in (*BUILT_IN, *extra):
-            self._by_identity.setdefault(identity(spelling), spelling)
+        for spec in map(parse_agent, (*ALWAYS_OFFERED, *extra)):
+            self._by_identity.setdefault(spec.identity, str(spec))
         self.names = list(self._by_identity.values())
         self._loading = threading.Lock()  # warnings are caught for the whole process
 
@@ -81,24 +67,17 @@ class AgentRoster:
         if identity(self.adviser) in map(identity, spellings):
             return self._load(self.adviser, rules, seed)
         notice = f"This table was started without --agent {show(spellings[-1])}, so {STAND_IN} sits in."
-        return marbles_agents.load(STAND_IN, rules, seed), [notice]
+        return load(STAND_IN, rules, seed), [notice]
 
     def load_adviser(self, rules: Rules) -> tuple[Agent, list[str]]:
         return self._load(self.find(self.adviser) or self.adviser, rules, 0)
 
     def _load(self, spelling: str, rules: Rules, seed: int) -> tuple[Agent, list[str]]:
-        try:
-            with self._loading, warnings.catch_warnings(record=True) as caught:
-                warnings.simplefilter("always", UserWarning)
-                agent = marbles_agents.load(spelling, rules, seed)
-        except InputError:
-            if spelling not in SHIPPED:
-                raise
-            notice = f"No champion fits these rules, so {STAND_IN} sits in."
-            if spelling != CHAMPION:
-                way_out = train_command(rules, "--algorithm td")
-                notice = f"No master fits these rules, so {STAND_IN} sits in. Train one with: {way_out}"
-            return marbles_agents.load(STAND_IN, rules, seed), [notice]
+        if spelling == CHAMPION and not champion_path(rules):
+            return load(STAND_IN, rules, seed), [f"No champion fits these rules, so {STAND_IN} sits in."]
+        with self._loading, warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", UserWarning)
+            agent = load(spelling, rules, seed)
         if self.move_seconds is not None:
             agent.limit_moves(self.move_seconds)
         return agent, [str(warning.message) for warning in caught if issubclass(warning.category, UserWarning)]

@@ -18,7 +18,8 @@ from marbles_envs.record.storing import MAX_CHARACTERS
 from marbles_envs.rules import MAX_TURNS
 from marbles_envs.util import typed
 from marbles_envs.util.errors import blame, show
-from marbles_envs.util.files import locked, read_json, write_atomically
+from marbles_envs.util.parsing import read_json
+from marbles_envs.util.writing import locked, write_atomically
 
 from .seating import Seat, read_seats
 

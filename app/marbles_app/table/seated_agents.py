@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from marbles_agents.agent import AgentError
-from marbles_agents.seated import Seated
+from marbles_agents import Agent
+from marbles_agents.seating import Seating
 from marbles_envs.games import game_seeds
 from marbles_envs.record import Record
 
@@ -18,38 +18,28 @@ class SeatedAgents:
 
     def __init__(self, roster: AgentRoster, record: Record, sitting: Sitting) -> None:
         self.notices: list[str] = []
-        self._seated: dict[int, Seated] = {}
-        for seat in range(record.rules.players):
+        self._agents: dict[int, Agent] = {}
+        seats = np.arange(record.rules.players)
+        # An agent's seed is never the game's own, from which the deal follows.
+        seeds = {seat: int(game_seeds(record.seed, 1, seat)[0]) for seat in seats.tolist()}
+        for seat, seed in seeds.items():
             if seat not in sitting.people and not record.over:
-                # An agent's seed is never the game's own, from which the deal follows.
-                seed = int(game_seeds(record.seed, 1, seat)[0])
-                agent, notices = roster.load(sitting.spellings(seat), record.rules, seed)
-                self._seated[seat] = Seated(agent, 1, seed)
+                self._agents[seat], notices = roster.load(sitting.spellings(seat), record.rules, seed)
                 self.notices.extend(notices)
+        self.seating = Seating(record.games, self._agents, seats[None], seeds)
 
     def names(self) -> dict[int, str]:
-        return {seat: seated.agent.name for seat, seated in self._seated.items()}
-
-    def act(self, record: Record) -> int:
-        """The action of the agent that is to move. One with a state first hears of any turn that it has missed."""
-        seat = int(record.games.to_move[0])
-        seated = self._seated[seat]
-        seated.catch_up(record, [seat])
-        return int(seated.act(np.zeros(1, np.int64), *record.games.observe())[0])
+        return {seat: agent.name for seat, agent in self._agents.items()}
 
     def follow(self, record: Record) -> None:
         """Tell them what has been played. It is saved by now, so an agent that fails here cannot undo it."""
-        for seat, seated in self._seated.items():
-            try:
-                seated.catch_up(record, [seat])
-            except AgentError as error:
-                self.notices.append(str(error))
+        self.notices.extend(map(str, self.seating.catch_up(record).values()))
         if record.over:
-            self.close()
+            self.seating.close()
 
     def credit(self, record: Record, sitting: Sitting, seat: int) -> str:
         """What the record should call a seat once its agent has moved: all who have played it, in their order."""
-        name = self._seated[seat].agent.name
+        name = self._agents[seat].name
         credited = record.agents[seat]
         last = credited.rpartition(_THEN)[2]
         renamed = last == sitting.seats[seat].player and identity(name) == sitting.spellings(seat)[0]
@@ -57,7 +47,3 @@ class SeatedAgents:
             return credited
         has_played = any(turn.seat == seat for turn in record.turns)
         return f"{credited}{_THEN}{name}" if has_played else name
-
-    def close(self) -> None:
-        for seated in self._seated.values():
-            seated.agent.close()

@@ -83,7 +83,7 @@ class Session:
 
     def close(self) -> None:
         """Stop the processes of agents that are programs."""
-        self.agents.close()
+        self.agents.seating.close()
         self.coach.close()
 
     def _sit(self, sitting: Sitting) -> None:
@@ -266,7 +266,7 @@ class Session:
         seat = int(self.games.to_move[0])
         credit = self.agents.credit(record, self.sitting, seat)
         with self._saving():
-            while not record.step(self.agents.act(record)):
+            while not record.step(self.agents.seating.act_in(record)):
                 pass
             record.agents[seat] = credit
         return list(record.turns[-1].parts)

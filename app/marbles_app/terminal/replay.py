@@ -2,6 +2,7 @@
 
 import math
 
+from marbles_agents.levels import LEVELS
 from marbles_envs import InputError
 from marbles_envs.render.scene import scene_of
 from marbles_envs.render.text import ansi_picture
@@ -65,4 +66,4 @@ def print_review(review: Review) -> None:
         turns = f"turn{'s' if len(forgotten) > 1 else ''} {listed(forgotten)}"
         print(f"{name} forgot to draw on {turns}. Each time costs a card for the rest of the game.")
     if suggestion := next_level(review):
-        print(f"{suggestion.text} To do so: marbles play --level {suggestion.agent.removeprefix('level:')}")
+        print(f"{suggestion.text} To do so: marbles play --level {LEVELS.index(suggestion.agent) + 1}")

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from marbles_agents.levels import LEVELS
 from marbles_envs import InputError
-from marbles_envs.games import next_seed
+from marbles_envs.games import short_seeds
 from marbles_envs.util import typed
 
 from ..table.options import PlayOptions
@@ -115,5 +115,5 @@ class TableApi:
             self._keep(OpenGame(session))
             self._resume = session.name
             if self._seed is not None:
-                self._seed = next_seed(self._seed)
+                self._seed = int(short_seeds(self._seed, 1)[0])
         return {"name": session.name}

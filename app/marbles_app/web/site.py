@@ -17,7 +17,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from marbles_envs import InputError
-from marbles_envs.util.files import parse_json
+from marbles_envs.util.parsing import parse_json
 
 from .guards import reply
 from .server import announce, web_server

@@ -3,11 +3,10 @@
 import json
 
 import pytest
-from tables import begin, let_agents_play, play_out, position, reviewed
+from tables import begin, play_out, position, reviewed
 
 from marbles_app.table.playback import Playback
 from marbles_app.table.powers import offer_words
-from marbles_app.table.roster import AgentRoster
 from marbles_app.table.session import Session
 from marbles_app.web import views
 from marbles_app.web.open_game import OpenGame
@@ -98,13 +97,3 @@ def test_a_guard_is_shown_for_as_long_as_it_holds(tmp_path):
     assert views.game_view(session)["guarded"] == [0, 16]
     choose(session, "forward 2")
     assert views.game_view(session)["guarded"] == [16]
-
-
-def test_the_table_plays_under_rules_that_no_master_can(tmp_path, monkeypatch):
-    monkeypatch.setattr("marbles_agents.shipped.masters.master_path", lambda rules: None)
-    session = begin(tmp_path, SHORT_DOG, ["person", "level:2", "master", "level:8"], roster=AgentRoster())
-    let_agents_play(session)
-    assert session.prepare_hints()()
-    assert session.record.agents[1:] == ["expert"] * 3
-    [notice] = session.notices
-    assert notice.startswith("No master fits these rules, so expert sits in. Train one with: marbles train")

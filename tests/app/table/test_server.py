@@ -204,6 +204,14 @@ def test_the_same_command_goes_on_with_a_game_whose_set_up_was_changed_on_the_pa
     assert start_of(tmp_path, new=True, **flags)["resume"] is None
 
 
+def test_the_later_games_of_a_seeded_table_have_seeds_that_a_float_can_hold(tmp_path):
+    with table_at(tmp_path, seed=1) as address:
+        names = [httpx.post(f"{address}/api/games", json=NEW, trust_env=False).json()["name"] for _ in range(3)]
+    seeds = {Saves(tmp_path).read(name)[0].seed for name in names}
+    assert len(seeds) == 3
+    assert max(seeds) < 2**53
+
+
 def test_every_game_is_listed_with_the_results_against_each_level(tmp_path):
     rules = {"preset": "jokers", "players": 2, "marbles": 1}
     for level, hole in [("level:3", 30), ("level:1", 30), ("level:3", 20), ("level:3", 30), ("master", 20)] * 2:

@@ -12,7 +12,7 @@ from marbles_agents.agent import AgentError
 from marbles_envs import InputError
 from marbles_envs.games import Games
 from marbles_envs.position import write_position
-from marbles_envs.util.files import write_atomically
+from marbles_envs.util.writing import write_atomically
 
 
 class AgentFailedError(InputError):

@@ -13,7 +13,7 @@ import numpy as np
 
 from marbles_agents.spec import AgentSpec
 from marbles_envs.engine.structs import NONE
-from marbles_envs.util.files import locked
+from marbles_envs.util.writing import locked
 
 from .batches import Batch, Played
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from marbles_envs.util.files import write_atomically
+from marbles_envs.util.writing import write_atomically
 
 from .pages import drawing, embedded, label, printable, render_page
 from .ratings import OPEN_NOTE, interval_words
