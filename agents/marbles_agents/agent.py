@@ -228,7 +228,7 @@ class Agent(ABC):
 
     def warm_up(self) -> None:
         """Do now whatever would slow its first move down. This changes none of its moves."""
-        if self.evaluator and (evaluator := self.player(0, 0).evaluator):
+        if self.evaluator and (evaluator := (self.player(0, 0) if self.has_state else self).evaluator):
             evaluator.action_chances(Games.new(self.rules, [0]).observe()[0])
 
     def reseed(self, seed: int) -> None:  # noqa: B027

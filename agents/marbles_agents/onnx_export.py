@@ -34,8 +34,8 @@ def export_onnx(
         with blame(spec):
             own = load_rules(read_metadata(spec.path).get("rules", "tock") if isinstance(spec, File) else "tock")
         agent = spec.load(wanted or own)
-    kind = KINDS.get(agent.kind or ("master" if hasattr(agent, "mixture") and not is_onnx(agent.name) else ""))
-    if kind is None or kind.export is None:
+    kind = KINDS.get(agent.kind or ("master" if hasattr(agent, "mixture") else ""))
+    if kind is None or kind.export is None or is_onnx(agent.name):
         problem = "is an ONNX file already" if is_onnx(agent.name) else "is not a trained policy that ONNX can hold"
         raise InputError(
             f"{show(agent.name)} {problem}. Export master, champion, a run's folder or a .safetensors file"

@@ -41,8 +41,7 @@ class UserAgent(Agent):
 
     @property
     def evaluator(self) -> Evaluator | None:
-        inner = self.obj.evaluator if isinstance(self.obj, Agent) else None
-        return inner and _UsersEvaluator(inner, self._folder)
+        return self.obj.evaluator if isinstance(self.obj, Agent) else None
 
     def reseed(self, seed: int) -> None:
         """By the object's own `reseed`, or else by calling its factory again, if that takes a seed."""
@@ -146,31 +145,6 @@ class UserAgent(Agent):
                 f"agent {self.name} picked the illegal action {show(action)}. The mask allows {allowed}", row
             )
         return action
-
-
-class _UsersEvaluator(Evaluator):
-    """That of an `Agent` which a user made, whose code may import more from its folder."""
-
-    def __init__(self, inner: Evaluator, folder: str | None) -> None:
-        self.rules = inner.rules
-        self._inner = inner
-        self._folder = folder
-
-    def win_chances(self, observations: Array) -> Array:
-        with importing_from(self._folder):
-            return self._inner.win_chances(observations)
-
-    def action_values(self, observations: Array) -> Array:
-        with importing_from(self._folder):
-            return self._inner.action_values(observations)
-
-    def action_chances(self, observations: Array) -> Array:
-        with importing_from(self._folder):
-            return self._inner.action_chances(observations)
-
-    @property
-    def compiled(self) -> tuple[Array, Array, Array, Array] | None:
-        return self._inner.compiled
 
 
 class _ValuedUserAgent(UserAgent, ValuedAgent):

@@ -26,10 +26,7 @@ _SETS = replace(BASIC, own_names=basic_names), replace(FORESIGHT, own_names=fore
 FEATURE_SETS = {features.name: features for features in _SETS}
 
 
-def feature_set_named(name: object = None, foresight: object = False) -> FeatureSet:
-    """The built-in set of this name. Without one, `foresight` decides, as it did before sets had names."""
-    if name is None:
-        name = "foresight" if typed.flag(foresight, "foresight") else "basic"
+def feature_set_named(name: object) -> FeatureSet:
     return FEATURE_SETS[typed.word(name, "feature set", FEATURE_SETS)]
 
 

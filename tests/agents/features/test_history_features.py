@@ -7,8 +7,7 @@ import torch
 import marbles_envs
 from marbles_agents.features import feature_names, feature_sizes, move_features
 from marbles_agents.features.sets import read_features
-from marbles_agents.policy import PolicyAgent
-from marbles_agents.policy.torch_agent import build_network
+from marbles_agents.policy.torch_agent import PolicyAgent, build_network
 from marbles_agents.user import UserAgent
 from marbles_envs import CARDS, BatchEnv, InputError, history_fields, load_rules
 from marbles_envs.record import read_records
