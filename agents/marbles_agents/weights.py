@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import safetensors
 import safetensors.numpy
+import tomli_w
 
 from marbles_envs import InputError, Rules
 from marbles_envs.engine.structs import Array
@@ -148,4 +149,4 @@ def train_command(rules: Rules, *flags: str) -> str:
     spelling = rules.spelling()
     if isinstance(spelling, str):
         return f"{command} {spelling}"
-    return f"{command} RULES.toml (a file with the options {json.dumps(spelling)})"
+    return f"{command} RULES.toml (a file with these lines)\n{tomli_w.dumps(spelling).rstrip()}"

@@ -43,7 +43,7 @@ def test_house_rules_get_a_notice_and_other_layouts_the_command_that_trains():
     with pytest.warns(UserWarning, match="champion was trained for tock"):
         agent = marbles_agents.load("champion", {"preset": "tock", "section": 16, "open_hands": True})
     assert match(agent, "greedy", agent.rules, 40).low > 0.5
-    with pytest.raises(InputError, match=r"marbles train --rules RULES\.toml .*players = 8"):
+    with pytest.raises(InputError, match=r"(?s)marbles train --rules RULES\.toml .*players = 8"):
         marbles_agents.load("champion", {"preset": "jokers", "players": 8})
     with pytest.raises(InputError, match=r"trained for tock, and cannot play jokers.*marbles train --rules jokers"):
         marbles_agents.load(CHAMPION, "jokers")

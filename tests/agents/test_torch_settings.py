@@ -158,9 +158,11 @@ def test_a_network_that_cannot_be_copied_is_named():
         frozen(network)
 
 
-def test_if_torch_cannot_be_imported_the_last_line_names_its_switches(monkeypatch):
+def test_if_torch_cannot_be_imported_the_last_line_names_its_switches(monkeypatch, tmp_path):
     monkeypatch.setenv("TORCH_LOGS", "nonsense")
-    monkeypatch.setitem(sys.modules, "marbles_agents.policy.torch_agent", None)  # importing it now raises
+    (tmp_path / "torch.py").write_text("raise ImportError")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "torch")
     with pytest.raises(ImportError) as raised:
         marbles_agents.load("champion")
     assert "TORCH_LOGS" in raised.value.__notes__[-1]
