@@ -1,9 +1,7 @@
 """Measure the arena's statistics for docs/arena.md.
 
-python scripts/arena_checks.py coverage
 python scripts/arena_checks.py ratings
-python scripts/arena_checks.py tournaments expert greedy random --games 20
-python scripts/arena_checks.py savings champion expert --rules tock --games 4000
+python scripts/arena_checks.py savings master expert --rules tock --games 4000
 """
 
 import argparse
@@ -15,7 +13,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from marbles_agents import load
-from marbles_training.arena import match, tournament
+from marbles_training.arena import match
 from marbles_training.arena.intervals import Z, interval
 from marbles_training.arena.ratings import fit_ratings
 
@@ -26,18 +24,6 @@ FIELDS = {  # each agent's true Elo
     "a lopsided pair": (0, 600),
     "a ladder": (0, 600, 950, 1200, 1300, 1500),
 }
-
-
-def coverage(arguments: argparse.Namespace) -> None:
-    """How many short matches have an interval that covers the rate of one long match on other deals."""
-    sides = (arguments.a, arguments.b, arguments.rules)
-    long = match(*sides, arguments.long_games, arguments.seed, threads=None, progress=True)
-    seeds = range(arguments.seed + 1, arguments.seed + 1 + arguments.matches)
-    short = [match(*sides, arguments.games, seed) for seed in seeds]
-    covered = sum(result.low <= long.win_rate <= result.high for result in short)
-    print(f"Long run: {long}")
-    print(f"{covered} of {len(short)} intervals of {arguments.games} games cover it.")
-    print(f"Mean width: {np.mean([result.high - result.low for result in short]):.3f}")
 
 
 def simulated_tournaments(elos: Sequence[float], teams: int, deals: int, runs: int, seed: int = 0) -> np.ndarray:
@@ -74,20 +60,6 @@ def ratings(arguments: argparse.Namespace) -> None:
         ).T
         coverages = f"{covered.mean():.1%} | {covered.mean(axis=1).min():.1%}"
         print(f"| {name} | {teams} | {games} | {coverages} | {one_sided.mean():.0%} | {np.median(widths):.0f} |")
-
-
-def tournaments(arguments: argparse.Namespace) -> None:
-    """How many short tournaments of real games have intervals that cover the ratings of one long tournament."""
-
-    def rated(games: int, seed: int) -> dict[str, dict[str, float]]:
-        return tournament(arguments.agents, arguments.rules, games, seed, cross_play=None).as_json()["ratings"]
-
-    truth = rated(arguments.long_games, arguments.seed)
-    short = [rated(arguments.games, arguments.seed + 1 + run) for run in range(arguments.runs)]
-    for agent, long in truth.items():
-        covered = np.mean([run[agent]["low"] <= long["elo"] <= run[agent]["high"] for run in short])
-        one_sided = np.mean([run[agent]["one_sided"] for run in short])
-        print(f"{agent}: {long['elo']:+.0f}, covered by {covered:.1%} of {len(short)}; {one_sided:.0%} are one-sided")
 
 
 def savings(arguments: argparse.Namespace) -> None:
@@ -129,26 +101,17 @@ class _Stranger:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     checks = parser.add_subparsers(required=True)
-    flags = {}
-    for check in (coverage, ratings, tournaments, savings):
-        flags[check] = checks.add_parser(check.__name__, description=check.__doc__)
-        flags[check].set_defaults(check=check)
-        flags[check].add_argument("--seed", type=int, default=0)
-    for check, games in ((coverage, 200), (tournaments, 20), (savings, 4000)):
-        flags[check].add_argument("--rules", default="tock")
-        flags[check].add_argument("--games", type=int, default=games)
-    for check in (coverage, savings):
-        flags[check].add_argument("a", nargs="?", default="expert")
-        flags[check].add_argument("b", nargs="?", default="greedy")
-    flags[coverage].add_argument("--matches", type=int, default=60)
-    flags[coverage].add_argument("--long-games", type=int, default=40_000)
-    flags[ratings].add_argument("--runs", type=int, default=500)
-    flags[tournaments].add_argument("agents", nargs="*", default=["expert", "greedy", "random"])
-    flags[tournaments].add_argument("--runs", type=int, default=200)
-    flags[tournaments].add_argument("--long-games", type=int, default=20_000)
-    flags[savings].add_argument("--baseline", default="champion")
-    no_stand_in = "treat A as a user's own"
-    flags[savings].add_argument("--no-stand-in", dest="stand_in", action="store_false", help=no_stand_in)
+    of_ratings, of_savings = (checks.add_parser(one.__name__, description=one.__doc__) for one in (ratings, savings))
+    for flags, check in ((of_ratings, ratings), (of_savings, savings)):
+        flags.set_defaults(check=check)
+        flags.add_argument("--seed", type=int, default=0)
+    of_ratings.add_argument("--runs", type=int, default=500)
+    of_savings.add_argument("a", nargs="?", default="expert")
+    of_savings.add_argument("b", nargs="?", default="greedy")
+    of_savings.add_argument("--rules", default="tock")
+    of_savings.add_argument("--games", type=int, default=4000)
+    of_savings.add_argument("--baseline", default="master")
+    of_savings.add_argument("--no-stand-in", dest="stand_in", action="store_false", help="treat A as a user's own")
     arguments = parser.parse_args()
     arguments.check(arguments)
 

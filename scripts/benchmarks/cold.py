@@ -1,11 +1,14 @@
 """How long a new user waits, before any kernel has been compiled."""
 
+import itertools
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
 
+from .checkouts import HERE, environment_of
 from .timing import Findings, Sizes
 
 _FIRST_STEP = """
@@ -18,6 +21,7 @@ _TINY_RUN = ["--samples", "600", "--games", "32", "--rating-games", "4", "--out"
 JOBS = {  # as arguments of python
     "the first step of `env()`": ["-c", _FIRST_STEP],
     "a tiny `marbles train`": ["-m", "marbles_app", "train", *_TINY_RUN],
+    "the same by td": ["-m", "marbles_app", "train", "--algorithm", "td", *_TINY_RUN],
 }
 
 
@@ -27,10 +31,10 @@ def _children_cpu_seconds() -> float:
     return times.children_user + times.children_system
 
 
-def _from_an_empty_cache(arguments: list[str]) -> tuple[float, float]:
+def _from_an_empty_cache(arguments: list[str], checkout: str | Path) -> tuple[float, float]:
     """(CPU seconds, wall seconds) of one process."""
     with tempfile.TemporaryDirectory() as cache, tempfile.TemporaryDirectory() as folder:
-        environment = os.environ | {"MARBLES_CACHE": cache}
+        environment = environment_of(checkout) | {"MARBLES_CACHE": cache}
         cpu_before = _children_cpu_seconds()
         wall_before = time.perf_counter()
         job = subprocess.run([sys.executable, *arguments], cwd=folder, env=environment, capture_output=True, text=True)
@@ -41,6 +45,7 @@ def _from_an_empty_cache(arguments: list[str]) -> tuple[float, float]:
 
 def cold(sizes: Sizes, found: Findings) -> None:
     """The first step of an environment and a tiny training run, each from an empty kernel cache."""
-    for name, arguments in JOBS.items():
-        cpu, wall = zip(*(_from_an_empty_cache(arguments) for _ in range(sizes.repeats)), strict=True)
-        found.cold[name] = {"cpu": list(cpu), "wall": list(wall)}
+    checkouts = {"": HERE} | ({", the other checkout": sizes.against} if sizes.against else {})
+    for (name, arguments), (whose, checkout) in itertools.product(JOBS.items(), checkouts.items()):
+        cpu, wall = zip(*(_from_an_empty_cache(arguments, checkout) for _ in range(sizes.repeats)), strict=True)
+        found.cold[name + whose] = {"cpu": list(cpu), "wall": list(wall)}

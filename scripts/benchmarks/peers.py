@@ -32,20 +32,24 @@ def aec_game(env: Any) -> Loop:
     return play
 
 
-def _pettingzoo(name: str) -> Loop:
+def _connect_four() -> Loop:
     try:
-        return aec_game(pettingzoo.make("aec", f"classic/{name}").unwrapped)  # its wrappers only check, at a cost
+        return aec_game(pettingzoo.make("aec", "classic/connect_four").unwrapped)  # its wrappers only check, at a cost
     except pettingzoo.env_registry.exceptions.FailedToImport as error:
         raise ImportError(error) from error
 
 
-def _open_spiel(name: str, fair_dice: bool, in_place: bool = False) -> Loop:
-    """`in_place` writes each observation over the last. Otherwise each is a new list, as in its RL environment."""
+def _maedn() -> Loop:
+    """Each observation is written over the last."""
     import pyspiel
     from open_spiel.python.observation import make_observation
 
-    game, chance, terminal = pyspiel.load_game(name), random.Random(0), int(pyspiel.PlayerId.TERMINAL)
-    observe = make_observation(game).set_from if in_place else pyspiel.State.observation_tensor
+    game, choose, terminal = (
+        pyspiel.load_game("maedn(players=4)"),
+        random.Random(0).choice,
+        int(pyspiel.PlayerId.TERMINAL),
+    )
+    observe = make_observation(game).set_from
 
     def play() -> int:
         state, decisions = game.new_initial_state(), 0
@@ -54,25 +58,7 @@ def _open_spiel(name: str, fair_dice: bool, in_place: bool = False) -> Loop:
                 observe(state, player)
                 state.legal_actions_mask(player)
                 decisions += 1
-            if player >= 0 or fair_dice:
-                state.apply_action(chance.choice(state.legal_actions()))
-            else:
-                state.apply_action(chance.choices(*zip(*state.chance_outcomes(), strict=True))[0])
-        return decisions
-
-    return play
-
-
-def _rlcard(name: str) -> Loop:
-    import rlcard
-
-    env, choose = rlcard.make(name, {"seed": 0}), random.Random(0).choice
-
-    def play() -> int:
-        (state, _), decisions = env.reset(), 0
-        while not env.is_over():
-            state, _ = env.step(choose(list(state["legal_actions"])))
-            decisions += 1
+            state.apply_action(choose(state.legal_actions()))  # its die is fair
         return decisions
 
     return play
@@ -104,13 +90,7 @@ def _pgx(name: str, games: int = 1024) -> Loop:
 
 # Each raises ImportError if its library is absent.
 PEERS: dict[str, Callable[[], Loop]] = {
-    MAEDN: functools.partial(_open_spiel, "maedn(players=4)", fair_dice=True, in_place=True),
-    CONNECT_FOUR: functools.partial(_pettingzoo, "connect_four"),
-    "OpenSpiel maedn, observed as a list": functools.partial(_open_spiel, "maedn(players=4)", fair_dice=True),
-    "OpenSpiel backgammon, observed in place": functools.partial(_open_spiel, "backgammon", False, in_place=True),
-    "PettingZoo Hanabi": functools.partial(_pettingzoo, "hanabi"),
-    "RLCard Uno": functools.partial(_rlcard, "uno"),
-    "RLCard Dou Dizhu": functools.partial(_rlcard, "doudizhu"),
-    "Pgx backgammon": functools.partial(_pgx, "backgammon"),
+    MAEDN: _maedn,
+    CONNECT_FOUR: _connect_four,
     "Pgx connect four": functools.partial(_pgx, "connect_four"),
 }

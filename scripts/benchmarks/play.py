@@ -1,13 +1,11 @@
-"""How fast games are played: against peers, on two threads, in large batches, and by `expert`."""
+"""How fast games are played: against peers, in each game, and on two threads."""
 
 import functools
 import time
-import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-import marbles_agents
 import marbles_envs
 from marbles_envs import BatchEnv
 from marbles_envs.engine import kernels
@@ -15,7 +13,7 @@ from marbles_envs.games import game_seeds, take_structs
 from marbles_envs.util.threads import usable_cores
 
 from .peers import CONNECT_FOUR, MAEDN, PEERS, aec_game
-from .timing import Findings, Loop, Ratio, Sizes, inverses, rates
+from .timing import Findings, Loop, Ratio, Sizes, rates
 
 GAMES = ("tock", "jokers")
 DECISIONS = "decisions/s"
@@ -120,50 +118,3 @@ def threads(sizes: Sizes, found: Findings) -> None:
             Ratio(f"two threads with a batch each, {games}", "one thread", DECISIONS, rate["apart"], rate["one"]),
         ]
     found.notes.append(f"One thread and two gave identical games over {steps} steps at both sizes.")
-
-
-def _bytes_per_game(games: int) -> float:
-    tracemalloc.start()  # it sees numpy's arrays, and kernels allocate nothing
-    try:
-        batch = BatchEnv("tock", games)
-        kept = [batch.reset(), batch.step(batch.random_actions())]
-        return tracemalloc.get_traced_memory()[1] / len(kept[-1].to_move)
-    finally:
-        tracemalloc.stop()
-
-
-def scaling(sizes: Sizes, found: Findings) -> None:
-    """Ten times the games: time per decision and memory per game."""
-    rate = rates({str(times): _decisions(steady_batch("tock", sizes, times)) for times in (10, 1)}, sizes)
-    large, small = f"{sizes.games * 10:,} games", f"{sizes.games:,} games"
-    times = inverses(rate["10"], 1e9), inverses(rate["1"], 1e9)
-    memory = [_bytes_per_game(sizes.games * 10)], [_bytes_per_game(sizes.games)]
-    found.ratios.append(Ratio(f"time, {large}", small, "ns/decision", *times))
-    found.ratios.append(Ratio(f"memory, {large}", small, "bytes/game", *memory))
-
-
-def _games_by_chance(batch: BatchEnv) -> Loop:
-    return lambda: int(batch.step(batch.random_actions()).terminated.sum())
-
-
-def _games_by_expert(batch: BatchEnv, warm_up: int) -> Loop:
-    agent = marbles_agents.load("expert", batch.rules)
-    step = batch.step(batch.random_actions())
-
-    def play() -> int:
-        nonlocal step
-        step = batch.step(agent.act_batch(step.observation, step.action_mask))
-        return int(step.terminated.sum())
-
-    for _ in range(warm_up):  # until the games that random play began are over
-        play()
-    return play
-
-
-def expert(sizes: Sizes, found: Findings) -> None:
-    """Whole games of expert against expert, compared with random play."""
-    for rules in GAMES:
-        by_expert = _games_by_expert(steady_batch(rules, sizes), sizes.warm_up // 2)
-        rate = rates({"expert": by_expert, "random": _games_by_chance(steady_batch(rules, sizes))}, sizes)
-        measure = f"`expert` against `expert`, {rules}"
-        found.ratios.append(Ratio(measure, "random play", "games/s", rate["expert"], rate["random"]))

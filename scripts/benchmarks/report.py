@@ -11,8 +11,8 @@ from marbles_envs.util.threads import usable_cores
 
 from .timing import Findings, Sizes
 
-FORMAT_VERSION = 2
-LIBRARIES = ("marbles-rl", "numpy", "numba", "torch", "open_spiel", "pettingzoo", "sb3-contrib", "rlcard", "pgx", "jax")
+FORMAT_VERSION = 3
+LIBRARIES = ("marbles-rl", "numpy", "numba", "torch", "open_spiel", "pettingzoo", "sb3-contrib", "pgx", "jax")
 
 
 def _processor() -> str:
@@ -34,7 +34,6 @@ def as_json(found: Findings, sizes: Sizes) -> dict[str, Any]:
         "versions": _versions(),
         "sizes": vars(sizes),
         "ratios": [ratio.summary() for ratio in found.ratios],
-        "phases": found.phases,
         "cold": found.cold,
         "notes": found.notes,
     }
@@ -46,18 +45,14 @@ def _figure(value: float) -> str:
 
 def _row(ratio: dict[str, Any]) -> str:
     ours, theirs = (_figure(statistics.median(ratio[key])) for key in ("ours", "theirs"))
-    over, under = ("over ", "under ") if ratio["upper_bound"] else ("", "")
     spread = f"{_figure(ratio['lowest'])} to {_figure(ratio['highest'])}" if len(ratio["ours"]) > 1 else ""
-    figures = f"{ours} / {over}{theirs} {ratio['unit']}", f"**{under}{_figure(ratio['ratio'])}**"
+    figures = f"{ours} / {theirs} {ratio['unit']}", f"**{_figure(ratio['ratio'])}**"
     return f"| {' | '.join((ratio['measure'], ratio['against'], *figures, spread))} |"
 
 
 def as_markdown(report: dict[str, Any]) -> str:
     lines = ["| Measure | Against | Medians | Ratio | Spread |", "|---|---|---|---|---|"]
     lines += map(_row, report["ratios"])
-    if report["phases"]:
-        lines += ["", "| Phase of training | Share of the time |", "|---|---|"]
-        lines += [f"| {phase} | {share:.0%} |" for phase, share in report["phases"].items()]
     if report["cold"]:
         lines += ["", "| From an empty cache | CPU seconds | Wall seconds |", "|---|---|---|"]
         for job, seconds in report["cold"].items():

@@ -15,10 +15,9 @@ class Sizes:
     seconds: float = 0.4  # of one repeat of one loop
     games: int = 1024
     warm_up: int = 2000  # steps, after which a batch's games are at all stages
-    steps: int = 8  # of one of our rollouts
+    samples: int = 150_000  # of a run of PPO
     peer_batch: int = 4096
-    race_minutes: float = 10
-    judging_games: int = 2000
+    against: str | None = None  # another checkout
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,6 @@ class Ratio:
     unit: str
     ours: Sequence[float]
     theirs: Sequence[float]
-    upper_bound: bool = False  # `theirs` is only known to be larger
 
     def summary(self) -> dict[str, Any]:
         ratios = [ours / theirs for ours, theirs in zip(self.ours, self.theirs, strict=True)]
@@ -40,7 +38,6 @@ class Ratio:
 @dataclass
 class Findings:
     ratios: list[Ratio] = field(default_factory=list)
-    phases: dict[str, float] = field(default_factory=dict)  # shares of training time
     cold: dict[str, dict[str, list[float]]] = field(default_factory=dict)  # each job's CPU and wall seconds
     notes: list[str] = field(default_factory=list)
 
@@ -64,7 +61,3 @@ def rates(
         for name in reversed(found) if repeat % 2 else found:
             found[name].append(_rate(loops[name], sizes.seconds, clock))
     return found
-
-
-def inverses(values: Sequence[float], scale: float) -> list[float]:
-    return [scale / value for value in values]

@@ -3,7 +3,6 @@
 import importlib
 import json
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
@@ -38,12 +37,12 @@ def test_a_row_gives_the_median_and_range_of_paired_ratios(part):
     timing, report = part("timing"), part("report")
     ratios = [
         timing.Ratio("speed", "peer", "moves/s", [1000, 4000, 9000], [100, 1000, 1000]),
-        timing.Ratio("time", "peer", "s", [30], [600], upper_bound=True),
+        timing.Ratio("time", "peer", "s", [30], [600]),
     ]
     rows = report.as_markdown(report.as_json(timing.Findings(ratios), timing.Sizes())).splitlines()[2:4]
     assert rows == [
         "| speed | peer | 4,000 / 1,000 moves/s | **9** | 4 to 10 |",
-        "| time | peer | 30 / over 600 s | **under 0.05** |  |",
+        "| time | peer | 30 / 600 s | **0.05** |  |",
     ]
 
 
@@ -63,30 +62,28 @@ def test_games_that_differ_between_thread_counts_stop_the_benchmark(part):
         part("play")._check_identical(BatchEnv(num_envs=4, seed=1), BatchEnv(num_envs=4, seed=2), steps=1)
 
 
-def test_the_race_is_won_only_by_two_matches_in_a_row_on_other_deals(part, monkeypatch):
-    learning, rates, seeds = part("learning"), iter([0.5, 0.6, 0.54, 0.56, 0.57]), []
-
-    def match(policy, rival, games, seed=0):
-        seeds.append(seed)
-        return SimpleNamespace(win_rate=next(rates), low=0, high=1, games=games)
-
-    trainer = SimpleNamespace(learn=lambda seconds: None, agent=lambda: None)
-    monkeypatch.setattr(part("trainers"), "Ours", lambda sizes: trainer)
-    monkeypatch.setattr(learning, "match", match)
-    _, passed, words = learning._time_to_mark("ours", part("timing").Sizes())
-    assert passed
-    assert "57.0%" in words
-    assert len(set(seeds)) == 5
+def test_the_other_checkout_is_measured_with_its_own_code(part, monkeypatch, tmp_path):
+    packages = {"envs": "class BatchEnv: pass", "agents": ""}
+    packages["training"] = (
+        "import types\ndef train(*_, **__): return types.SimpleNamespace(samples=1e15 + sum(range(10**6)))"
+    )
+    for name, source in packages.items():
+        (tmp_path / name).mkdir()
+        (tmp_path / name / f"marbles_{name}.py").write_text(source)
+    timing, jobs = part("timing"), part("jobs")
+    monkeypatch.setattr(jobs, "JOBS", {"td": jobs.JOBS["td"]})
+    found = timing.Findings()
+    part("checkouts").against(timing.Sizes(repeats=1, seconds=0, games=8, samples=25, against=str(tmp_path)), found)
+    [ratio] = found.ratios
+    assert 0 < ratio.ours[0] < 1e12 < ratio.theirs[0]
 
 
 def test_the_sections_that_need_no_open_spiel_run(part, tmp_path, capsys, monkeypatch):
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         monkeypatch.setenv(name, "1")  # the script sets them, and this puts them back
-    importlib.import_module("benchmark").main(["threads", "expert", "scaling", "ppo", "--tiny", "--out", str(tmp_path)])
+    importlib.import_module("benchmark").main(["threads", "ppo", "--tiny", "--out", str(tmp_path)])
     printed = capsys.readouterr().out
     assert printed == (tmp_path / "benchmark.md").read_text()
     report = json.loads((tmp_path / "benchmark.json").read_text())
-    assert {ratio["unit"] for ratio in report["ratios"]} >= {"games/s", "bytes/game", "samples/s", "GFLOP/s"}
+    assert {ratio["unit"] for ratio in report["ratios"]} >= {"samples/s"}
     assert all(ratio["ratio"] > 0 for ratio in report["ratios"])
-    assert report["phases"].keys() >= {"engine", "features", "forward", "update"}
-    assert sum(report["phases"].values()) == pytest.approx(1)
