@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 from typing import Any
 
-from .output import results_only
+from .output import emit, results_only
 
 # Only the chosen command's module is imported, so that `marbles --help` starts at once.
 COMMANDS = {
@@ -19,7 +19,7 @@ COMMANDS = {
     "match": "play one team against another",
     "tournament": "play all pairs of agents, and rate them",
     "teamwork": "measure how well an agent plays beside partners that it has never met",
-    "exploit": "train a best response to a frozen agent",
+    "exploit": "look for a best response to a frozen agent, by training and by search",
     "moves": "list the legal whole turns in a position",
     "advise": "rank the turns in a position, best first",
     "play": "sit down at a table with people and agents",
@@ -37,19 +37,26 @@ class _Version(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
         from importlib.metadata import version
 
-        print(f"marbles {version('marbles-rl')}")
+        emit(f"marbles {version('marbles-rl')}")
         parser.exit()
 
 
-def _parser(chosen: str | None) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="marbles", description="Train, judge and play tock, jokers and their family.")
+class _Parser(argparse.ArgumentParser):
+    def print_help(self, file: Any = None) -> None:
+        with suppress(BrokenPipeError):
+            emit(self.format_help().rstrip())
+
+
+def _parser(words: list[str]) -> argparse.ArgumentParser:
+    parser = _Parser(prog="marbles", description="Train, judge and play tock, jokers and their family.")
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        if name == chosen:
+        if [name] == words[:1]:
             module = importlib.import_module(f"marbles_app.commands.{name}")
-            module.add_arguments(command)
+            # Those of train are the settings of the algorithm that its words name.
+            module.add_arguments(command, words[1:]) if name == "train" else module.add_arguments(command)
             command.set_defaults(run=module.run)
     return parser
 
@@ -60,11 +67,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a console's code page may lack a letter of a user's path
+    converses = words[:1] in (["play"], ["replay"], ["advise"]) and "--json" not in words
     try:
-        arguments = _parser(words[0] if words else None).parse_args(words)
-        diverted = getattr(arguments, "json", False) or arguments.command in ("serve", "match", "tournament", "exploit")
-        with results_only(until_exit=argv is None) if diverted else nullcontext():
-            return _run(arguments)
+        with nullcontext() if converses else results_only(until_exit=argv is None):
+            return _run(_parser(words).parse_args(words))
     except KeyboardInterrupt:
         _complain("Stopped.")
         return 130
