@@ -4,11 +4,8 @@ import argparse
 from collections.abc import Iterator
 from typing import Any
 
-from marbles_envs.games import Games
-from marbles_envs.position import read_position
 from marbles_envs.record.json_form import holds_many
 from marbles_envs.rules import PRESETS, rules_named_in
-from marbles_envs.util.errors import blame
 from marbles_envs.util.parsing import read_json, read_json_lines
 
 from ..output import print_json as print_json
@@ -38,11 +35,3 @@ def typed_positions_in(file: str) -> Iterator[tuple[str, Any]]:
                 for key, value in position.items()
             }
         yield f"{file}: line {line}" if many else file, position
-
-
-def positions_in(file: str, seed: int = 0) -> Iterator[tuple[str, Games]]:
-    """The same as games, with what they leave out filled in from `seed`."""
-    for where, position in typed_positions_in(file):
-        with blame(where):
-            games = read_position(position, seed=seed)
-        yield where, games

@@ -133,15 +133,3 @@ def places(a: Side, b: Side, rules: Rules, deals: Sequence[int]) -> tuple[list[A
     seats_a = of_a[(place + deal) % len(of_a)]
     seats_b = of_b[(place + deal // len(of_a)) % len(of_b)]
     return members, np.where(seat % rules.teams == team_of_a, seats_a, seats_b).reshape(-1, rules.players)
-
-
-def is_bot(spelling: str) -> bool:
-    return parse_agent(spelling).starts_program
-
-
-def path_in(spelling: str) -> str:
-    return str(parse_agent(spelling).without_search)
-
-
-def portable(member: object) -> bool:
-    return isinstance(member, str) and parse_agent(member).portable
