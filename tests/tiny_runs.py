@@ -1,7 +1,10 @@
 """Training runs that take a moment, and ways to stop and compare them."""
 
 import json
+import os
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -53,3 +56,11 @@ def stop_at(monkeypatch, iteration, action=lambda learner: signal.raise_signal(s
         return iterate(learner, number, progress)
 
     monkeypatch.setattr(PPOLearner, "iterate", iterating)
+
+
+def torchrun(folder, *words):
+    """Two processes, as the manual starts them on one machine. Returns what they print."""
+    meeting = ["--rdzv-backend=c10d", "--rdzv-conf=store_type=file", "--local-addr=127.0.0.1"]
+    command = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", *meeting, *words]
+    environment = os.environ | {"TORCH_DISABLE_SHARE_RDZV_TCP_STORE": "1"}
+    return subprocess.check_output(command, cwd=folder, env=environment, timeout=400)

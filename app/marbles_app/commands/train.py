@@ -7,7 +7,7 @@ import shlex
 import subprocess
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import redirect_stdout, suppress
+from contextlib import suppress
 from dataclasses import Field
 from pathlib import Path
 from typing import Any
@@ -59,8 +59,7 @@ def add_arguments(parser: argparse.ArgumentParser, words: Sequence[str] = ()) ->
     add_json(parser)
     algorithm = _algorithm_in(words)
     try:
-        with redirect_stdout(sys.stderr):  # what a user's module prints is no part of the result
-            fields = algorithm_named(algorithm).config.settings()
+        fields = algorithm_named(algorithm).config.settings()
     except InputError as error:
         parser.error(str(error))
     add_settings(parser.add_argument_group("settings of every run"), RunConfig.settings(), fields)

@@ -1,25 +1,31 @@
 """Runs as real processes: killed without warning, left unread, and shared between two ranks on this machine."""
 
 import json
-import os
-import socket
 import subprocess
 import sys
 import time
 
 import pytest
-from tiny_runs import TINY, recipe_file, same_weights
+from tiny_runs import TINY, recipe_file, same_weights, torchrun
 
 from marbles_agents.policy.files import read_policy
 from marbles_training import train
 from marbles_training.job import ranks
 
-LOOPBACK = {"GLOO_SOCKET_IFNAME": "lo"} if sys.platform == "linux" else {}
 # A study, and then its first run once more, in which the second rank dies on torchrun's first attempt.
 UNDER_TORCHRUN = """
 import os
+import numpy as np, psutil
 from marbles_app.cli import main
 from marbles_training.ppo.learner import PPOLearner
+from marbles_training.job.ranks import joined_ranks
+
+with joined_ranks() as ranks:
+    own = np.full((3, 2), ranks.rank + 1, np.int16)[:, 0]
+    assert (ranks.all_sum(own).tolist(), ranks.all_gather(own).tolist()) == ([3] * 3, [1] * 3 + [2] * 3)
+    assert ranks.all_gather(np.zeros((0, 2))).shape == (0, 2)
+    ours = psutil.Process().net_connections() + psutil.Process().parent().net_connections()
+    assert {each.laddr.ip for each in ours if each.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
 
 def iterate(learner, iteration, progress, iterate=PPOLearner.iterate):
     if (iteration, os.environ["RANK"]) == (5, "1"):
@@ -42,12 +48,6 @@ assert main(["compare", "study", "--games", "2", "--threads", "1"]) == 0
 assert multiprocessing.get_start_method(allow_none=True) is None
 assert main(["train", "--out", "ppo"]) == 2
 """
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 def start(folder, **options):
@@ -80,10 +80,7 @@ def test_a_reader_that_leaves_stops_the_run_as_ctrl_c_does(tmp_path, whole):
 def test_torchrun_takes_a_study_through_and_a_restarted_worker_resumes_exactly(tmp_path):
     recipe_file(tmp_path, TINY)
     (tmp_path / "script.py").write_text(UNDER_TORCHRUN)
-    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--max-restarts=1"]
-    meeting = ["--master-addr=127.0.0.1", f"--master-port={free_port()}"]
-    options = {"cwd": tmp_path, "env": os.environ | LOOPBACK, "timeout": 400, "check": True}
-    output = subprocess.run([*torchrun, *meeting, "script.py"], stdout=subprocess.PIPE, **options).stdout
+    output = torchrun(tmp_path, "--max-restarts=1", "script.py")
     first, second, restarted = map(json.loads, output.splitlines())
     assert [first["seed"], second["seed"]] == [0, 1]
     assert len(list((tmp_path / "runs").iterdir())) == 1

@@ -5,11 +5,12 @@ import pytest
 import torch
 from tiny_runs import TINY
 
+from marbles_agents import Agent
 from marbles_training import load_recipe
 from marbles_training.job.algorithm import Job
 from marbles_training.job.ranks import Ranks
 from marbles_training.ppo.learner import PPOLearner
-from marbles_training.selfplay.league import EXPERT, GREEDY, LEARNER, PAST, draw_roles, guests_of
+from marbles_training.selfplay.league import EXPERT, GREEDY, LEARNER, PAST, draw_roles, named_players
 
 
 def test_the_league_seats_others_in_the_recipes_shares():
@@ -26,7 +27,7 @@ def test_listed_agents_stand_in_for_the_scripted_ones_each_as_often():
     lists = {"opponents": ["greedy", "random"], "partners": ["expert"], "scripted_opponents": 0.4}
     recipe = load_recipe(scripted_partners=0.1, **lists)
     roles = draw_roles(recipe, 40_000, np.random.default_rng(0))
-    seats = {name: (roles == role).sum(axis=1) for role, name in guests_of(recipe).items()}
+    seats = {name: (roles == role).sum(axis=1) for role, name in named_players(recipe).items()}
     shares = [(seats["greedy"] == 2).mean(), (seats["random"] == 2).mean(), (seats["expert"] == 1).mean()]
     assert shares == pytest.approx([0.2, 0.2, 0.1], abs=0.01)
     assert not np.isin(roles, (EXPERT, GREEDY)).any()
@@ -38,18 +39,18 @@ def test_a_past_policy_plays_a_game_from_its_deal_to_its_end():
     (shard,) = learner.shards
     players = {}
 
-    class Watched:
+    class Watched(Agent):
         def __init__(self, member):
-            self.member = member
+            super().__init__(str(member), recipe.rules)
 
-    def act(agent, theirs, step, features):
-        for seed in shard._games.state["seed"][theirs].tolist():
-            if isinstance(agent, Watched):
-                players.setdefault(seed, set()).add(agent.member)
-        return step.action_mask[theirs].argmax(axis=1)
+        def act_on_features(self, feature_set, features, rows):
+            for seed in shard._games.state["seed"][rows].tolist():
+                players.setdefault(seed, set()).add(self.name)
+
+        def choose(self, observations, masks):
+            return masks.argmax(axis=1)
 
     learner.member = Watched
-    shard._actions_of = act
     for iteration in range(1, 25):
         learner.job.pool.append({})
         learner.collect(iteration)

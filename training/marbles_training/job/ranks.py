@@ -4,6 +4,7 @@ import functools
 import itertools
 import json
 import os
+import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from marbles_envs.util import typed
 from marbles_envs.util.threads import usable_cores
 
 MAX_RANKS = 65_536
+_LOOPBACK = "127.0.0.1"
 _groups = itertools.count()
 
 
@@ -55,12 +57,19 @@ class Ranks:
         return self.rank == 0
 
     def all_sum(self, array: Array) -> Array:
-        """The sum over ranks, in rank order so that it repeats exactly."""
-        return functools.reduce(np.add, self._from_all(array))
+        """The sum over ranks, in rank order so that it repeats exactly. Alone, it is `array` itself."""
+        if self.world_size == 1:
+            return array
+        total, *others = self._from_all(array)
+        for other in others:
+            total += other
+        return total
 
     def all_gather(self, array: Array) -> Array:
-        """Every rank's rows, in rank order. All must have the same shape."""
-        return np.concatenate(self._from_all(array))
+        """Every rank's rows, in rank order. All must have the same shape. Alone, it is `array` itself."""
+        if self.world_size == 1:
+            return array
+        return self._from_all(array).reshape(self.world_size * len(array), *array.shape[1:])
 
     def own_rows(self, array: Array) -> Array:
         """This rank's part of what `all_gather` returned."""
@@ -85,25 +94,25 @@ class Ranks:
         """`from_leader`, for plain JSON types."""
         return json.loads(self.from_leader(lambda: json.dumps(decide()).encode()))
 
-    def _from_all(self, array: Array) -> list[Array]:
-        if self.world_size == 1:
-            return [array]
+    def _from_all(self, array: Array) -> Array:
+        """[ranks, ...], received in place. It travels as bytes, since gloo lacks some of numpy's types."""
         import torch
 
-        own = np.frombuffer(bytearray(array.tobytes()), np.uint8)  # as bytes, since gloo lacks some of numpy's types
-        parts = [np.empty_like(own) for _ in range(self.world_size)]
-        with _as_input_error():
-            torch.distributed.all_gather(list(map(torch.from_numpy, parts)), torch.from_numpy(own), self.group)
-        return [part.view(array.dtype).reshape(array.shape) for part in parts]
+        own = np.require(array, requirements="CW").reshape(-1).view(np.uint8)
+        parts = np.empty((self.world_size, len(own)), np.uint8)
+        if len(own):
+            with _as_input_error():
+                self.group.allgather([list(torch.from_numpy(parts))], [torch.from_numpy(own)]).wait()
+        return parts.reshape(-1).view(array.dtype).reshape(self.world_size, *array.shape)
 
     def _broadcast(self, message: bytes) -> bytes:
         import torch
 
         size = self.all_sum(np.array([len(message)])).item()
-        buffer = np.frombuffer(bytearray(message.ljust(size, b"\0")), np.uint8)
+        buffer = bytearray(message.ljust(size, b"\0"))
         with _as_input_error():
-            torch.distributed.broadcast(torch.from_numpy(buffer), 0, self.group)
-        return buffer.tobytes()
+            self.group.broadcast(torch.frombuffer(buffer, dtype=torch.uint8), 0).wait()
+        return bytes(buffer)
 
 
 @contextmanager
@@ -115,19 +124,27 @@ def _as_input_error() -> Iterator[None]:
 
 
 @functools.cache
-def _rendezvous() -> tuple[Any, int, int]:
-    """The store, rank and world size. Kept, since ranks that meet twice on one port can miss each other."""
+def _store() -> Any:
+    """Where the ranks meet. Kept, since ranks that meet twice on one port can miss each other."""
     from torch import distributed
 
-    try:
-        return next(distributed.rendezvous("env://"))
-    except ValueError as error:
-        raise InputError(f"WORLD_SIZE is set ({error}). Start the run with torchrun, or unset it") from None
+    if not {"RANK", "MASTER_ADDR", "MASTER_PORT"} <= os.environ.keys():
+        raise InputError("WORLD_SIZE is set, but not all that goes with it. Start the run with torchrun, or unset it")
+    if not _on_one_machine() or os.environ.get("TORCHELASTIC_USE_AGENT_STORE") == "True":
+        return next(distributed.rendezvous("env://"))[0]
+    # torch's own store would listen on every interface.
+    port, leads = _launcher_says("MASTER_PORT", 0, 1), _launcher_says("RANK", 0, 0) == 0
+    listener = socket.create_server((_LOOPBACK, port)).detach() if leads else None
+    return distributed.TCPStore(_LOOPBACK, port, world_size(), leads, master_listen_fd=listener, use_libuv=False)
+
+
+def _on_one_machine() -> bool:
+    return _launcher_says("LOCAL_WORLD_SIZE", 1, 1) == world_size()
 
 
 @contextmanager
 def joined_ranks() -> Iterator[Ranks]:
-    """Join the other processes if `torchrun` started this one."""
+    """Join the other processes if `torchrun` started this one. On one machine they listen on its loopback alone."""
     if world_size() == 1:
         yield Ranks()
         return
@@ -135,13 +152,17 @@ def joined_ranks() -> Iterator[Ranks]:
 
     if distributed.is_initialized():  # the host's group may have a backend that takes no arrays from the CPU
         group = distributed.new_group(backend="gloo")
-    else:
-        group = None
-        store, rank, size = _rendezvous()
-        # The store outlives groups and workers, and the addresses that earlier ones left there are dead.
-        fresh = distributed.PrefixStore(f"marbles/{restarts()}/{next(_groups)}", store)
-        distributed.init_process_group("gloo", store=fresh, rank=rank, world_size=size)
-    try:
-        yield Ranks(distributed.get_rank(), distributed.get_world_size(), group)
-    finally:
-        distributed.destroy_process_group(group)
+        try:
+            yield Ranks(distributed.get_rank(), distributed.get_world_size(), group)
+        finally:
+            distributed.destroy_process_group(group)
+        return
+    # The store outlives groups and workers, and the addresses that earlier ones left there are dead.
+    fresh = distributed.PrefixStore(f"marbles/{restarts()}/{next(_groups)}", _store())
+    gloo: Any = distributed.ProcessGroupGloo
+    options: Any = distributed.default_pg_timeout
+    if _on_one_machine():  # the public way names an interface, and each system has its own name for this one
+        options = gloo._Options()
+        options._devices, options._timeout = [gloo.create_device(_LOOPBACK)], distributed.default_pg_timeout
+    rank = _launcher_says("RANK", 0, 0)
+    yield Ranks(rank, world_size(), gloo(fresh, rank, world_size(), options))

@@ -62,7 +62,7 @@ class Run:
         threads = stack.enter_context(ThreadPoolExecutor(cores)) if cores > 1 else None
         job = Job(recipe, ranks, self.pool, threads, state.architecture or None, cores)
         elsewhere = algorithm.kernels(recipe) if cores > 1 and local_rank() == 0 else []
-        with compiling_elsewhere(elsewhere, recipe.rules, progress):
+        with compiling_elsewhere(elsewhere, recipe.rules):
             self.learner = stack.enter_context(algorithm.learner(job))
             stack.callback(self.learner.close)
         if checkpoint and self.learner.architecture != state.architecture:

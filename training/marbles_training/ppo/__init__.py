@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 import psutil
 
-from marbles_agents import load
 from marbles_agents.features import FeatureSet
 from marbles_agents.features.own import OWN
 from marbles_agents.features.sets import read_features
@@ -57,10 +56,9 @@ class PPO(Algorithm):
         check_policy(recipe)
 
     def kernels(self, recipe: PPOConfig) -> list[Callable[[], object]]:
-        calls: list[Callable[[], object]] = [functools.partial(_ask_expert_nothing, recipe.rules)]
-        if recipe.feature_set.name != OWN:  # a user's code stays in this process
-            calls.insert(0, functools.partial(_describe_nothing, recipe.feature_set, recipe.rules))
-        return calls
+        if recipe.feature_set.name == OWN:  # a user's code stays in this process
+            return []
+        return [functools.partial(_describe_nothing, recipe.feature_set, recipe.rules)]
 
     @contextmanager
     def learner(self, job: Job) -> Iterator[Learner]:
@@ -85,8 +83,3 @@ def check_policy(recipe: PolicyConfig) -> None:
 
 def _describe_nothing(feature_set: FeatureSet, rules: Rules) -> None:
     feature_set.describe(np.zeros((0, layout_for(rules).observation_size), np.float32), rules)
-
-
-def _ask_expert_nothing(rules: Rules) -> None:
-    layout = layout_for(rules)
-    load("expert", rules).act_batch(np.zeros((0, layout.observation_size)), np.zeros((0, layout.actions)))

@@ -9,23 +9,24 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-import marbles_agents
+from marbles_agents import Agent, load
 from marbles_agents.policy.network import frozen
 from marbles_agents.policy.torch_agent import set_weights, weights_of
 from marbles_envs import InputError
+from marbles_envs.engine.structs import NONE
 from marbles_envs.games import game_seeds
 
 from ..job.algorithm import Job
 from ..job.stopwatch import Stopwatch
 from ..job.tensors import Tensors, under, within
-from ..selfplay.guests import must_take_turns, padded
-from ..selfplay.league import EXPERT, GREEDY
+from ..selfplay.league import EXPERT, GREEDY, member_key
+from ..selfplay.players import must_take_turns
 from .adam import Adam
 from .critic import Critic
 from .loss import ppo_loss
 from .policy_learner import PolicyLearner
 from .precision import Bfloat16, wants_bfloat16
-from .rollout import Minibatch, Others, Rollout, Shard
+from .rollout import Minibatch, Rollout, Shard
 from .statistics import LOSS_STATISTICS
 from .torch_setup import seed_cpu
 from .whitening import feature_samples
@@ -91,14 +92,12 @@ class PPOLearner(PolicyLearner):
     def _in_shards(self, work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
         return list(map(work, items)) if must_take_turns(self.recipe) else self.job.each(work, items)
 
-    def _others(self, shard: Shard, iteration: int, random: np.random.Generator) -> Others:
+    def _others(self, shard: Shard, iteration: int, random: np.random.Generator) -> dict[int, Agent]:
         if self.recipe.opponent:
-            return Others()
+            return {}
         shard.league.choose_next_member(iteration, self.recipe.steps, len(self.job.pool), random)
-        past = {number: self.member(number) for number in shard.league.members_needed()}
-        expert = marbles_agents.load("expert", self.recipe.rules)
-        greedy = marbles_agents.load("greedy", self.recipe.rules)
-        return Others(past, {EXPERT: expert, GREEDY: greedy})
+        past = {member_key(number): self.member(number) for number in shard.league.members_needed()}
+        return past | {EXPERT: load("expert", self.recipe.rules), GREEDY: load("greedy", self.recipe.rules)}
 
     def update(self, rollouts: list[Rollout], iteration: int, progress: float) -> dict[str, float]:
         """One step of Adam for each step of the rollouts, in each epoch."""
@@ -124,7 +123,7 @@ class PPOLearner(PolicyLearner):
         totals = torch.zeros(len(LOSS_STATISTICS))
         for step in order:
             mean = self._mean_over_shards(self.job.each(gradient, [rollout[step] for rollout in rollouts]))
-            self._descend(mean[: -len(totals)], actor_rate, critic_rate)
+            self._optimiser_step(mean[: -len(totals)], actor_rate, critic_rate)
             totals += mean[-len(totals) :].cpu()
         if not all(parameter.isfinite().all() for parameter in self.parameters):
             raise _diverged()
@@ -155,7 +154,7 @@ class PPOLearner(PolicyLearner):
             total = torch.from_numpy(self.ranks.all_sum(total.cpu().numpy())).to(self.device)
         return total / (len(parts) * self.ranks.world_size)
 
-    def _descend(self, gradient: Tensor, actor_rate: float, critic_rate: float) -> None:
+    def _optimiser_step(self, gradient: Tensor, actor_rate: float, critic_rate: float) -> None:
         norm = float(gradient.norm())
         if not math.isfinite(norm):
             raise _diverged()
@@ -181,7 +180,7 @@ class PPOLearner(PolicyLearner):
             parts = [of_shard[name] for of_shard in of_shards]
             if name.startswith("pasts/"):
                 longest = self.ranks.all_gather(np.array([1, *(part.shape[1] for part in parts)])).max()
-                parts = [padded(part, longest) for part in parts]
+                parts = [np.pad(part, ((0, 0), (0, longest - part.shape[1])), constant_values=NONE) for part in parts]
             tensors[name] = self.ranks.all_gather(np.concatenate(parts))
         return tensors
 
@@ -196,7 +195,7 @@ class PPOLearner(PolicyLearner):
 
     def close(self) -> None:
         for shard in self.shards:
-            shard.guests.close()
+            shard.players.close()
 
 
 def _diverged() -> InputError:

@@ -1,7 +1,7 @@
 """Collecting rollouts: playing games to learn from."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
@@ -11,19 +11,17 @@ from torch import Tensor, nn
 import marbles_agents
 from marbles_agents import Agent
 from marbles_agents.agent import best_moves
-from marbles_agents.features import Features
 from marbles_agents.parts import Part
 from marbles_agents.policy.network import log_probs
-from marbles_agents.policy.scoring import ScoringAgent
-from marbles_agents.seated import Seated
+from marbles_agents.seating import Seating
 from marbles_envs import BatchEnv, Step
-from marbles_envs.engine.structs import GAME, Array
-from marbles_envs.games import Games, game_seeds
+from marbles_envs.engine.structs import GAME, NONE, Array
+from marbles_envs.games import Games, game_seeds, take_structs
 
 from ..job.stopwatch import Stopwatch
 from ..job.tensors import Tensors, fields_of, structs_from, under, within
-from ..selfplay.guests import Guests
-from ..selfplay.league import LEARNER, PAST, League
+from ..selfplay.league import LEARNER, League
+from ..selfplay.players import FixedPlayers
 from .advantages import lambda_returns
 from .config import PPOConfig
 from .critic import critic_inputs
@@ -55,14 +53,6 @@ class Minibatch:
 Rollout: TypeAlias = list[Minibatch]
 
 
-@dataclass(frozen=True)
-class Others:
-    """The league's players. Those that the recipe names are a shard's `guests`."""
-
-    past: Mapping[int, Agent] = field(default_factory=dict)  # by member of the pool
-    scripted: Mapping[int, Agent] = field(default_factory=dict)  # by role
-
-
 class Shard(BatchEnv):
     """The games that one thread plays. With their players, they are all that lasts from one rollout to the next."""
 
@@ -75,7 +65,8 @@ class Shard(BatchEnv):
         self.number = number
         self.device = device
         self.league = League(recipe, num_envs, self.random(0))
-        self.guests = Guests(recipe, num_envs, number)
+        self.players = FixedPlayers(recipe, number)
+        self._seating = Seating(self._games, self.players.agents, self.league.roles, recipe.seed)
 
     def random(self, iteration: int) -> np.random.Generator:
         """Streams are made anew for each iteration, so a checkpoint has none to keep."""
@@ -85,26 +76,36 @@ class Shard(BatchEnv):
         """Play each game on to a random stage. Begun together, none would give a reward for hundreds of steps."""
         length = _STEPS_PER_MARBLE * self.rules.players * self.rules.marbles
         stages = self.random(0).spawn(1)[0].integers(length, size=self.num_envs)
-        stages[self.guests.remember(self.league.roles)] = 0  # an agent with a state sees its game from the deal
+        # An agent with a state sees its game from the deal.
+        stages[np.isin(self.league.roles, list(self._seating.with_state)).sum(axis=1) > 0] = 0
         self.stagger(marbles_agents.load("expert", self.rules), stages)
-        self.guests.begin(self._games.everyone, self._games, self.league.roles)
+        self._seating.begin(self._games.everyone)
 
     @torch.no_grad()
     def collect(
-        self, actor: nn.Module, critic: nn.Module, others: Others, random: np.random.Generator, watch: Stopwatch
+        self,
+        actor: nn.Module,
+        critic: nn.Module,
+        others: Mapping[int, Agent],
+        random: np.random.Generator,
+        watch: Stopwatch,
     ) -> Rollout:
-        """`recipe.steps` decisions in every game. A move that is the only legal one is made without asking."""
-        league = self.league
+        """`recipe.steps` decisions in every game. A move that is the only legal one is made without asking.
+
+        `others` are the league's own players, by the numbers of `League.seats`. They need be told nothing.
+        """
+        league, feature_set = self.league, self.recipe.feature_set
         games = np.arange(self.num_envs)
         decisions, movers, values, rewards, ended = [], [], [], [], []
-        self.guests.reseed(random)
+        self.players.reseed(random)
+        of_league = Seating(self._games, others, league.seats())
         step = self._look()
         for _ in range(self.recipe.steps):
             states = self.state()
             mover_roles = league.roles[games, step.to_move]
             watch.lap("engine")
 
-            features = self.recipe.feature_set.describe(step.observation, self.rules, history=step.history)
+            features = feature_set.describe(step.observation, self.rules, history=step.history)
             watch.lap("features")
 
             positions, moves, owners = map(self._tensor, features[:3])
@@ -112,12 +113,14 @@ class Shard(BatchEnv):
             move_log_probs = log_probs(logits, owners, self.num_envs)
             noise = random.gumbel(size=len(moves))  # the highest, with this added, is a sample from the policy
             chosen = best_moves(move_log_probs.cpu().numpy() + noise, features.owners)
-            inputs, value = self._judge(critic, features.positions, states, league.roles, step.to_move)
+            inputs, value = self._evaluate(critic, features.positions, states, league.roles, step.to_move)
             watch.lap("forward")
 
             actions = features.actions[chosen]
-            for agent, theirs in self._others_to_move(others, mover_roles):
-                actions[theirs] = self._actions_of(agent, theirs, step, features)
+            of_league.seats = league.seats()
+            for seating in (of_league, self._seating):
+                theirs = seating.act(games, (step.observation, step.action_mask), (feature_set, features))
+                actions = np.where(theirs == NONE, actions, theirs)
             watch.lap("league")
 
             decision = {"positions": positions, "moves": moves, "owners": owners, "critic_inputs": inputs}
@@ -130,11 +133,11 @@ class Shard(BatchEnv):
             values.append(value)
 
             step = self.step(actions, skip_forced=True)
-            self.guests.follow(games, actions)
+            self._seating.follow(games, actions, skip_forced=True)
             rewards.append(self._rewards(critic, step))
             ended.append(step.terminated | step.truncated)
             league.reseat(ended[-1], random)
-            self.guests.begin(games[ended[-1]], self._games, league.roles)
+            self._seating.begin(games[ended[-1]])
         watch.lap("engine")
 
         values.append(self._values(critic, self.state(), league.roles, step.to_move, step.history))
@@ -148,26 +151,7 @@ class Shard(BatchEnv):
         watch.lap("forward")
         return rollout
 
-    def _others_to_move(self, others: Others, mover_roles: Array) -> Iterator[tuple[Agent | Seated, Array]]:
-        """Each agent that has a move to make, and bool[games] for where."""
-        past = mover_roles == PAST
-        for member, agent in others.past.items():
-            if (theirs := past & (self.league.members == member)).any():
-                yield agent, theirs
-        by_role: dict[int, Agent | Seated] = {**others.scripted, **self.guests.by_role}
-        for role, player in by_role.items():
-            if (theirs := mover_roles == role).any():
-                yield player, theirs
-
-    def _actions_of(self, player: Agent | Seated, theirs: Array, step: Step, features: Features) -> Array:
-        if isinstance(player, Seated) and player.has_state:
-            return player.act(np.flatnonzero(theirs), step.observation[theirs], step.action_mask[theirs])
-        agent = player.agent if isinstance(player, Seated) else player
-        if isinstance(agent, ScoringAgent) and agent.feature_set == self.recipe.feature_set:
-            return agent.best_actions(features.of(theirs))
-        return agent.act_batch(step.observation[theirs], step.action_mask[theirs])
-
-    def _judge(
+    def _evaluate(
         self, critic: nn.Module, positions: Array, states: Array, roles: Array, movers: Array
     ) -> tuple[Tensor, Array]:
         """The critic's inputs, and its values as float32[rows, 2, seats] by true seat."""
@@ -180,7 +164,7 @@ class Shard(BatchEnv):
     ) -> Array:
         observations = states[:, : self.layout.observation_size]
         features = self.recipe.feature_set.describe(observations, self.rules, with_moves=False, history=history)
-        return self._judge(critic, features.positions, states, roles, movers)[1]
+        return self._evaluate(critic, features.positions, states, roles, movers)[1]
 
     def _rewards(self, critic: nn.Module, step: Step) -> Array:
         """float32[games, 2, seats]. A game that is cut off also gets what the critic thinks of it."""
@@ -206,8 +190,9 @@ class Shard(BatchEnv):
         return self._tensor(array.astype(np.float32))
 
     def tensors(self) -> Tensors:
-        """Each has a row for every game."""
-        players = under("league", self.league.tensors()) | under("pasts", self.guests.pasts())
+        """Each has a row for every game. The pasts are what agents with a state have been told, by role."""
+        pasts = {str(role): seated.past() for role, seated in self._seating.with_state.items()}
+        players = under("league", self.league.tensors()) | under("pasts", pasts)
         history = {"history/rings": self._games.rings.view(np.uint8)} if self.history else {}
         return under("games", fields_of(self._games.state)) | history | players
 
@@ -217,7 +202,15 @@ class Shard(BatchEnv):
         if self.history:
             self._games.rings.view(np.uint8)[:] = tensors["history/rings"]
         self.league.restore(within("league", tensors))
-        self.guests.restore(self._games, self.league.roles, within("pasts", tensors))
+        roles = self.league.roles
+        self._seating = Seating(self._games, self.players.agents, roles, self.recipe.seed)
+        for role, seated in self._seating.with_state.items():  # new players are told each game again, from its deal
+            dealt = Games.new(self.rules, self._games.state["seed"])
+            past = tensors.get(f"pasts/{role}")
+            if past is None:  # the agent had no state when this was saved, so its games begin again
+                rows = np.flatnonzero((roles == role).any(axis=1))
+                self._games.put(take_structs(dealt.state, rows), rows)
+            seated.begin(dealt.everyone, dealt.state, roles == role, None if past is None else past.astype(np.int64))
 
 
 def _by_column(steps: list[Array]) -> Array:

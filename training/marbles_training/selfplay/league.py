@@ -1,5 +1,7 @@
 """Who sits where in training games."""
 
+from typing import Any
+
 import numpy as np
 
 from marbles_envs.engine.structs import Array
@@ -8,20 +10,20 @@ from ..job.tensors import Tensors
 from .config import LeagueConfig
 
 LEARNER, PAST, EXPERT, GREEDY = range(4)  # a recipe's frozen opponent takes the role of PAST
-_FIRST_GUEST = 4  # then a role for each of the recipe's `opponents` and `partners`
+_FIRST_LISTED = 4  # then a role for each of the recipe's `opponents` and `partners`
 _GREEDY_SHARE = 0.2  # of scripted players; the rest are experts
 # Each past policy at the tables costs a forward pass in every step, so new games get the same one for this many steps.
 _STEPS_PER_MEMBER = 512
 
 
-def guests_of(recipe: LeagueConfig) -> dict[int, str]:
+def named_players(recipe: LeagueConfig) -> dict[int, str]:
     """The agents that the recipe names, by role."""
-    guests = dict(enumerate((*(recipe.opponents or ()), *(recipe.partners or ())), _FIRST_GUEST))
-    return {PAST: recipe.opponent} | guests if recipe.opponent else guests
+    listed = dict(enumerate((*(recipe.opponents or ()), *(recipe.partners or ())), _FIRST_LISTED))
+    return {PAST: recipe.opponent} | listed if recipe.opponent else listed
 
 
 def count_roles(recipe: LeagueConfig) -> int:
-    return max([GREEDY, *guests_of(recipe)]) + 1
+    return max([GREEDY, *named_players(recipe)]) + 1
 
 
 def draw_roles(recipe: LeagueConfig, num_envs: int, random: np.random.Generator) -> Array:
@@ -36,17 +38,22 @@ def draw_roles(recipe: LeagueConfig, num_envs: int, random: np.random.Generator)
     partners = ~opponents & (seats != own)
     kind = np.searchsorted(np.cumsum(recipe.shares()), random.random((num_envs, 1)), side="right")
     lots = random.random((num_envs, 1))
-    opponent = _drawn(lots, recipe.opponents, _FIRST_GUEST)
-    partner = _drawn(lots, recipe.partners, _FIRST_GUEST + len(recipe.opponents or ()))
+    opponent = _drawn(lots, recipe.opponents, _FIRST_LISTED)
+    partner = _drawn(lots, recipe.partners, _FIRST_LISTED + len(recipe.opponents or ()))
     cases = [(kind == index) & who for index, who in enumerate((opponents, partners, opponents, partners))]
     return np.select(cases, [PAST, PAST, opponent, partner], usual).astype(np.int8)
 
 
-def _drawn(lots: Array, guests: tuple[str, ...] | None, first_role: int) -> Array:
+def _drawn(lots: Array, listed: tuple[str, ...] | None, first_role: int) -> Array:
     """The role that each lot, from 0 to 1, falls on."""
-    if guests:
-        return first_role + (lots * len(guests)).astype(int)
+    if listed:
+        return first_role + (lots * len(listed)).astype(int)
     return np.where(lots < _GREEDY_SHARE, GREEDY, EXPERT)
+
+
+def member_key(member: Any) -> Any:
+    """A number for a member of the pool that no role has."""
+    return -1 - member
 
 
 class League:
@@ -72,6 +79,10 @@ class League:
         seated = (self.roles == PAST).any(axis=1)
         return {self._next_member, *self.members[seated].tolist()}
 
+    def seats(self) -> Array:
+        """`roles`, but with `member_key` of its member for a past policy."""
+        return np.where(self.roles == PAST, member_key(self.members[:, None]), self.roles)
+
     def reseat(self, ended: Array, random: np.random.Generator) -> None:
         """Draw players for the games where bool[games] is true."""
         self.roles[ended] = draw_roles(self._recipe, int(ended.sum()), random)
@@ -87,3 +98,6 @@ class League:
         self.members = tensors["members"].copy()
         if "choice" in tensors:
             self._next_member, self._pool_size = tensors["choice"][0].tolist()
+
+
+guests_of = named_players
