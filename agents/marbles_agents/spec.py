@@ -17,7 +17,7 @@ from marbles_envs.util import typed
 from marbles_envs.util.errors import show, unknown
 
 from .agent import Agent
-from .bots import Bot
+from .bots.bot import Bot
 from .kinds import is_onnx, kind_in, load_model
 from .levels import LEVELS, load_level
 from .policy.kind import POLICY

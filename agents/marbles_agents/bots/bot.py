@@ -4,7 +4,6 @@ import copy
 import itertools
 import json
 import os
-import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -29,24 +28,6 @@ from .request import position_of
 MOVE_SECONDS = 60.0  # unless the user sets a limit
 START_SECONDS = 10.0  # more for the first answer
 _PLANNED = 4_096  # later parts of sevens that one object remembers
-
-
-def command_in(spelling: str) -> list[str] | None:
-    """The words of `cmd:COMMAND`. None for any other agent."""
-    if spelling[:4].lower() != "cmd:":
-        return None
-    lexer = shlex.shlex(spelling[4:], posix=True)
-    lexer.whitespace_split = True
-    lexer.commenters = ""
-    if os.name == "nt":  # where a backslash belongs to a path
-        lexer.escape = ""
-    try:
-        words = list(lexer)
-    except ValueError as error:
-        raise InputError(f"agent {show(spelling)}: {str(error).lower()}. Quote the words as in a shell") from None
-    if not words or "\0" in spelling:
-        raise InputError(f'agent {show(spelling)} needs a command, as in "cmd:node bot.js"')
-    return words
 
 
 class _Line:

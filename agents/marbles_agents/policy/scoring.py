@@ -97,12 +97,11 @@ class ScoringAgent(ValuedAgent):
                 raise
             yield rows, features, *self.evaluate(features)
 
-    def best_actions(self, features: Features) -> Array:
-        """For a caller that has the features already, of positions that each have a move."""
-        return features.actions[best_moves(self.evaluate(features)[0], features.owners)]
-
     def act_on_features(self, feature_set: FeatureSet, features: Features, rows: Array) -> Array | None:
-        return self.best_actions(features.of(rows)) if feature_set == self.feature_set else None
+        if feature_set != self.feature_set:
+            return None
+        features = features.of(rows)
+        return features.actions[best_moves(self.evaluate(features)[0], features.owners)]
 
     def choose(self, observations: Array, masks: Array) -> Array:
         actions = np.full(len(observations), NONE)
