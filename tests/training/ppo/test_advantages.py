@@ -9,7 +9,7 @@ from marbles_training import load_recipe
 from marbles_training.job.stopwatch import Stopwatch
 from marbles_training.ppo.advantages import lambda_returns
 from marbles_training.ppo.loss import ppo_loss
-from marbles_training.ppo.rollout import Minibatch, Others, Shard
+from marbles_training.ppo.rollout import Minibatch, Shard
 
 
 def advantages(values, rewards, ended, movers, gae_lambda):
@@ -50,7 +50,7 @@ def test_a_cut_off_game_is_worth_its_last_state_to_the_seat_that_moved():
     # Cut off after one turn. The critic gives whoever is to move 0.6, so the last state is worth -0.6 to the mover.
     recipe = load_recipe(rules={"preset": "jokers", "max_turns": 1}, games=8, steps=2)
     shard = Shard(recipe, 0, 8, torch.device("cpu"))
-    for batch in shard.collect(Even(), MoverIsAhead(), Others(), shard.random(1), Stopwatch()):
+    for batch in shard.collect(Even(), MoverIsAhead(), {}, shard.random(1), Stopwatch()):
         assert batch.advantages.tolist() == pytest.approx([-1.2] * 8)
 
 
