@@ -15,7 +15,7 @@ import numpy as np
 from marbles_agents import load
 from marbles_training.arena import match
 from marbles_training.arena.intervals import Z, interval
-from marbles_training.arena.ratings import fit_ratings
+from marbles_training.arena.ratings import Ratings
 
 FIELDS = {  # each agent's true Elo
     "even": (0, 20, 40, 60),
@@ -44,7 +44,7 @@ def simulated_tournaments(elos: Sequence[float], teams: int, deals: int, runs: i
         of_the_deal = (random.random((deals, 1)) + np.arange(teams) / teams) % 1  # good for one side, bad for another
         luck = np.where(random.random(shape) < 0.5, of_the_deal, random.random(shape))
         scores = (luck < rates[:, None, None]).mean(axis=2)
-        _, low, high, open_low, open_high = np.array(fit_ratings(pairs, scores, teams).intervals(wanted)).T
+        _, low, high, open_low, open_high = np.array(Ratings(pairs, scores, teams).intervals(wanted)).T
         covered = (low <= true_values) & (true_values <= high)
         outcomes.append(np.column_stack([covered, high - low, np.maximum(open_low, open_high)]))
     return np.array(outcomes)

@@ -71,8 +71,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with nullcontext() if converses else results_only(until_exit=argv is None):
             return _run(_parser(words).parse_args(words))
-    except KeyboardInterrupt:
-        _complain("Stopped.")
+    except KeyboardInterrupt as interrupt:
+        _complain("\n".join([*getattr(interrupt, "__notes__", ()), "Stopped."]))
         return 130
     finally:
         _drop_what_nobody_reads()

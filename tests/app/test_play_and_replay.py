@@ -3,6 +3,7 @@
 import io
 import json
 import re
+import subprocess
 import sys
 from types import SimpleNamespace
 
@@ -109,6 +110,22 @@ def test_without_torch_a_champion_gets_the_command_and_its_game_is_kept(play, tm
     for flags in ([], ["--seats", "person", *["champion"] * 3]):
         assert "run.py install torch" in play(*flags, status=2)
     assert {path: path.read_bytes() for path in tmp_path.glob("tock*")} == saved
+
+
+def test_playing_hints_and_reviews_need_no_large_library_and_no_command_imports_one_at_once(finished, tmp_path):
+    script = """
+import importlib, sys
+sys.modules.update(dict.fromkeys(["torch", "matplotlib", "scipy", "tensorboard"]))
+from marbles_app.cli import COMMANDS, main
+for name in [*(f"commands.{command}" for command in COMMANDS), "web.api", "web.protocol"]:
+    importlib.import_module(f"marbles_app.{name}")
+assert main(["play", "--terminal", "--level", "8", "--seed", "1", "--saves", "saves"]) == 0
+assert main(["replay", sys.argv[1], "--review"]) == 0
+"""
+    command = [sys.executable, "-c", script, finished.saves.path(finished.name)]
+    done = subprocess.run(command, input="hint\nquit\n", cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "Chances of winning, as master sees them" in done.stdout
 
 
 def test_the_terminal_runs_the_exchange_and_asks_for_a_wild_cards_power(play):

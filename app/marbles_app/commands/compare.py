@@ -8,7 +8,6 @@ from marbles_training.studies.comparing import GAMES, Comparison, compare
 
 from ..output import emit, print_json
 from .common import add_json, add_seed
-from .match import playing
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,8 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     options = {name: getattr(arguments, name) for name in ("against", "features", "network", "threads")}
-    with playing():
-        result = compare(arguments.runs, arguments.games, arguments.seed, progress=True, **options)
+    result = compare(arguments.runs, arguments.games, arguments.seed, progress=True, **options)
     if arguments.json:
         print_json(result.as_json())
     else:

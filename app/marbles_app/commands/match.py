@@ -1,8 +1,6 @@
 """`marbles match`."""
 
 import argparse
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from marbles_envs import InputError, Rules
 from marbles_envs.util import typed
@@ -28,17 +26,6 @@ def add_limits(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--threads", metavar="N", help="cores to use, which never changes the result; default: up to 8")
     move_seconds = "stop, and name the agent, if one takes longer over a move; default: no limit, or 60 for a cmd: bot"
     parser.add_argument("--move-seconds", metavar="S", help=move_seconds)
-
-
-@contextmanager
-def playing() -> Iterator[None]:
-    """Ctrl-C tells who was to move."""
-    try:
-        yield
-    except KeyboardInterrupt as interrupt:
-        for note in getattr(interrupt, "__notes__", ()):
-            say(note)
-        raise
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -68,21 +55,20 @@ def run(arguments: argparse.Namespace) -> None:
     test = {name: getattr(arguments, name) for name in _OF_THE_TEST if getattr(arguments, name) is not None}
     if test and not arguments.sequential:
         raise InputError(f"--{next(iter(test))} belongs to the sequential test. Add --sequential")
-    with playing():
-        result = match(
-            arguments.a,
-            arguments.b,
-            rules=arguments.rules,
-            games=arguments.games,
-            seed=arguments.seed,
-            sequential=arguments.sequential,
-            luck=arguments.luck,
-            records=arguments.records,
-            threads=arguments.threads,
-            progress=True,
-            move_seconds=arguments.move_seconds,
-            **test,
-        )
+    result = match(
+        arguments.a,
+        arguments.b,
+        rules=arguments.rules,
+        games=arguments.games,
+        seed=arguments.seed,
+        sequential=arguments.sequential,
+        luck=arguments.luck,
+        records=arguments.records,
+        threads=arguments.threads,
+        progress=True,
+        move_seconds=arguments.move_seconds,
+        **test,
+    )
     note_rounding(arguments.games, result.games, result.rules)
     if arguments.json:
         print_json(result.as_json())

@@ -26,7 +26,7 @@ from .play import add_table_flags
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("record", metavar="RECORD", help="a saved game (.json), or a match's games (.jsonl)")
     parser.add_argument("--game", metavar="N", default=1, help="which game of a .jsonl file; default: 1")
-    parser.add_argument("--turn", metavar="N", default=0, help="begin after this many turns")
+    parser.add_argument("--turn", metavar="N", default=0, help="begin after this many turns; default: 0")
     parser.add_argument("--seat", metavar="N", help="whose turns to review; default: each person's, or else seat 0's")
     way = parser.add_mutually_exclusive_group()
     way.add_argument("--all", action="store_true", help="print every turn, and wait for no key")

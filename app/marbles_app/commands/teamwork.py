@@ -6,7 +6,7 @@ from marbles_training.studies.partnering import GAMES, teamwork
 
 from ..output import emit, print_json
 from .common import add_json, add_rules, add_seed
-from .match import AGENT_HELP, add_limits, note_rounding, playing
+from .match import AGENT_HELP, add_limits, note_rounding
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,8 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     limits = {"threads": arguments.threads, "move_seconds": arguments.move_seconds}
-    with playing():
-        result = teamwork(arguments.agent, arguments.rules, arguments.games, arguments.seed, progress=True, **limits)
+    result = teamwork(arguments.agent, arguments.rules, arguments.games, arguments.seed, progress=True, **limits)
     note_rounding(arguments.games, result.games, result.rules)
     if arguments.json:
         print_json(result.as_json())

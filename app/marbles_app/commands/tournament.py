@@ -14,7 +14,7 @@ from marbles_training.arena.ratings import OPEN_NOTE, interval_words
 
 from ..output import emit, print_json
 from .common import add_json, add_rules, add_seed
-from .match import AGENT_HELP, add_limits, note_rounding, playing
+from .match import AGENT_HELP, add_limits, note_rounding
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,22 +48,21 @@ def _journal_in_cache(arguments: argparse.Namespace) -> Path | None:
 
 def run(arguments: argparse.Namespace) -> None:
     try:
-        with playing():
-            result = tournament(
-                arguments.agents,
-                rules=arguments.rules,
-                games=arguments.games,
-                seed=arguments.seed,
-                cross_play=arguments.cross_play,
-                report=arguments.report,
-                journal=None if arguments.report else _journal_in_cache(arguments),
-                resume=arguments.resume,
-                threads=arguments.threads,
-                progress=True,
-                move_seconds=arguments.move_seconds,
-            )
-    except KeyboardInterrupt:
-        say("The same command will go on from here.")
+        result = tournament(
+            arguments.agents,
+            rules=arguments.rules,
+            games=arguments.games,
+            seed=arguments.seed,
+            cross_play=arguments.cross_play,
+            report=arguments.report,
+            journal=None if arguments.report else _journal_in_cache(arguments),
+            resume=arguments.resume,
+            threads=arguments.threads,
+            progress=True,
+            move_seconds=arguments.move_seconds,
+        )
+    except KeyboardInterrupt as interrupt:
+        interrupt.add_note("The same command will go on from here.")
         raise
     note_rounding(arguments.games, result.games, result.rules)
     if arguments.json:

@@ -1,5 +1,6 @@
 """Who sits where."""
 
+import unicodedata
 from dataclasses import dataclass
 
 from marbles_envs import InputError, Rules
@@ -38,12 +39,12 @@ def read_seats(rules: Rules, value: object) -> list[Seat]:
             name = _read_name(given.get("name", "")) or colour.name
             if name.casefold() in (seat.name.casefold() for seat in seats):
                 raise InputError(f"two players are called {show(name)}. Give each a name of their own")
-        seats.append(Seat(given["player"], name))
+        seats.append(Seat(PERSON if typed.plain(given["player"]) == PERSON else given["player"], name))
     return seats
 
 
 def _read_name(value: object) -> str:
-    name = " ".join(value.split()) if isinstance(value, str) else None
+    name = " ".join(unicodedata.normalize("NFC", value).split()) if isinstance(value, str) else None
     if name is None or len(name) > MAX_NAME or not name.translate(_JOINERS).isprintable():
         raise InputError(f"a name is text of at most {MAX_NAME} printable characters, got {show(value)}")
     return name

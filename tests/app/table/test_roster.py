@@ -12,6 +12,7 @@ from tables import action, begin, let_agents_play, play_out, position
 
 from marbles_agents.shipped.masters import master_path
 from marbles_app.table.roster import AgentRoster, identity
+from marbles_app.table.seating import read_seats
 from marbles_app.table.session import Session
 from marbles_envs import load_rules
 
@@ -75,6 +76,11 @@ def test_other_spellings_of_one_agent_are_one_identity(tmp_path):
     assert identity(f"Search:{tmp_path}/@8") == identity(f"search:{tmp_path}@8") != identity(f"search:{tmp_path}")
     assert identity("cmd: node  'bot.js'") == identity("cmd:node bot.js")
     assert identity(" Level:3") == "level:3"
+
+
+def test_a_seat_is_read_as_people_type_it():
+    seats = read_seats(load_rules(DUEL), [{"player": " Person", "name": "Zoe\u0308"}, {"player": "greedy"}])
+    assert (seats[0].is_person, seats[0].name) == (True, "Zo\u00eb")
 
 
 def test_expert_sits_in_where_no_champion_fits(tmp_path):

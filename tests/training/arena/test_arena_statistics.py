@@ -8,7 +8,7 @@ from scipy import optimize, stats
 
 from marbles_training.arena.intervals import interval
 from marbles_training.arena.luck import without_luck
-from marbles_training.arena.ratings import ELO, OPEN_REACH, fit_ratings
+from marbles_training.arena.ratings import ELO, OPEN_REACH, Ratings
 from marbles_training.arena.sequential import BETTER, NOT_BETTER, UNDECIDED, SequentialTest
 
 
@@ -73,7 +73,7 @@ def test_ratings_recover_known_strengths(teams):
     for _ in range(300):
         shared = random.random((200, teams))  # a deal's luck carries over to other matches
         luck = np.where(random.random((len(pairs), 200, teams)) < 0.6, shared, random.random((len(pairs), 200, teams)))
-        ratings = fit_ratings(pairs, (luck < rates[:, None, None]).mean(axis=2), teams)
+        ratings = Ratings(pairs, (luck < rates[:, None, None]).mean(axis=2), teams)
         found.append(ratings.intervals([*((agent, None) for agent in range(5)), (3, 2)]))
     elo, low, high, _, _ = np.array(found).transpose(2, 0, 1)
     wanted = np.append(truth, 90)
@@ -93,7 +93,7 @@ def test_elo_intervals_cover_in_every_field_at_few_games(field, teams, games):
 
 def test_a_lead_ends_where_the_likelihood_has_dropped_by_its_due():
     """Two agents, 96 deals won outright and 4 lost: the likelihood is a binomial's."""
-    (lead,) = fit_ratings([(0, 1)], np.repeat([[1.0, 0.0]], [96, 4], axis=1), 2).intervals([(0, 1)])
+    (lead,) = Ratings([(0, 1)], np.repeat([[1.0, 0.0]], [96, 4], axis=1), 2).intervals([(0, 1)])
     drop = stats.t.ppf(0.975, 100) ** 2 / 2 * 100 / 101
 
     def excess(elo):
@@ -104,7 +104,7 @@ def test_a_lead_ends_where_the_likelihood_has_dropped_by_its_due():
 
 
 def test_an_unbeaten_agent_has_a_finite_rating_and_no_upper_bound():
-    leads = [fit_ratings([(0, 1)], np.ones((1, deals)), 2).intervals([(0, 1)])[0] for deals in (1, 50, 500_000)]
+    leads = [Ratings([(0, 1)], np.ones((1, deals)), 2).intervals([(0, 1)])[0] for deals in (1, 50, 500_000)]
     assert [lead.value for lead in leads] == pytest.approx(ELO * np.log([3, 101, 1_000_001]))
     assert all(lead.open_high and lead.high == lead.value + OPEN_REACH for lead in leads)
     assert leads[0].low < 0 < 400 < leads[1].low < leads[2].low
@@ -113,7 +113,7 @@ def test_an_unbeaten_agent_has_a_finite_rating_and_no_upper_bound():
 
 def test_an_agent_that_never_won_leaves_the_leads_among_the_others_bounded():
     scores = np.array([[1, 0.5, 0.5, 0] * 10, [1] * 40, [1] * 40])
-    top, last, lead = fit_ratings([(0, 1), (0, 2), (1, 2)], scores, 2).intervals([(0, None), (2, None), (0, 1)])
+    top, last, lead = Ratings([(0, 1), (0, 2), (1, 2)], scores, 2).intervals([(0, None), (2, None), (0, 1)])
     assert (top.open_low, top.open_high, last.open_low, last.open_high) == (False, True, True, False)
     assert -100 < lead.low < 0 < lead.high < 100
 

@@ -155,10 +155,6 @@ class Ratings:
         return (weights @ groups.T > 1e-9).any(axis=1)
 
 
-def fit_ratings(pairs: Sequence[tuple[int, int]], scores: Array, teams: int) -> Ratings:
-    return Ratings(pairs, scores, teams)
-
-
 def interval_words(low: float, high: float, open_low: bool, open_high: bool) -> str:
     if open_low and open_high:
         return "no bound either way"

@@ -20,7 +20,7 @@ from .clock import read_limit
 from .failures import saving_failures
 from .journal import Journal, open_journal
 from .matches import GAMES, MAX_GAMES, MatchResult, deals_for, games_bar, summarise
-from .ratings import fit_ratings
+from .ratings import Ratings
 from .sides import Side, SideLike, read_side
 from .standings import Row, Standings
 from .workers import play_batches, worker_count
@@ -168,7 +168,7 @@ def _columns(result: MatchResult) -> Row:
 
 def _ratings(sides: list[Side], pairs: list[tuple[int, int]], results: list[MatchResult]) -> list[Row]:
     scores = np.array([result.deal_scores() for result in results])
-    ratings = fit_ratings(pairs, scores, results[0].rules.teams)
+    ratings = Ratings(pairs, scores, results[0].rules.teams)
     order = np.argsort(-ratings.elo, kind="stable").tolist()
     elos = ratings.intervals([(agent, None) for agent in order])
     leads = ratings.intervals(list(itertools.pairwise(order)))

@@ -6,7 +6,7 @@ from marbles_agents import load
 from marbles_envs.games import game_seeds
 
 from ..arena import MatchResult, match
-from ..arena.ratings import fit_ratings
+from ..arena.ratings import Ratings
 from .algorithm import Learner
 from .metrics import CUT_OFF
 from .state import State
@@ -66,7 +66,7 @@ class Rater:
         deals = self._games // teams + 1
         pairs = [(member, rival) for member, rival, _ in self._state.results]
         scores = np.array([[win_rate] * deals for _, _, win_rate in self._state.results])
-        elo = fit_ratings(pairs, scores, teams).elo
+        elo = Ratings(pairs, scores, teams).elo
         return (elo[1:] - elo[YARDSTICK]).tolist()
 
     def _clearly_worse_than_best(self, member: int) -> bool:
