@@ -99,7 +99,8 @@ class Seating(Locked):
         actions = np.full(len(rows), NONE)
         for key, seated in self.seated.items():
             own = movers == key
-            if not own.any():
+            (together,) = own.nonzero()
+            if not len(together):
                 continue
             agent = seated.agent
             if described and (quick := agent.act_on_features(*described, own)) is not None:
@@ -107,11 +108,11 @@ class Seating(Locked):
                 continue
             limited = self._limit < math.inf
             timed = not (limited and agent.limit_moves(self._limit))
-            together = np.flatnonzero(own)
             # Such an agent gets the same calls either way, and so each of its moves can have a time of its own.
             for places in together[:, None] if limited and agent.one_by_one else [together]:
-                seen = (views[0][places], views[1][places]) if views else self.games.observe(rows[places])
-                actions[places] = self._ask(seated, rows[places], seen, timed)
+                asked = rows[places]
+                seen = (views[0][places], views[1][places]) if views else self.games.observe(asked)
+                actions[places] = self._ask(seated, asked, seen, timed)
         return actions
 
     def _ask(self, seated: Seated, rows: Array, seen: tuple[Array, Array], timed: bool) -> Array:
@@ -177,7 +178,8 @@ class Seating(Locked):
             self.step(*self._forced(rows), True, watchers)
         while len(rows := rows[self.games.state["over"][rows] == 0]):
             actions = self.act(rows)
-            rows, actions = rows[actions != NONE], actions[actions != NONE]
+            (made,) = (actions != NONE).nonzero()
+            rows, actions = rows[made], actions[made]
             choices.append((rows, actions))
             self.step(rows, actions, skip_forced, watchers)
         return choices
