@@ -26,6 +26,7 @@ FORMAT_VERSION = 1
 ALGORITHMS: dict[str, Algorithm] = {"ppo": PPO(), "td": TD()}
 # Where algorithms share a name, the first speaks for it.
 BUILT_IN = {name: field for each in reversed(ALGORITHMS.values()) for name, field in each.config.settings().items()}
+_NAMING = {name: field for name, field in BUILT_IN.items() if "names" in field.metadata}
 
 RecipeLike: TypeAlias = "Recipe | RunConfig | str | os.PathLike[str] | Mapping[str, Any] | None"
 read_algorithm = built_in_or_own("algorithm", *ALGORITHMS)
@@ -45,7 +46,7 @@ def load_recipe(recipe: RecipeLike = None, /, **changes: Any) -> Any:
     """The recipe in a TOML file or a mapping, or the default one, with `changes` laid over it."""
     given = given_settings(recipe, changes)
     name = algorithm_name(given)
-    config = algorithm_named(name).config
+    config: Any = algorithm_named(name).config
     own = config.settings()
     for setting in given.keys() - own.keys():
         if not is_default(BUILT_IN[setting], given[setting]):
@@ -121,8 +122,8 @@ def _read_file(path: Any, known: Mapping[str, Field[Any]], changes: Mapping[str,
 
 def own_parts(settings: Mapping[str, Any]) -> dict[str, tuple[str, ...]]:
     """Those of these settings that name a user's code or program. Nothing is imported."""
-    names = [name for name in settings if name in BUILT_IN and "names" in BUILT_IN[name].metadata]
-    named = {name: agents_in(read_setting(BUILT_IN[name], settings[name])) for name in names}
+    fields = {name: _NAMING[typed.plain(name)] for name in settings if typed.plain(name) in _NAMING}
+    named = {name: agents_in(read_setting(field, settings[name])) for name, field in fields.items()}
     return {name: parts for name, parts in named.items() if any(map(starts_code, parts))}
 
 

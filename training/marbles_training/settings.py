@@ -45,7 +45,7 @@ class Settings:
     @functools.cached_property
     def run(self) -> RunConfig:
         """The settings that every algorithm has."""
-        return RunConfig(**{name: self.recipe.get(name) for name in RunConfig.settings()})
+        return RunConfig(**as_it_ran(self.recipe, RunConfig))
 
     @property
     def has_own_network(self) -> bool:
@@ -115,11 +115,10 @@ def resumed_recipe(stored: Settings, given: dict[str, Any], folder: Path, begun:
     with blame(folder):
         old = load_recipe(as_it_ran(stored.recipe, config) | {"algorithm": algorithm})
     decided = set(config.widths if old.start_from or stored.has_own_network else ())
-    if old.start_from:
-        decided |= {name for name in config.passed_on if is_default(config.settings()[name], given.get(name))}
     for name, field in config.settings().items():  # so that the command which began a run still resumes it
-        value = read_setting(field, given.get(name))
-        if first_master(value) != value and first_master(value) == getattr(old, name):
+        value, ran_with = read_setting(field, given.get(name)), getattr(old, name)
+        passed_on = old.start_from and name in config.passed_on and not isinstance(ran_with, Part)
+        if (passed_on and is_default(field, value)) or value != first_master(value) == ran_with:
             decided.add(name)
     recipe = load_recipe(given_settings(old, {name: given[name] for name in given.keys() - decided}))
     changes = _differences(old, recipe)

@@ -88,3 +88,10 @@ def test_master_in_the_settings_of_an_earlier_release_stays_the_agent_that_it_wa
     assert stored.recipe["opponents"] == ["master-1", os.path.join(".", "master"), "greedy"]
     stored = settings_from({"format_version": 2, "processes": 1, "recipe": {"opponent": "master"}})
     assert resumed_recipe(stored, {"opponent": "master"}, Path("run"), begun=True).opponent == "master-1"
+
+
+def test_the_default_does_not_stand_for_the_stored_features_of_a_user():
+    recipe = {"algorithm": "ppo", "start_from": "gone", "features": "unnamed:features"}
+    stored = settings_from({"format_version": 3, "processes": 1, "recipe": recipe})
+    with pytest.raises(InputError, match="features was unnamed:features and is now basic"):
+        resumed_recipe(stored, {"features": "basic"}, Path("run"), begun=True)

@@ -27,6 +27,11 @@ def outcome(run):
     return run["settings"], run["seed"], run["samples"], run["win_rate"], np.array(rows).tobytes()
 
 
+def with_a_swept_algorithm_in_capitals(plan):
+    plan["swept"] = ["ALGORITHM"]
+    plan["combinations"]["td_lambda=0.3,width=64"]["recipe"].update(algorithm="a:b", ALGORITHM="a:b")
+
+
 def test_a_sweep_has_a_run_for_every_combination_and_seed(swept, quick, tmp_path):
     assert swept.finished
     assert len({outcome(run)[-1] for run in swept.runs}) == 12
@@ -116,6 +121,7 @@ def test_a_bad_sweep_is_refused_before_any_folder_is_made(tmp_path, monkeypatch,
         (lambda plan: plan.update(format_version=3), "Upgrade"),
         (lambda plan: plan["combinations"].update({"../out": plan["combinations"].popitem()[1]}), "no plain folder"),
         (lambda plan: plan["combinations"]["td_lambda=0.3,width=64"]["recipe"].update(opponent="a:b"), "never starts"),
+        (with_a_swept_algorithm_in_capitals, "no file starts"),
     ],
 )
 def test_a_plan_leads_to_no_other_folder_and_no_code(swept, tmp_path, change, cause):

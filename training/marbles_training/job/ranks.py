@@ -98,7 +98,7 @@ class Ranks:
         """[ranks, ...], received in place. It travels as bytes, since gloo lacks some of numpy's types."""
         import torch
 
-        own = np.require(array, requirements="CW").reshape(-1).view(np.uint8)
+        own = np.require(array, requirements=["C", "W"]).reshape(-1).view(np.uint8)
         parts = np.empty((self.world_size, len(own)), np.uint8)
         if len(own):
             with _as_input_error():

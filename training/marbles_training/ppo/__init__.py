@@ -22,16 +22,15 @@ from marbles_envs.layout import layout_for
 
 from ..job.algorithm import Algorithm, Job, Learner
 from ..job.ranks import world_size
-from .config import PolicyConfig, PPOConfig
+from .config import LOSS_STATISTICS, PolicyConfig, PPOConfig
 from .start import starting_policy
-from .statistics import COLUMNS
 
 _DECISION_BYTES = 6000  # about what one takes until it has been learned from
 
 
 class PPO(Algorithm):
     config = PPOConfig
-    columns = COLUMNS
+    columns = (*LOSS_STATISTICS, "explained_variance", "learning_rate")
 
     def inherited(self, start_from: str, given: Mapping[str, Any]) -> dict[str, Any]:
         wanted = given.get("features", PPOConfig.features)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from marbles_agents.features import FEATURE_SETS, FeatureSet
 from marbles_agents.features.sets import read_features, read_turns
@@ -14,6 +14,7 @@ from ..job.parts import built_in_or_own
 from ..selfplay.config import LeagueConfig
 
 MAX_ROLLOUT = 1_048_576  # games * steps
+LOSS_STATISTICS = ("policy_loss", "value_loss", "win_loss", "entropy", "kl", "clipped")  # columns of metrics.csv
 feature_set_or_own = built_in_or_own("feature set", *FEATURE_SETS)
 
 
@@ -25,8 +26,8 @@ def _device(value: object, name: str) -> str:
 class PolicyConfig(RunConfig):
     """The settings that a `PolicyLearner` reads: what its network is told, how wide it is, and where it runs."""
 
-    widths = ("width", "move_width")
-    passed_on = ("features", "history", *widths)
+    widths: ClassVar[tuple[str, ...]] = ("width", "move_width")
+    passed_on: ClassVar[tuple[str, ...]] = ("features", "history", *widths)
 
     device: str = setting("cpu", "where the networks run, e.g. cuda", _device, free=True)
     features: str = setting(
@@ -62,7 +63,7 @@ class PolicyConfig(RunConfig):
 
 
 @dataclass(frozen=True, kw_only=True)
-class PPOConfig(LeagueConfig, PolicyConfig):
+class PPOConfig(PolicyConfig, LeagueConfig):
     """The settings of `ppo`, which trains a policy by proximal policy optimisation."""
 
     scripted_opponents: float = setting(0.1, "share of games against expert or greedy, or the opponents", number(0, 1))

@@ -22,12 +22,12 @@ from ..job.tensors import Tensors, under, within
 from ..selfplay.league import EXPERT, GREEDY, member_key
 from ..selfplay.players import must_take_turns
 from .adam import Adam
+from .config import LOSS_STATISTICS
 from .critic import Critic
 from .loss import ppo_loss
 from .policy_learner import PolicyLearner
 from .precision import Bfloat16, wants_bfloat16
 from .rollout import Minibatch, Rollout, Shard
-from .statistics import LOSS_STATISTICS
 from .torch_setup import seed_cpu
 from .whitening import feature_samples
 

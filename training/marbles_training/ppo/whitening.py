@@ -36,4 +36,4 @@ def feature_samples(recipe: PolicyConfig) -> tuple[Array, Array, Array]:
         actions = expert.act_batch(step.observation, step.action_mask)
         slips = random.random(_NUM_ENVS) < _SLIPS
         step = games.step(np.where(slips, games.random_actions(), actions))
-    return np.concatenate(positions), np.concatenate(moves), np.concatenate(inputs or [[]])
+    return np.concatenate(positions), np.concatenate(moves), np.concatenate(inputs or [np.zeros(0)])

@@ -11,6 +11,7 @@ import numpy as np
 
 from marbles_agents import Agent, load, policy
 from marbles_agents.parts import Part
+from marbles_agents.spec import spell_path
 from marbles_envs import InputError
 from marbles_envs.util import typed
 from marbles_envs.util.progress import progress_bar
@@ -136,7 +137,8 @@ def compare(
         lead = strength.lead_over(strengths[0]) if place and same_rules else None
         row = _row(group, strength) | {"settings": {name: values[place] for name, values in differing.items()}}
         rows.append(row | dict(zip(("lead", "lead_low", "lead_high"), lead or [None] * 3, strict=True)))
-    return Comparison(rows, list(differing), str(getattr(against, "name", against)), seed, not_begun)
+    name = spell_path(against) if isinstance(against, os.PathLike) else str(getattr(against, "name", against))
+    return Comparison(rows, list(differing), name, seed, not_begun)
 
 
 def _needs(run: StoredRun) -> set[str]:
