@@ -7,7 +7,6 @@ import numpy as np
 import marbles_agents
 import marbles_envs
 from marbles_agents.features import move_features
-from marbles_envs.engine.structs import GAME
 from marbles_envs.games import Games
 from marbles_envs.position.turns import whole_turns
 from marbles_training import load_recipe
@@ -39,7 +38,8 @@ def compile_master() -> None:
     master = marbles_agents.load("master")
     master.act_batch(NO_OBSERVATIONS, NO_MASKS)
     marbles_agents.load("level:1").act_batch(NO_OBSERVATIONS, NO_MASKS)
-    master.play_lines(np.zeros(0, GAME), np.zeros(0, np.int64), np.zeros((0, 1), np.int64), 1)
+    for name in ("search:master", "search:greedy"):
+        marbles_agents.load(name).warm_up()
     move_features(NO_OBSERVATIONS, "tock", features="sparse")  # and with it the master's `move_inputs`
 
 

@@ -67,7 +67,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a console's code page may lack a letter of a user's path
-    converses = words[:1] in (["play"], ["replay"], ["advise"]) and "--json" not in words
+    converses = words[:1] in (["play"], ["replay"]) and "--json" not in words
     try:
         with nullcontext() if converses else results_only(until_exit=argv is None):
             return _run(_parser(words).parse_args(words))

@@ -1,9 +1,13 @@
+import itertools
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 from marbles_agents import load
-from marbles_agents.advice import advise
+from marbles_agents.advice import advise, rank_turns
 from marbles_agents.agent import ValuedAgent
+from marbles_agents.search import core
 from marbles_envs import InputError, load_rules
 from marbles_envs.games import Games
 from marbles_envs.position import read_position, write_position
@@ -67,7 +71,8 @@ def test_an_agent_with_a_value_is_believed_from_whichever_team_it_is_asked():
         def choose(self, observations, masks):
             return masks.argmax(axis=1)
 
-        action_chances = None
+        def action_chances(self, observations):
+            return np.ones((len(observations), games.layout.actions))
 
         def win_chances(self, observations):
             return np.where(games.layout.fields(observations)["at_home"] > 0, 0.7, 0.1)
@@ -100,18 +105,47 @@ def test_advice_is_the_same_however_the_unseen_cards_lie(spelling):
     assert listed(position) == listed(other) == listed(games) == listed(read_position(other))
 
 
-def test_the_work_is_bounded_when_a_seven_has_thousands_of_outcomes(monkeypatch):
-    from marbles_agents import advice
-
-    lines, play_lines = [], advice.play_lines
-    monkeypatch.setattr(advice, "play_lines", lambda *given: lines.append(len(given[3])) or play_lines(*given))
+@pytest.mark.parametrize("agent", ["greedy", "master"])
+def test_the_work_is_bounded_when_a_seven_has_thousands_of_outcomes(agent):
     marbles = [[1, 16, 30, "centre"], BASE, [9, 23, 37, 44], BASE]
-    ranked = advise(tock(marbles, [["7", "2"], 2, 2, 2]), "greedy", budget=400)
-    assert len(ranked) > 5000
-    assert 200 < sum(lines) <= 400
+    ranking = rank_turns(tock(marbles, [["7", "2"], 2, 2, 2]), agent, budget=400)
+    assert len(ranking.turns) > 5000
+    assert 380 < ranking.values["rollouts"].sum() <= 400
+    assert ranking.values["rollouts"][ranking.order[0]] > 8
+
+
+@pytest.mark.parametrize("in_doubt", [False, True])
+def test_an_interval_holds_what_other_seeds_find_even_if_the_pile_is_made_up(in_doubt):
+    marbles = [[3, 20, *BASE[2:]], [17, *BASE[1:]], [30, *BASE[1:]], [50, *BASE[1:]]]
+    position = tock(marbles, [["5", "K"], 2, 2, 2], round=2)
+    position = position if in_doubt else read_position(position)
+    found = [sorted(advise(position, seed=seed, budget=200), key=lambda one: one.turn.actions) for seed in range(16)]
+    chances, lows, highs = np.array([[(one.win_chance, one.low, one.high) for one in own] for own in found]).T
+    mean = chances.mean(axis=1, keepdims=True)
+    assert ((lows <= mean) & (mean <= highs)).mean() > 0.85
+    assert (highs - lows).mean() < 12 * chances.std(axis=1).mean()
+    assert ("played" in found[0][0].assumed) == in_doubt
+
+
+def test_outcomes_that_happen_to_agree_still_leave_an_interval():
+    (only,) = advise(tock([[38, *HOME[1:]], BASE, HOME, BASE], [["2"], 1, 1, 1]), "expert", budget=8)
+    assert only.low < 0.9 < only.high
+
+
+@pytest.mark.parametrize("agent", ["greedy", "master"])
+def test_a_budget_of_time_ends_the_search_by_the_clock(agent, monkeypatch):
+    position = tock([[3, 20, *BASE[2:]], BASE, BASE, BASE], [["5", "K"], 2, 2, 2])
+    monkeypatch.setattr(core, "time", SimpleNamespace(monotonic=itertools.count().__next__))
+    short, long = (rank_turns(position, agent, seconds=seconds).values["rollouts"].sum() for seconds in (2, 8))
+    assert 0 < short < long < 4096
+
+
+def test_a_movers_hand_that_nobody_named_is_refused():
+    with pytest.raises(InputError, match="its cards are not named"):
+        advise(tock([BASE] * 4, [2, ["7", "K"], 2, 2]), "greedy")
 
 
 def test_a_finished_game_has_no_advice_and_other_rules_are_refused():
     assert advise(tock([HOME, BASE, HOME, BASE], [1, 1, 1, 1]), "greedy") == []
     with pytest.raises(InputError, match="agent greedy plays jokers, and the position is for tock"):
-        advise(tock([BASE] * 4, [1, 1, 1, 1]), load("greedy", "jokers"))
+        advise(tock([BASE] * 4, [["2"], 1, 1, 1]), load("greedy", "jokers"))

@@ -4,7 +4,7 @@ from tables import position
 
 from marbles_agents import load
 from marbles_agents.levels import LEVEL_NAMES, LEVELS
-from marbles_agents.levels.fallible import Fallible
+from marbles_agents.levels.noisy import NoisyAgent
 from marbles_envs import BatchEnv, InputError
 from marbles_envs.position import read_position
 from marbles_envs.rules import PRESETS
@@ -45,10 +45,10 @@ def test_a_lower_level_agrees_less_often_with_the_master(preset):
     assert beginner < strong <= master == 1
 
 
-def test_the_top_level_is_the_masters_search_and_no_sloppiness_is_the_master():
+def test_the_top_level_is_the_masters_search_and_temperature_0_is_the_master():
     observations, masks = (rows[:4] for rows in decisions("tock"))
     master = load("master")
-    for one, other in (load("level:8"), load("search:master")), (Fallible("sure", master, 0), master):
+    for one, other in (load("level:8"), load("search:master")), (NoisyAgent("sure", master, 0), master):
         assert (one.act_batch(observations, masks) == other.act_batch(observations, masks)).all()
     assert [load(level).name for level in LEVELS] == list(LEVELS)
     assert len(set(LEVEL_NAMES)) == 8

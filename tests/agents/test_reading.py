@@ -7,9 +7,11 @@ from tables import position
 
 import marbles_envs
 from marbles_agents import HandReader, load
-from marbles_agents.search import searcher
-from marbles_agents.search.reading.belief import Belief, holding_chances
+from marbles_agents.search import core
+from marbles_agents.search.reading import reader as reading
+from marbles_agents.search.reading.belief import holding_chances
 from marbles_envs import CARDS, BatchEnv, InputError, load_rules
+from marbles_envs.events import read_history
 from marbles_envs.rules import PRESETS
 
 
@@ -53,8 +55,7 @@ def test_with_nothing_to_read_it_counts_cards():
 def test_a_card_that_one_hand_cannot_hold_is_in_the_other():
     weights = np.ones((3, 14))
     weights[1, 0] = 0
-    belief = Belief(weights, np.full(3, -1), np.array([False, True, True]))
-    chances = holding_chances(belief, np.array([1, 1, 1]), np.array([1, 1] + [0] * 12))
+    chances = holding_chances(weights, np.array([0, 1, 1]), np.array([1, 1] + [0] * 12))
     assert np.allclose(chances[1:, :2], [[0, 1], [1, 0]], atol=0.05)
 
 
@@ -136,18 +137,28 @@ def test_search_draws_its_worlds_from_the_reader_once_it_has_the_history(monkeyp
     env = begun(position(rules, [[], [], [], []], ["2", "3", "9"], ["A", "K", "5"], 3, 3))
     play(env, "2")
     aces = []
-    play_lines = searcher.play_lines
+    play_out = core.play_out
 
     def spy(agent, worlds, *rest):
         aces.append(worlds["hands"][:, 3, [CARDS.index("A"), CARDS.index("K"), CARDS.index("Joker")]].sum())
-        return play_lines(agent, worlds, *rest)
+        return play_out(agent, worlds, *rest)
 
-    monkeypatch.setattr(searcher, "play_lines", spy)
+    monkeypatch.setattr(core, "play_out", spy)
     agent = load("search:greedy@8", rules)
     agent.begin(1)
     agent.observe(env.events("player_1")[0])
     agent.act(env.last()[0])
     assert aces == [0]
+
+
+def test_no_more_turns_are_read_than_a_round_can_have(monkeypatch):
+    env, weighed = passed_up_a_knock(["K", "5"]), []
+    reader = told(env, 1)
+    for event in read_history(env.rules, [{"seat": 2, "kind": "discard", "card": "2"}] * 3000):
+        reader.observe(event)
+    monkeypatch.setattr(reading, "weigh", lambda *given: weighed.extend(given[2]) or np.ones((len(given[2]), 14)))
+    reader.chances(env.last()[0])
+    assert len(weighed) == 4 * 8
 
 
 def test_a_history_that_does_not_fit_the_board_is_not_read():

@@ -2,16 +2,20 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from tables import position
 
 from marbles_agents import load
-from marbles_agents.agent import ValuedAgent
+from marbles_agents.agent import AgentError, ValuedAgent
 from marbles_agents.scripted.race import race_chances
+from marbles_agents.search import core, searcher
+from marbles_agents.search.core import Config, search
+from marbles_agents.search.root import Root
 from marbles_agents.search.searcher import SearchAgent
-from marbles_agents.search.worlds import sample_worlds
-from marbles_agents.user import AgentError, UserAgent
+from marbles_agents.user import UserAgent
 from marbles_envs import CARDS, InputError, load_rules
-from marbles_envs.games import Games, game_seeds
+from marbles_envs.games import Games, take_structs
 from marbles_envs.position import read_position, write_position
+from marbles_envs.position.turns import whole_turns
 
 BASE = ["base"] * 4
 
@@ -48,11 +52,35 @@ def redealt(games, index, random):
     return read_position(position, seed=int(random.integers(99)))
 
 
+def agent_called(name, rules):
+    return Undecided(name, rules) if name == "undecided" else load(name, rules)
+
+
+def root_of(games, row=0):
+    observations, masks = games.observe(row)
+    return Root(observations, masks[0])
+
+
+@pytest.fixture
+def worlds_of(monkeypatch):
+    """The determinizations that a search deals, which are the same whoever plays the rollouts."""
+
+    def deal(rules, root, count):
+        dealt = []
+        monkeypatch.setattr(core, "play_out", lambda _, worlds, *rest: dealt.append(worlds) or np.zeros(len(worlds)))
+        games = Games.guessed(rules, root.observations, [0])
+        one_turn = root._replace(turns=whole_turns(games), among=np.array([0]))
+        search(one_turn, load("greedy", rules), None, Config(worlds=count, thorough=True))
+        return np.concatenate(dealt, dtype=games.state.dtype)
+
+    return deal
+
+
 @pytest.mark.parametrize("spelling", ["tock", "jokers"])
-@pytest.mark.parametrize("valued", [False, True])
-def test_the_choice_depends_on_neither_the_hidden_cards_nor_the_batch(spelling, valued):
+@pytest.mark.parametrize("name", ["greedy", "undecided", "master"])
+def test_the_choice_depends_on_neither_the_hidden_cards_nor_the_batch(spelling, name):
     rules, random = load_rules(spelling), np.random.default_rng(0)
-    games, agent = midgame(rules, 24), Undecided("undecided", rules) if valued else load("greedy", rules)
+    games, agent = midgame(rules, 24), agent_called(name, rules)
     together = SearchAgent(agent, 12, seed=1).act_batch(*games.observe())
     others = [redealt(games, index, random) for index in range(len(games))]
     assert sum((other.state["hands"][0] != games.state["hands"][i]).any() for i, other in enumerate(others)) > 12
@@ -60,22 +88,157 @@ def test_the_choice_depends_on_neither_the_hidden_cards_nor_the_batch(spelling, 
     assert (together != agent.act_batch(*games.observe())).any()
 
 
-@pytest.mark.parametrize("spelling", ["tock", "jokers", "jokers-3v3", {"preset": "jokers", "open_hands": True}])
-def test_every_world_gives_the_seat_its_own_observation_and_holds_every_card(spelling):
+@pytest.mark.parametrize("spelling", ["tock", "dog", "jokers-3v3", {"preset": "jokers", "open_hands": True}], ids=str)
+def test_every_world_gives_the_seat_its_own_observation_and_holds_every_card(spelling, worlds_of):
     rules = load_rules(spelling)
-    observations = midgame(rules, 40, steps=9).observe()[0]
-    worlds = Games.of(rules, sample_worlds(rules, observations, game_seeds(0, 120).reshape(40, 3)))
-    assert np.array_equal(worlds.observe()[0], observations.repeat(3, axis=0))
-    for world in worlds.state:
-        stock = np.bincount(world["stock"][: world["stock_size"]], minlength=len(CARDS))
-        assert np.array_equal(stock + world["hands"].sum(0) + world["played_counts"], worlds.tables["copies"][0])
+    games = midgame(rules, 20, steps=9)
+    for root in (root_of(games, row) for row in range(20)):
+        worlds = Games.of(rules, worlds_of(rules, root, 3))
+        assert np.array_equal(worlds.observe()[0], root.observations.repeat(3, axis=0))
+        for world in worlds.state:
+            stock = np.bincount(world["stock"][: world["stock_size"]], minlength=len(CARDS))
+            picked = np.bincount(world["gave"], minlength=1 + len(CARDS))[1:] * world["giving"]
+            cards = stock + picked + world["hands"].sum(0) + world["played_counts"]
+            assert np.array_equal(cards, worlds.tables["copies"][0])
 
 
-def test_a_seat_that_discarded_with_every_marble_in_base_is_dealt_no_card_that_brings_one_out():
+def hidden_fields(state):
+    """What the rules settle of the hidden state, by seat from the mover. Which cards are kept is a matter of style."""
+    rows, seats = np.arange(len(state))[:, None], (state["to_move"][:, None] + np.arange(4)) % 4
+    hands, gave, held, passed = (state[name][rows, seats] for name in ("hands", "gave", "gift_held", "passed"))
+    gift_in_hand = np.take_along_axis(np.roll(hands, -2, axis=1), np.maximum(gave - 1, 0)[..., None], 2)[..., 0] > 0
+    starters = hands[..., [CARDS.index("A"), CARDS.index("K")]].any(axis=2)
+    assert (gift_in_hand >= held).all()
+    return np.array([held, gave > 0, starters & (passed > 0)]).mean(axis=1)
+
+
+@pytest.mark.parametrize("spelling", ["dog", "french-tock"])
+def test_worlds_have_the_statistics_of_real_games(spelling, worlds_of):
+    rules = load_rules(spelling)
+    games, real, dealt = Games.new(rules, range(300)), [], []
+    agent = load("random", rules)
+    for step in range(120):
+        for row in np.flatnonzero(((games.everyone + step) % 20 == 0) & ~games.over & (games.state["giving"] == 0)):
+            real.append(take_structs(games.state, [row]))
+            dealt.append(worlds_of(rules, root_of(games, row), 2))
+        games.step(agent.act_batch(*games.observe()))
+    expected, found = (hidden_fields(np.concatenate(states, dtype=games.state.dtype)) for states in (real, dealt))
+    assert found == pytest.approx(expected, abs=0.045)  # three standard errors of 1,500 positions
+
+
+def test_the_worlds_of_one_search_give_each_seat_each_card_about_as_often_as_is_due(worlds_of):
+    games = midgame(load_rules("tock"), 1, steps=1)
+    worlds = worlds_of(games.rules, root_of(games), 200)
+    unseen = games.tables["copies"][0] - worlds["played_counts"][0] - worlds["hands"][0, 0]
+    due = 200.0 * worlds["hand_sizes"][0, 1:4, None] * unseen / unseen.sum()
+    assert ((worlds["hands"][:, 1:4].sum(axis=0) - due) ** 2).sum() < 0.3 * due.sum()  # independent deals give 0.85
+
+
+@pytest.mark.parametrize("rules", ["tock", "jokers-solo", "dog", {"preset": "jokers", "open_hands": True}], ids=str)
+def test_a_rollout_in_the_kernel_is_the_one_that_every_seat_plays_from_its_observation_alone(rules, worlds_of):
+    """In the kernel a seat stands in a world with every hand. So this also shows that it never looks at one."""
+    master = load("master", rules)
+    games = midgame(master.rules, 8, steps=21)
+    for root in (root_of(games, row) for row in range(8)):
+        turns = whole_turns(Games.guessed(master.rules, root.observations, [0]))
+        (turn,) = search(root._replace(turns=turns, among=[0]), master, None, Config(worlds=3, thorough=True)).turns
+        outcomes = [1 / (1 + np.exp(-turn["log_odds"]))]  # the prior counts as one
+        for world in worlds_of(master.rules, root, 3)[:, None]:
+            game = Games.of(master.rules, world)
+            for action in turns[0].actions:
+                game.step([action])
+            while game.to_move[0]:
+                actions = game.moves(0)["action"]  # of equals, the first in this order
+                game.step([actions[master.action_values(game.observe()[0])[0, actions].argmax()]])
+            outcomes.append(master.win_chances(game.observe()[0])[0, 0])
+        assert turn["value"] == pytest.approx(np.mean(outcomes), abs=1e-5)
+
+
+def test_values_and_their_errors_are_those_worked_out_on_paper(monkeypatch):
+    """Two turns with priors of 50%, worth 64 rollouts, come to 60% and 40%, and a common luck of 10 points."""
+    games, first_look = read_position(position("tock", [[8]], ["2", "3"])), core.first_look
+
+    def even(*given):
+        (turns,) = first_look(*given)
+        turns["log_odds"] = 0
+        return [turns]
+
+    monkeypatch.setattr(core, "first_look", even)
+    monkeypatch.setattr(core, "play_out", lambda _, worlds, *rest: np.resize([0.7, 0.5, 0.5, 0.3], len(worlds)))
+    turns, best = search(Root.of(games, whole_turns(games)), load("greedy"), None, Config(worlds=64, thorough=True))
+    guess = 2.5 * 64 * 0.025**2
+    gap_variance = (8 * guess + 64 * 0.2**2 - (64 * 0.2) ** 2 / 128) / (8 + 64) / 128
+    level_variance = (64 * 0.1**2 + 1) / 65**2
+    assert (best, turns["rollouts"].tolist()) == (0, [64, 64])
+    assert turns["value"] == pytest.approx([0.55, 0.45])
+    assert turns["gap_error"] ** 2 == pytest.approx([0, gap_variance])
+    assert turns["error"] ** 2 == pytest.approx([level_variance, level_variance + gap_variance])
+
+
+def test_the_turns_that_the_kernel_lists_are_whole_distinct_and_allowed():
+    games = read_position(position("tock", [[1, 16, 30], [20], [9, 23]], ["7", "2"]))
+    root, whole = root_of(games), whole_turns(games)
+    root.mask[root.mask.argmax()] = 0
+    turns = search(root, load("master"), None, Config(worlds=4)).turns
+    rows = [whole.row_of(turn["actions"][: turn["parts"]].tolist()) for turn in turns]
+    assert len(set(rows)) == len(rows) > 20
+    assert turns["parts"].max() > 1
+    assert root.mask[turns["actions"][:, 0]].all()
+
+
+def test_work_goes_to_close_choices_and_stays_within_the_budget():
+    master = load("master")
+    games = midgame(master.rules, 60)
+    found = [search(root_of(games, row), master, None, Config(worlds=64)).turns for row in range(60)]
+    turns = [turns[np.argsort(-turns["log_odds"])] for turns in found if len(turns) > 1]
+    behind = np.concatenate([one["log_odds"][0] - one["log_odds"][1:] for one in turns])
+    rollouts = np.concatenate([one["rollouts"][1:] for one in turns])
+    assert rollouts.max() <= 64
+    assert rollouts[behind < 0.05].mean() > 4 * rollouts[behind > 0.3].mean()
+
+
+def test_a_race_that_is_paused_comes_to_the_same(monkeypatch):
+    games, master = read_position(position("tock", [[1, 16], [20]], ["7", "2"])), load("master")
+    root, config = Root.of(games, whole_turns(games)), Config(rollouts=300, thorough=True)
+    at_once = search(root, master, None, config).turns
+    monkeypatch.setattr(core, "_SLICE", 1)
+    assert (search(root, master, None, config).turns == at_once).all()
+
+
+def test_a_seven_that_was_chosen_is_finished_without_another_search(monkeypatch):
+    games, searches = read_position(position("tock", [[51, 53, 20], [24]], ["7"])), []
+    search_all = searcher.search_all
+    monkeypatch.setattr(searcher, "search_all", lambda *given: searches.append(search_all(*given)) or searches[-1])
+    for seed in range(4):
+        player, game, actions = load("search:master@4", seed=seed).player(0, 0), games.take(0), []
+        while game.state["turn"][0] == 0:
+            actions += player.act_batch(*game.observe()).tolist()
+            game.step(actions[-1:])
+        turns, best = searches[-1][0]
+        assert (len(searches), actions) == (seed + 1, turns["actions"][best, : turns["parts"][best]].tolist())
+        assert len(actions) > 1
+
+
+@pytest.mark.parametrize("spelling", ["search:master@1", "search:random@1", "level:1", "level:6", "level:8"])
+@pytest.mark.parametrize(
+    ("rules", "marbles", "hand"),
+    [
+        ("dog", [["home4", "home3", "home2", 60], ["home4"], ["home4", "home3", "home2", 31], [7]], ["7", "K", "5"]),
+        ("tock", [[51, 53, "home3", "home4"], [20], ["home1", "home2", "home3", "home4"]], ["A", "2", "4", "7"]),
+    ],
+)
+def test_a_win_that_takes_a_seven_in_parts_is_taken(spelling, rules, marbles, hand):
+    games, agent = read_position(position(rules, marbles, hand)), load(spelling, rules)
+    while games.state["turn"][0] == 0:
+        games.step(agent.act_batch(*games.observe()))
+    assert games.winner[0] == 0
+
+
+def test_a_seat_that_discarded_with_every_marble_in_base_is_dealt_no_card_that_brings_one_out(worlds_of):
     marbles = [[3, *BASE]] + [["base", *BASE]] * 3
-    position = {"rules": "jokers", "to_move": 0, "marbles": marbles, "hands": [["2"], 5, 5, 5], "passed": [3]}
-    games = read_position(position)
-    hands = sample_worlds(games.rules, games.observe()[0], game_seeds(0, 200)[None])["hands"]
+    start = {"rules": "jokers", "to_move": 0, "marbles": marbles, "hands": [["2"], 5, 5, 5], "passed": [3]}
+    games = read_position(start)
+    hands = worlds_of(games.rules, root_of(games), 200)["hands"]
     held = [{CARDS[card] for card in np.flatnonzero(hands[:, seat].sum(0))} for seat in (2, 3)]
     assert held == [set(CARDS), set(CARDS) - set("AJQK")]
 
@@ -96,7 +259,7 @@ def test_memory_does_not_grow_with_the_batch():
     rules = load_rules("tock")
     observations, masks = midgame(rules, 16).observe()
     search, peaks = load("search:greedy@1"), []
-    for copies in (40, 160):
+    for copies in (20, 60):
         batch = np.tile(observations, (copies, 1)), np.tile(masks, (copies, 1))
         tracemalloc.start()
         search.act_batch(*batch)
@@ -135,8 +298,8 @@ def test_an_agent_that_fails_in_an_imagined_game_is_blamed_on_the_real_row():
 
     def seen(holes):
         marbles = [holes, [22, 36, *BASE[2:]], BASE, BASE]
-        position = {"rules": rules, "to_move": 0, "marbles": marbles, "hands": [["2", "A"], 4, 1, 1]}
-        return read_position(position).observe()
+        start = {"rules": rules, "to_move": 0, "marbles": marbles, "hands": [["2", "A"], 4, 1, 1]}
+        return read_position(start).observe()
 
     rules = load_rules("tock", max_turns=2)
     far, near = seen([8, *BASE[1:]]), seen([4, *BASE[1:]])

@@ -25,7 +25,10 @@ def run(tmp_path, capsys):
 
 
 def test_json_lists_the_same_moves_as_marbles_moves_best_first(run):
-    moves = json.loads(run("advise", "--json", "--budget", "200")[1])["moves"]
+    answer = json.loads(run("advise", "--json", "--budget", "200")[1])
+    moves = answer["moves"]
+    assert {"hands", "played"} <= set(answer["assumed"])
+    assert all(move.pop("low") < move["win_chance"] < move.pop("high") for move in moves)
     chances = [move.pop("win_chance") for move in moves]
     assert chances == sorted(chances, reverse=True)
     assert sorted(map(json.dumps, moves)) == sorted(map(json.dumps, json.loads(run("moves", "--json")[1])["moves"]))
@@ -33,9 +36,10 @@ def test_json_lists_the_same_moves_as_marbles_moves_best_first(run):
 
 def test_the_text_stays_short_and_shows_every_card(run):
     lines = run("advise", "--agent", "greedy", "--budget", "100", "--top", "2")[1].splitlines()
-    assert len(lines) <= 6
-    assert {line.split()[1] for line in lines if "%" in line} == {"7:", "3:"}
-    assert "more not shown" in lines[-1]
+    assert len(lines) <= 7
+    assert {line.split(")")[1].split()[0] for line in lines[1:] if "%" in line} == {"7:", "3:"}
+    assert "more not shown" in lines[-2]
+    assert lines[-1].startswith("Assumed")
 
 
 def test_the_master_advises_even_where_no_champion_fits(run):
@@ -44,6 +48,12 @@ def test_the_master_advises_even_where_no_champion_fits(run):
     status, out, _ = run("advise", "--json", "--budget", "16", positions=[position, position])
     assert (status, [json.loads(line)["agent"] for line in out.splitlines()]) == (0, ["master", "master"])
     assert run("advise", "--agent", "champion", positions=[position])[0] == 2
+
+
+def test_seconds_set_the_budget_and_must_be_a_time(run):
+    assert json.loads(run("advise", "--json", "--seconds", "0.01")[1])["moves"]
+    status, _, err = run("advise", "--seconds", "0")
+    assert (status, "--seconds must be" in err) == (2, True)
 
 
 def test_a_bad_line_is_named_after_the_good_ones_are_answered(run):
@@ -60,4 +70,4 @@ def test_advice_makes_objects_only_for_the_turns_that_it_shows(tmp_path, monkeyp
     made, parts = [], WholeTurns.parts
     monkeypatch.setattr(WholeTurns, "parts", lambda turns, row: made.append(row) or parts(turns, row))
     assert main(["advise", str(tmp_path / "wide.json"), "--agent", "greedy", "--budget", "8", "--top", "3"]) == 0
-    assert len(made) == capsys.readouterr().out.count("%") <= 4
+    assert len(made) == capsys.readouterr().out.count("% (") <= 4

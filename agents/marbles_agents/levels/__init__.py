@@ -1,5 +1,5 @@
 """`level:1` to `level:8`: opponents for people, in even steps from a beginner."""
 
-from .ladder import LEVEL_NAMES, LEVELS, level_in, load_level
+from .ladder import LEVEL_NAMES, LEVELS, load_level
 
-__all__ = ["LEVELS", "LEVEL_NAMES", "level_in", "load_level"]
+__all__ = ["LEVELS", "LEVEL_NAMES", "load_level"]

@@ -4,7 +4,7 @@ import os
 
 import numpy as np
 
-from marbles_envs import InputError, Rules, load_rules
+from marbles_envs import Rules, load_rules
 from marbles_envs.compiler import kernel
 from marbles_envs.engine.course import list_legal
 from marbles_envs.engine.encoding import decode, offers_only
@@ -21,7 +21,6 @@ from .files import check_fit, read_master
 from .inputs import inputs_for
 from .mixture import Mixture
 from .network import softmax
-from .rollouts import play_lines
 from .weights import Weights
 
 # About how far its log odds for two moves must differ before the better is right e times as often as the other.
@@ -126,16 +125,6 @@ class Master(ValuedAgent):
 
     def action_chances(self, observations: Array) -> Array:
         return chances_of_being_best(self.log_odds(observations))
-
-    def play_lines(self, worlds: Array, world_of: Array, actions: Array, laps: int) -> Array:
-        """What `search.lines.play_lines` gives, without leaving the kernel."""
-        world_of = np.array(world_of, np.int64)
-        actions = np.array(actions, np.int64, order="C")
-        outcomes = np.empty(len(actions))
-        line = play_lines(*self.compiled, worlds, world_of, actions, laps, outcomes)
-        if line != NONE:
-            raise InputError(f"the actions {actions[line].tolist()} are illegal in their world")
-        return outcomes
 
 
 def load_master(path: str | os.PathLike[str], rules: RulesLike) -> Master:

@@ -2,25 +2,25 @@
 
 import argparse
 import functools
-import sys
-from contextlib import redirect_stdout
 
 import numpy as np
 
 from marbles_agents import load
-from marbles_agents.advice import BUDGET, MAX_BUDGET, Advice, Ranking, rank_turns
+from marbles_agents.advice import BUDGET, MAX_BUDGET, MAX_SECONDS, Advice, Ranking, rank_turns
 from marbles_envs.position import read_position
 from marbles_envs.util import typed
 from marbles_envs.util.errors import blame
 
-from .common import add_json, add_seed, print_json, typed_positions_in
+from ..output import emit, print_json
+from .common import add_json, add_seed, typed_positions_in
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="a position (.json), or one a line (.jsonl)")
     parser.add_argument("--agent", metavar="A", default="master", help="who judges; default: master")
     parser.add_argument("--top", metavar="N", default=8, help="how many turns the text shows; default: 8")
-    parser.add_argument("--budget", metavar="N", help=f"lines of play to try in each position; default: {BUDGET}")
+    parser.add_argument("--budget", metavar="N", help=f"the most rollouts for each position; default: {BUDGET}")
+    parser.add_argument("--seconds", metavar="S", help="search each position for this long; the result may then vary")
     add_seed(parser)
     add_json(parser)
 
@@ -29,20 +29,21 @@ def run(arguments: argparse.Namespace) -> None:
     seed = typed.seed(arguments.seed)
     top = typed.whole(arguments.top, "--top", 1, 1_000_000)
     budget = None if arguments.budget is None else typed.whole(arguments.budget, "--budget", 1, MAX_BUDGET)
+    seconds = None if arguments.seconds is None else typed.number(arguments.seconds, "--seconds", 0.001, MAX_SECONDS)
     adviser = functools.lru_cache(maxsize=16)(lambda rules: load(arguments.agent, rules, seed))
     for where, position in typed_positions_in(arguments.file):
-        with blame(where), redirect_stdout(sys.stderr):  # what a user's agent prints is no part of the result
-            games = read_position(position, seed=seed)
-            agent = adviser(games.rules)
+        with blame(where):
+            agent = adviser(read_position(position, seed=seed).rules)
             # As typed, since advice must tell the cards that were seen from those that were filled in.
-            ranking = rank_turns(position, agent, seed, budget)
+            ranking = rank_turns(position, agent, seed, budget, seconds=seconds)
         if arguments.json:
-            print_json({"agent": agent.name, "moves": ranking.as_json()})
+            assumed = {"assumed": ranking.assumed} if ranking.assumed else {}
+            print_json({"agent": agent.name, "moves": ranking.as_json()} | assumed)
             continue
         if where != arguments.file:
-            print(where)
-        heading = f"Seat {games.to_move[0]}'s chance of winning after each turn, by {agent.name}:"
-        print("\n".join([heading, *_lines(ranking, top)]) if ranking.turns else "The game is over.", flush=True)
+            emit(where)
+        heading = f"Seat {ranking.turns.seat}'s chance of winning after each turn (95% interval), by {agent.name}:"
+        emit("\n".join([heading, *_lines(ranking, top)]) if ranking.turns else "The game is over.")
 
 
 def _lines(ranking: Ranking, top: int) -> list[str]:
@@ -55,8 +56,10 @@ def _lines(ranking: Ranking, top: int) -> list[str]:
         lines += ["The best with each other card:", *map(_line, others)]
     if hidden := len(ranking.turns) - len(shown) - len(others):
         lines.append(f"{hidden:,} more not shown; --top N shows more, and --json all.")
+    if ranking.assumed:
+        lines.append(f"Assumed, since the position does not say: {', '.join(ranking.assumed)}.")
     return lines
 
 
 def _line(advice: Advice) -> str:
-    return f"  {advice.win_chance:6.1%}  {advice.turn.words()}"
+    return f"  {advice.win_chance:6.1%} ({100 * advice.low:4.1f} to {100 * advice.high:4.1f})  {advice.turn.words()}"

@@ -8,8 +8,6 @@ from marbles_envs.record.json_form import holds_many
 from marbles_envs.rules import PRESETS, rules_named_in
 from marbles_envs.util.parsing import read_json, read_json_lines
 
-from ..output import print_json as print_json
-
 RULES_HELP = f"a preset ({', '.join(PRESETS)}) or a TOML file"
 
 

@@ -1,18 +1,19 @@
 """Hints and the review. Both come from one ranking, which judges only by what the mover could see."""
 
 import threading
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from marbles_agents import Agent
-from marbles_agents.advice import QUICK_BUDGET, Advice, Ranking, rank_turns
-from marbles_agents.comparison import Gap, compare_turns
-from marbles_agents.value.agent import Master
+from marbles_agents.advice import QUICK_BUDGET, Advice, Ranking, rank_turns, search_turns
+from marbles_agents.search.core import Config
+from marbles_agents.search.turns import compiled_network
 from marbles_envs import InputError
+from marbles_envs.events import Event
 from marbles_envs.games import Games
-from marbles_envs.position.turns import Turn
+from marbles_envs.position.turns import Turn, whole_turns
 
 from .critique import why_worse
 from .playback import Playback
@@ -21,11 +22,25 @@ from .probing import after
 HINTS = 5
 COSTLIEST = 5
 LEAST_COST = 0.02  # a smaller one may be real, but is no mistake to a person
-MASTERS_BUDGET = 1024  # lines of play. Its lines are several times as quick as any other agent's
+KERNEL_BUDGET = 1024  # rollouts, of a network in kernels. They are several times as quick as any other agent's
+_CLEAR = 3  # standard errors. A review makes dozens of comparisons, so two would let a false one through
+
+
+@dataclass(frozen=True)
+class Gap:
+    """How much one turn adds to the chance of winning over another, and the standard error of that."""
+
+    mean: float
+    error: float
+
+    @property
+    def clear(self) -> bool:
+        """Whether the first turn is better by more than noise explains."""
+        return self.mean > _CLEAR * self.error
 
 
 class Coach:
-    """An adviser, loaded when it is first asked. It gives the same answer whenever it sees the same position."""
+    """An adviser, loaded when it is first asked. The same position and history always get the same answer."""
 
     def __init__(self, load: Callable[[], Agent]) -> None:
         self._load = load
@@ -45,21 +60,27 @@ class Coach:
 
     @property
     def _budget(self) -> int:
-        return MASTERS_BUDGET if isinstance(self.adviser, Master) else QUICK_BUDGET
+        return KERNEL_BUDGET if compiled_network(self.adviser) else QUICK_BUDGET
 
-    def rank(self, games: Games) -> Ranking:
+    def rank(self, games: Games, history: Sequence[Event] = ()) -> Ranking:
+        """`history` is the mover's events so far."""
         with self._lock:
             self.adviser.reseed(0)
-            return rank_turns(games, self.adviser, budget=self._budget)
+            return rank_turns(games, self.adviser, budget=self._budget, history=history)
 
-    def compare(self, games: Games, one: Turn, other: Turn) -> Gap:
+    def compare(self, games: Games, one: Turn, other: Turn, history: Sequence[Event] = ()) -> Gap:
+        """By another seed than the ranking's, whose determinizations would flatter the turn that they made the best."""
+        turns = whole_turns(games)
+        rows = np.array([turns.row_of(one.actions), turns.row_of(other.actions)])
+        config = Config(rollouts=self._budget, thorough=True, seed=1)
         with self._lock:
             self.adviser.reseed(0)
-            return compare_turns(games, self.adviser, one, other, worlds=self._budget // 2)
+            values = search_turns(games, turns, rows, self.adviser, history, config).turns
+        return Gap(float(values["value"][0] - values["value"][1]), float(values["gap_error"].max()))
 
-    def hints(self, games: Games, allowed: Collection[int]) -> list[Advice]:
+    def hints(self, games: Games, allowed: Collection[int], history: Sequence[Event] = ()) -> list[Advice]:
         """The best turns that begin with one of the `allowed` actions."""
-        ranking = self.rank(games)
+        ranking = self.rank(games, history)
         first_actions = ranking.turns.actions[ranking.order, 0]
         return ranking.advice(ranking.order[np.isin(first_actions, list(allowed))][:HINTS])
 
@@ -91,6 +112,7 @@ class Review:
         self.seat = seat
         self.turns = [entry.number for entry in playback.log if entry.seat == seat]
         self.verdicts: list[Verdict] = []
+        self._events = playback.record.events(seat)
 
     @property
     def done(self) -> bool:
@@ -99,10 +121,11 @@ class Review:
     def judge_next(self) -> None:
         number = self.turns[len(self.verdicts)]
         played = self.playback.record.turns[number - 1]
-        games = self.playback.frame(number - 1)
-        ranking = self.coach.rank(games)
+        games, history = self.playback.frame(number - 1), self._events[: number - 1]
+        ranking = self.coach.rank(games, history)
         best, taken = ranking.advice(np.array([ranking.order[0], ranking.turns.row_of(played.actions)]))
-        cost = self._cost(games, played, best.turn) if best.win_chance - taken.win_chance >= LEAST_COST / 2 else 0.0
+        suspect = best.win_chance - taken.win_chance >= LEAST_COST / 2
+        cost = self._cost(games, history, played, best.turn) if suspect else 0.0
         reason = why_worse(games, played, best.turn, self.playback.names) if cost else None
         verdict = Verdict(
             turn=number,
@@ -115,20 +138,20 @@ class Review:
         )
         self.verdicts.append(verdict)
 
-    def _cost(self, games: Games, played: Turn, best: Turn) -> float:
+    def _cost(self, games: Games, history: list[Event], played: Turn, best: Turn) -> float:
         """The ranking's own gap is no measure, since the best of many noisy turns is also the luckiest."""
-        if self._followed_hints(games, played, best):
+        if self._followed_hints(games, history, played, best):
             return 0.0
-        gap = self.coach.compare(games, best, played)
+        gap = self.coach.compare(games, best, played, history)
         return round(gap.mean, 4) if gap.clear and gap.mean >= LEAST_COST else 0.0
 
-    def _followed_hints(self, games: Games, played: Turn, best: Turn) -> bool:
+    def _followed_hints(self, games: Games, history: list[Event], played: Turn, best: Turn) -> bool:
         """Whether hints led to this turn. One that is asked for in the middle of a seven may change the plan."""
         actions = played.actions
         plans = [best.actions]
         for done, action in enumerate(actions):
             if done:
-                ranking = self.coach.rank(after(games, actions[:done]))
+                ranking = self.coach.rank(after(games, actions[:done]), history)
                 plans.append(actions[:done] + ranking.turns[ranking.order[0]].actions)
             plans = [plan for plan in plans if plan[done] == action]
             if not plans:

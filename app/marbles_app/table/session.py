@@ -231,7 +231,8 @@ class Session:
     def prepare_hints(self) -> Callable[[], list[Advice]]:
         """What works out the mover's best turns. It has a copy of the game, so play may go on while it runs."""
         self.person_to_move()
-        return partial(self.coach.hints, self.games.take(0), [part.action for part in self.allowed()])
+        history = self.record.events(int(self.games.to_move[0]))
+        return partial(self.coach.hints, self.games.take(0), [part.action for part in self.allowed()], history)
 
     def _last_own_turn(self) -> int | None:
         return next((entry.number for entry in reversed(self.log) if entry.seat in self.people), None)

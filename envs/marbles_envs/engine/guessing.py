@@ -20,8 +20,7 @@ def _known_gift(tables: Tables, game: Game) -> int:
 
 
 @inline
-def _random_card_of(game: Game, seat: int) -> int:
-    place = random_card_index(game, game.hand_sizes[seat])
+def _card_at(game: Game, seat: int, place: int) -> int:
     card = 0
     while place >= game.hands[seat, card]:
         place -= game.hands[seat, card]
@@ -29,19 +28,40 @@ def _random_card_of(game: Game, seat: int) -> int:
     return card
 
 
+@inline
+def _random_played_card(game: Game) -> int:
+    return game.played[random_card_index(game, game.played_size)]
+
+
+@inline
+def _guess_gift(tables: Tables, game: Game, giver: int) -> None:
+    """Any card that its receiver held after the exchange, when those that it has laid since are any of the pile."""
+    receiver = receiver_of(tables, giver)
+    kept = game.hand_sizes[receiver]
+    laid = max(tables.deals[game.round] - kept, 0) if game.played_size else 0
+    held = False
+    if receiver == 0:
+        held = game.gave[giver] > 0 and game.hands[0, game.gave[giver] - 1] > 0
+    elif kept + laid:
+        place = random_card_index(game, kept + laid)
+        held = place < kept
+        game.gave[giver] = 1 + (_card_at(game, receiver, place) if held else _random_played_card(game))
+    for _ in range(laid):  # a card like the gift counts as the gift
+        held &= _random_played_card(game) != game.gave[giver] - 1
+    game.gift_held[giver] = held
+
+
 @inner
 def guess_gifts(tables: Tables, game: Game) -> bool:
-    """A pick is any unseen card. After the exchange, an unknown gift is any card that its receiver holds."""
+    """The other seats'. During the exchange, a pick is any unseen card."""
     for seat in range(1, tables.players):
-        receiver = receiver_of(tables, seat)
-        if game.giving and has_picked(tables, game, seat):
+        if not game.giving:
+            _guess_gift(tables, game, seat)
+        elif has_picked(tables, game, seat):
             if game.stock_size == 0:
                 return False
             game.stock_size -= 1
             game.gave[seat] = 1 + game.stock[game.stock_size]
-        elif not game.giving and receiver != 0 and game.hand_sizes[receiver]:
-            game.gave[seat] = 1 + _random_card_of(game, receiver)
-            game.gift_held[seat] = 1
     return True
 
 

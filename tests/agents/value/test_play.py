@@ -8,14 +8,12 @@ import pytest
 from generated import some_position, some_rules
 from twin import Twin, random_master
 
-from marbles_agents.search.lines import play_lines
-from marbles_agents.search.worlds import sample_worlds
 from marbles_agents.value.agent import Master
 from marbles_agents.value.inputs import GROUPS, ROWS, rows_of
 from marbles_agents.value.move_inputs import move_inputs
 from marbles_envs import BatchEnv, InputError, load_rules
 from marbles_envs.engine.structs import GAME
-from marbles_envs.games import Games, game_seeds, take_structs
+from marbles_envs.games import Games
 from marbles_envs.position import read_position
 
 
@@ -108,29 +106,3 @@ def test_it_refuses_an_observation_from_other_rules_and_a_mask_that_offers_too_m
     for given in (mid_game({"preset": "tock", "section": 16}), (observations, np.ones_like(masks))):
         with pytest.raises(InputError, match="does not come from"):
             master.act_batch(*given)
-
-
-@pytest.mark.parametrize(
-    "rules", ["tock", "jokers-solo", "dog", "french-tock", {"preset": "jokers", "open_hands": True, "players": 6}]
-)
-def test_a_line_in_the_kernel_is_the_one_that_every_seat_plays_from_its_observation_alone(rules):
-    """In the kernel a seat stands in a world with every hand. So this also shows that it never looks at one."""
-    master = random_master(load_rules(rules))
-    observations, masks = mid_game(rules, games=24)
-    worlds = sample_worlds(master.rules, observations, game_seeds(1, 24)[:, None])
-    actions = masks.argmax(axis=1)
-    expected = []
-    for row, action in enumerate(actions):
-        games = Games.of(master.rules, take_structs(worlds, [row]))
-        games.step([action])
-        while not (games.to_move[0] == 0 and games.state["turn"][0] > master.rules.players):
-            games.step([unrivalled(master, games)])
-        expected.append(master.win_chances(games.observe()[0])[0, 0])
-    found = play_lines(master, worlds, np.arange(24), actions[:, None], 2)
-    assert found == pytest.approx(expected, abs=1e-6)
-
-
-def unrivalled(master, games):
-    """The first best in the game's own order of moves, which differs from the order in the mover's turned view."""
-    actions = games.moves(0)["action"]
-    return actions[master.log_odds(games.observe()[0])[0, actions].argmax()]

@@ -3,8 +3,7 @@
 import pytest
 from tables import action, begin, let_agents_play, play_out, position, reviewed
 
-from marbles_agents.comparison import Gap, compare_turns
-from marbles_app.table.coach import Verdict
+from marbles_app.table.coach import Gap, Verdict
 from marbles_app.table.critique import why_worse
 from marbles_app.table.progress import next_level
 from marbles_app.table.roster import AgentRoster
@@ -49,11 +48,11 @@ def test_a_gap_within_its_own_noise_is_no_mistake(tmp_path, monkeypatch):
 
 def test_two_turns_are_compared_in_the_same_worlds(tmp_path):
     session = begin(tmp_path, position(DUEL, [[30], [12]], ["2", "9"]))
-    games, agent = session.games, session.coach.adviser
+    games, coach = session.games, session.coach
     win, miss = turn(games, "home1"), turn(games, "forward 9")
-    assert compare_turns(games, agent, miss, miss, 64) == Gap(0, 0)
-    assert compare_turns(games, agent, win, miss, 64).clear
-    assert not compare_turns(games, agent, miss, win, 64).clear
+    assert coach.compare(games, miss, miss).mean == pytest.approx(0)
+    assert coach.compare(games, win, miss).clear
+    assert not coach.compare(games, miss, win).clear
 
 
 def test_the_review_mentions_a_forgotten_draw(tmp_path):

@@ -17,10 +17,10 @@ from marbles_envs.games import Games, take_structs
 from marbles_envs.layout import layout_for
 from marbles_envs.rules.cards import RANKS
 
-from ...value.agent import Master
+from ...agent import Evaluator
 
 # Chosen by log loss in games of masters and of experts. A lower floor reads masters better, and others wrongly.
-DOUBT = 0.03  # the gap in log odds at which the better card is chosen e times as often as the worse
+TEMPERATURE = 0.03  # the gap in log odds at which the better card is chosen e times as often as the worse
 FLOOR = 0.4  # the weight of a card that is far better, since not everybody plays as a master does
 _GROUPINGS = 2  # a card's worth depends on the rest of the hand, so it is tried in this many
 
@@ -36,16 +36,16 @@ class Choice(NamedTuple):
     fresh: list[bool]  # by colour
 
 
-def weigh(rules: Rules, master: Master | None, choices: Sequence[Choice]) -> Array:
+def weigh(rules: Rules, evaluator: Evaluator | None, choices: Sequence[Choice]) -> Array:
     """float[choices, cards]: each card's weight. It is 0 where the rules prove that the card was not held."""
     boards = _boards(rules, choices)
     possible = np.tile(tables_for(rules)["copies"][0] > 0, (len(choices), 1))
     discards = np.flatnonzero([choice.discarded for choice in choices])
     if len(discards):
         possible[discards] = _may_discard(rules, take_structs(boards, discards), possible[0])
-    if master is None:
+    if evaluator is None:
         return possible.astype(float)
-    return possible * _likelihoods(master, choices, boards, possible)
+    return possible * _likelihoods(evaluator, choices, boards, possible)
 
 
 def _boards(rules: Rules, choices: Sequence[Choice]) -> Array:
@@ -85,27 +85,28 @@ def _may_discard(rules: Rules, boards: Array, in_pack: Array) -> Array:
     return allowed
 
 
-def _likelihoods(master: Master, choices: Sequence[Choice], boards: Array, possible: Array) -> Array:
-    rules = master.rules
+def _likelihoods(evaluator: Evaluator, choices: Sequence[Choice], boards: Array, possible: Array) -> Array:
+    rules = evaluator.rules
     tried = [_hands(one.card, one.held, row.tobytes()) for one, row in zip(choices, possible, strict=True)]
     owners = np.repeat(np.arange(len(choices)), [len(hands) for hands in tried])
     hands = np.concatenate(tried)
-    log_odds = master.log_odds(_observations(rules, boards, owners, hands))
+    values = evaluator.action_values(_observations(rules, boards, owners, hands))
 
     card_of, is_discard = _uses(rules)
-    rows, actions = np.nonzero(np.isfinite(log_odds))
+    rows, actions = np.nonzero(values >= 0)
     discarded = np.array([choice.discarded for choice in choices])
     alike = (is_discard[actions] == discarded[owners[rows]]) & (card_of[actions] != NONE)
     rows = rows[alike]
     actions = actions[alike]
+    chances = values[rows, actions].astype(float).clip(1e-9, 1 - 1e-9)
     best = np.full(hands.shape, -1e3)  # the log odds after each card's best use
-    np.maximum.at(best, (rows, card_of[actions]), log_odds[rows, actions])
+    np.maximum.at(best, (rows, card_of[actions]), np.log(chances / (1 - chances)))
 
     cards = np.array([choice.card for choice in choices])
     gaps = best[np.arange(len(hands)), cards[owners], None] - best
     sums = np.zeros(possible.shape)
     counts = np.zeros(possible.shape)
-    np.add.at(sums, owners, hands * (1 + np.tanh(gaps / (2 * DOUBT))) / 2)
+    np.add.at(sums, owners, hands * (1 + np.tanh(gaps / (2 * TEMPERATURE))) / 2)
     np.add.at(counts, owners, hands)
     likelihoods = FLOOR + (1 - FLOOR) * sums / np.maximum(counts, 1)
     likelihoods[np.arange(len(choices)), cards] = 1  # a second copy is no rival to the first
