@@ -1,13 +1,4 @@
-"""A game as a PettingZoo AEC environment: a batch of one.
-
-| Agents       | `player_0`, `player_1`, ...                                                    |
-|--------------|--------------------------------------------------------------------------------|
-| Observation  | `{"observation": float32[n], "action_mask": int8[actions]}`; see `Layout`      |
-| Actions      | one `Discrete`; a 7 may take several by the same player                        |
-| Rewards      | at the end: +1 to each winner, and each loser an equal share of the opposite   |
-| Arguments    | `rules`, `render_mode`, `illegal_action`, `max_cycles`, any option of the rules|
-|              | `history=K` adds `"history": uint8[K, fields]` to an observation               |
-"""
+"""One game as a PettingZoo AEC environment, in which the players act one after another."""
 
 import warnings
 from collections.abc import Mapping
@@ -61,7 +52,13 @@ def observation_space(rules: RulesLike, history: int = 0) -> spaces.Dict:
 
 
 class MarblesEnv(Locked, AECEnv[str, Observation, Any]):
-    """One game. It checks the order of calls itself, since PettingZoo's wrappers would cost more than the game."""
+    """One game as a PettingZoo AEC environment. `env` makes one, and says what the arguments mean.
+
+    The agents are `player_0`, `player_1` and so on. An observation is `{"observation": float32[n], "action_mask":
+    int8[actions]}`, and `layout` names its parts. An action is one `Discrete`; a 7 may take several by one player.
+    Rewards come at the end: 1 for each winner and `-1 / (teams - 1)` for each loser, or 0 after `max_turns`.
+    Threads may share it, and it may be copied, pickled or forked at any moment. `with env.lock:` joins several calls.
+    """
 
     metadata: dict[str, Any] = {  # noqa: RUF012
         "name": f"marbles_v{ENCODING_VERSION - 1}",
@@ -143,6 +140,7 @@ class MarblesEnv(Locked, AECEnv[str, Observation, Any]):
                 self.render()
 
     def observe(self, agent: str) -> Observation:
+        """What this agent knows. Its mask is all zeros unless it is to move."""
         with self.lock:
             if agent == self._mover:
                 seat = NONE
@@ -260,5 +258,13 @@ class MarblesEnv(Locked, AECEnv[str, Observation, Any]):
 
 
 def env(rules: RulesLike = "tock", render_mode: str | None = None, **options: Any) -> MarblesEnv:
-    """A PettingZoo AEC environment, such as `env("jokers", players=6)`. It takes `MarblesEnv`'s keywords too."""
+    """A PettingZoo AEC environment, such as `env("jokers", players=6)`.
+
+    `rules` is a preset, a TOML file or a mapping, and any option of the rules also goes as a keyword. `render_mode` is
+    "ansi" for text, "rgb_array" for pixels, or "human" for a window, which needs the `window` extra.
+
+    With `illegal_action="forfeit"`, an action that the mask forbids loses the game for the mover's team, and sets
+    `info["illegal_action"]`; with "raise", the default, it raises ValueError. `history=K`, up to 256, adds the latest
+    turns to each observation. `max_cycles` truncates an episode after that many turns for each player.
+    """
     return MarblesEnv(rules, render_mode, **options)

@@ -29,17 +29,20 @@ _STAGE_STREAM = (0x57A6E, 0)
 class Step:
     """What a batch shows. The first axis is the game, and later steps never write to these arrays.
 
-    Where a game has just ended, `reward`, `terminated` and `truncated` are its own, and the rest is the next game's.
+    `observation` (float32[games, n]), `action_mask` (int8[games, actions]) and `history` (uint8[games, turns, fields],
+    or None) are those of the seat `to_move` (int64[games]). `reward` is float32[games, seats]. `terminated` and
+    `truncated` (bool[games]) say that a game was won, or cut off, in this step: then they and `reward` are its own, and
+    the rest is the next game's.
     """
 
-    observation: Array  # float32[games, observation], the mover's
-    action_mask: Array  # int8[games, actions]
-    to_move: Array  # int64[games]
-    reward: Array  # float32[games, seats]
-    terminated: Array  # bool[games]
-    truncated: Array  # bool[games]
+    observation: Array
+    action_mask: Array
+    to_move: Array
+    reward: Array
+    terminated: Array
+    truncated: Array
     _cut_off: Games = field(repr=False)
-    history: Array | None = None  # uint8[games, turns, fields], the mover's, if the batch keeps one
+    history: Array | None = None
 
     @functools.cached_property
     def final_state(self) -> Array:
@@ -62,7 +65,12 @@ class Step:
 
 
 class BatchEnv(Locked):
-    """`num_envs` games on the compiled engine. The number of threads never changes a game."""
+    """Many games at once on the compiled engine, each starting anew as it ends.
+
+    `rules`, `history` and `options` are as for `env`. It holds up to 262,144 games, on up to 256 `threads`. Each game
+    has its own random stream, so neither number changes a game. Ctrl-C during a step with threads can leave some games
+    a move ahead of the others, and all sound. A fork waits up to 10 seconds for calls in other threads to end.
+    """
 
     def __init__(
         self,
@@ -120,7 +128,7 @@ class BatchEnv(Locked):
     def stagger(self, agent: Any = None, stages: Any = None) -> Step:
         """Play each game on by a different number of actions, so that they do not all end together.
 
-        `agent` has `act_batch`, and without one the actions are random. `stages` is how many each game takes.
+        `agent` has `act_batch`, and without one the actions are random. `stages` is how many each takes, to 100,000.
         """
         if agent is not None and not callable(getattr(agent, "act_batch", None)):
             raise InputError(f'stagger takes an agent, such as marbles_agents.load("expert", rules), got {show(agent)}')

@@ -61,6 +61,10 @@ def test_a_file_gives_the_same_result_however_it_was_saved(run, name, way):
     ("name", "content", "cause"),
     [
         ("a.toml", 'preset = "jokers"\nplayrs = 6', 'a.toml: unknown option "playrs". Did you mean "players"?'),
+        ("a.toml", "start_from = 'runs/br\u00e4ndi'".encode("cp1252"), '"start_from" has a byte that is not UTF-8'),
+        ("a.toml", "preset = \u201ctock\u201d".encode("cp1252"), "save it as UTF-8"),
+        ("a.json", '{"rules": "br\u00e4ndi.toml"}'.encode("cp1252"), "a.json: it is not valid UTF-8"),
+        ("a.jsonl", '{"rules": "br\u00e4ndi.toml"}'.encode("cp1252"), "such as cp1252"),
         ("a.toml", "preset = tock", "text in double quotes"),
         ("a.toml", r'start_from = "C:\Users\me"', "in single quotes"),
         ("a.toml", r'start_from = "runs\tock-1"', r'"start_from" has \t in double quotes'),
@@ -127,6 +131,11 @@ def test_a_position_finds_the_rules_file_beside_it(run, tmp_path):
     (tmp_path / "house.toml").write_text('preset = "tock"\njack_moves = true')
     position = POSITION | {"rules": "house.toml", "hands": [["J"], None, None, None]}
     assert "forward 11" in run("a.json", json.dumps(position))[1]
+
+
+def test_a_file_beside_a_position_never_outranks_a_preset(run, tmp_path):
+    (tmp_path / "Tock").write_text('preset = "dog"')
+    assert run("a.json", json.dumps(POSITION | {"rules": "Tock"}))[:2] == run("a.json", LINE)[:2]
 
 
 def test_rules_are_never_read_from_a_pipe_or_a_folder(run, tmp_path):

@@ -1,18 +1,21 @@
 """Rules as data, and `marbles rules`."""
 
+import itertools
 import json
+import pickle
 import random
 import re
 import tomllib
 from pathlib import Path
 
 import pytest
+import tomli_w
 from generated import some_rules
 
 from marbles_app.cli import main
 from marbles_envs import InputError, load_rules
 from marbles_envs.render.rulebook import rulebook
-from marbles_envs.rules import OPTION_NAMES, toml_lines
+from marbles_envs.rules import OPTION_NAMES, PRESETS
 
 EXAMPLES = Path(__file__).parents[2] / "configs" / "rules"
 ANOTHER_VALUE = {
@@ -39,13 +42,30 @@ def test_defaults_follow_the_number_of_players(rules, players, teams, decks, max
     assert (rules.players, rules.teams, rules.decks, rules.max_turns) == (players, teams, decks, max_turns)
 
 
+def rules_or_refusal(rules, **options):
+    try:
+        return load_rules(rules, **options)
+    except InputError as error:
+        return str(error)
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_options_given_in_two_calls_are_as_in_one(preset):
+    firsts = [{"marbles": 3}, {"players": 4}, {"teams": 2}, {"teams": 4}, {"teams": 4, "exchange": False}]
+    firsts += [{"players": 6}, {"max_turns": 4000}, {"decks": 2}, {"copies": 4}, {"jokers": 4}]
+    for first, second in itertools.product(firsts, [{"players": 8}, {"players": 2}, {"teams": 2}, {"jokers": 1}]):
+        if not isinstance(rules := rules_or_refusal(preset, **first), str):
+            rules = pickle.loads(pickle.dumps(rules))
+            assert rules_or_refusal(rules, **second) == rules_or_refusal(preset, **first | second)
+
+
 @pytest.mark.parametrize("game", ["tock", "jokers", "family"])
 def test_rules_come_back_from_their_options_and_their_spelling(game):
     for seed in range(100):
         rules = some_rules(random.Random(seed), game)
         for written in (rules.options(), rules.spelling()):
             assert load_rules(json.loads(json.dumps(written))) == rules
-        assert load_rules(tomllib.loads("\n".join(toml_lines(rules.options())))) == rules
+        assert load_rules(tomllib.loads(tomli_w.dumps(rules.options()))) == rules
         assert rules.of_first_release or game == "family"
 
 

@@ -26,7 +26,7 @@ KEYS = (
 
 
 def write_position(games: Games, index: int = 0) -> dict[str, Any]:
-    """Everything about one game but its random streams."""
+    """One game's position as plain JSON types, hidden cards included. It does not hold the shuffles to come."""
     rules = games.rules
     with games.lock:
         game = take_structs(games.state, [index])[0]
@@ -71,7 +71,10 @@ def given_keys(position: object) -> dict[str, Any]:
 
 
 def read_position(position: object, rules: Rules | None = None, seed: int = 0) -> Games:
-    """One game in this position, with what is left out filled in from `seed`. `rules`, if given, must be its own."""
+    """One game in this position, with what is left out filled in from `seed`. `rules`, if given, must be its own.
+
+    Even the mover's hand may be dealt. To answer with a move, use `marbles_envs.view.read_view`, which refuses that.
+    """
     given = given_keys(position)
     typed.format_version(given.get("format_version", FORMAT_VERSION), FORMAT_VERSION)
     for key in ("to_move", "marbles", "hands") if rules else ("rules", "to_move", "marbles", "hands"):

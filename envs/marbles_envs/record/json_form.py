@@ -9,8 +9,8 @@ from typing import Any
 from ..engine.structs import NONE
 from ..games import Games
 from ..layout import ENCODING_VERSION
-from ..position import KEYS as POSITION_KEYS
 from ..position.holes import marble_names
+from ..position.json_form import given_keys
 from ..rules import PRESETS, Rules, load_rules
 from ..util import typed
 from ..util.errors import InputError, blame, show
@@ -65,7 +65,7 @@ def read_record_keys(data: object) -> dict[str, Any]:
     position = given.get("position")
     if position is not None:
         with blame("position"):
-            position = _given(position, POSITION_KEYS, ())
+            position = given_keys(position)
             position["rules"] = _rules_within(position.get("rules", rules.options()))
     return given | {"rules": rules, "position": position}
 

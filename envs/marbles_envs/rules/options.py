@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from ..util import typed
-from ..util.errors import InputError, blame, show
+from ..util.errors import InputError, blame, show, unknown
 from ..util.parsing import read_toml
 from .cards import CARDS, JACK, RANKS
 from .powers import Cards, in_order, read_cards, with_wilds_spelt_out
@@ -45,7 +45,10 @@ CHOICES = {
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Rules:
-    """Every option in force. Get one from `load_rules`. `game` is the preset that the options were laid over."""
+    """The rules of a game: every option in force, as one frozen value. Get one from `load_rules`.
+
+    `game` is the preset that the options were laid over. Rules are equal if that and all their options are.
+    """
 
     game: str
     players: int
@@ -88,7 +91,12 @@ class Rules:
         return self._hash
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return load_rules, (self.spelling(),)
+        return load_rules, (self._as_given,)
+
+    @functools.cached_property
+    def _as_given(self) -> str | dict[str, Any]:
+        """The preset and the options that were named, which `load_rules` sets. All the others are defaults."""
+        return self.spelling()
 
     @functools.cached_property
     def _hash(self) -> int:
@@ -225,18 +233,20 @@ def _from_mapping(given: Mapping[str, Any]) -> Rules:
     typed.format_version(options.pop("format_version", FORMAT_VERSION), FORMAT_VERSION)
     if "preset" not in options:
         raise InputError(f'"preset" is missing. Set it to one of: {", ".join(PRESETS)}')
-    preset = PRESETS[typed.word(options.pop("preset"), "preset", PRESETS)]
+    preset_name = typed.word(options.pop("preset"), "preset", PRESETS)
+    preset = PRESETS[preset_name]
     usual = GAMES[preset["game"]] | preset
     players = _read_option("players", options.get("players", usual["players"]))
     teams = _read_option("teams", options.get("teams", _at_table(usual, players)["teams"]))
     values = _defaults(preset["game"], players, teams)
     if "decks" in options:
         decks = _read_option("decks", options.pop("decks"))
-        values |= {"copies": 4 * decks, "jokers": 2 * decks}
-    cards = values["cards"] | read_cards(options.get("cards", {}))
-    values |= options
-    values["cards"] = tuple(cards[name] for name in CARDS)
-    return Rules(**values)
+        options = {"copies": 4 * decks, "jokers": 2 * decks} | options
+    cards = read_cards(options.pop("cards", {}))
+    rules = Rules(**values | options | {"cards": tuple(cards.get(name, values["cards"][name]) for name in CARDS)})
+    named = {name: getattr(rules, name) for name in options}
+    vars(rules)["_as_given"] = {"preset": preset_name, "cards": cards} | named
+    return rules
 
 
 def _laid_over(options: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
@@ -252,22 +262,24 @@ _PRESET_RULES = {name: _from_mapping({"preset": name}) for name in PRESETS}
 
 
 def load_rules(rules: RulesLike = "tock", /, **options: Any) -> Rules:
-    """The rules that a preset's name, a TOML file's path or a mapping spells, with `options` laid over them."""
+    """The rules that a preset's name, a TOML file's path or a mapping spells, with `options` laid over them.
+
+    A file or a mapping has `preset`, and any options. Given a `Rules`, it is as if all were named in one call: what
+    was left to its default, such as the pack or the teams of "jokers-solo", follows a new number of players.
+    Raises InputError for an unknown option, a value out of range, or options that do not go together.
+    """
     changes = typed.keywords(options, "option", _KEYS)
     if isinstance(rules, Rules):
-        return load_rules(rules.spelling(), **changes) if changes else rules
+        return load_rules(rules._as_given, **changes) if changes else rules
     if isinstance(rules, Mapping):
         return _from_mapping(_laid_over(typed.keyed(rules, "option", _KEYS), changes))
     if not isinstance(rules, str | os.PathLike):
         raise InputError(f"rules must be a preset's name, a TOML file or a mapping, got {show(rules)}")
     if isinstance(rules, str):
-        try:
-            name = typed.word(rules, "preset", PRESETS)
-        except InputError:
-            if not (Path(rules).suffix or len(Path(rules).parts) > 1 or os.path.isfile(rules)):
-                raise
-        else:
+        if name := typed.word_among(rules, PRESETS):
             return _from_mapping({"preset": name} | changes) if changes else _PRESET_RULES[name]
+        if not (Path(rules).suffix or len(Path(rules).parts) > 1 or os.path.isfile(rules)):
+            raise unknown("preset", rules, PRESETS)
     table = read_toml(rules)
     with blame(rules):
         return load_rules(table, **changes)
@@ -275,7 +287,7 @@ def load_rules(rules: RulesLike = "tock", /, **options: Any) -> Rules:
 
 def rules_named_in(file: str | os.PathLike[str], rules: Any) -> Any:
     """`rules` as written inside `file`: a relative path there means the file beside it, if there is one."""
-    if isinstance(rules, str) and rules not in PRESETS:
+    if isinstance(rules, str) and not typed.word_among(rules, PRESETS):
         beside = Path(file).parent / rules.strip()
         if os.path.isfile(beside):
             return beside

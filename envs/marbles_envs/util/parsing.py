@@ -27,24 +27,25 @@ def _is_file_name(path: str | os.PathLike[str]) -> bool:
 
 
 @contextmanager
-def _opened(path: str | os.PathLike[str]) -> Iterator[TextIO]:
+def _opened(path: str | os.PathLike[str], errors: str = "strict") -> Iterator[TextIO]:
     if not _is_file_name(path):
         raise InputError("this is not a file name")
     try:
         with open(path, "rb") as raw:
-            # Every name and value that we accept is ASCII, so a legacy code page can only spoil a comment.
-            yield io.TextIOWrapper(raw, json.detect_encoding(raw.peek(4)), errors="replace")
+            yield io.TextIOWrapper(raw, json.detect_encoding(raw.peek(4)), errors)
     except OSError as error:
         raise InputError(f"cannot read it: {error.strerror or error}") from None
+    except UnicodeDecodeError as error:
+        raise InputError(f"it is not valid {error.encoding.upper()}. {slips.ENCODING_ADVICE}") from None
 
 
 def _too_long(limit: int) -> InputError:
     return InputError(f"it is longer than the limit of {limit:,} characters")
 
 
-def read_text(path: str | os.PathLike[str], limit: int = MAX_CHARACTERS) -> str:
-    """A whole file, in UTF-8, -16 or -32, with any line ends."""
-    with _opened(path) as file:
+def read_text(path: str | os.PathLike[str], limit: int = MAX_CHARACTERS, errors: str = "strict") -> str:
+    """A whole file, in UTF-8, -16 or -32, with any line ends. `errors` is as for `open`."""
+    with _opened(path, errors) as file:
         text = file.read(limit + 1)
     if len(text) > limit:
         raise _too_long(limit)
@@ -132,6 +133,8 @@ def parse_toml(text: str) -> dict[str, Any]:
         column = int(place[2]) - 1 if place else len(line)
         raise InputError(f"not valid TOML: {error}{slips.toml_advice(line, column)}") from None
     for key, value in table.items():
+        if slips.UNDECODED in text and slips.UNDECODED in repr({key: value}):
+            raise InputError(f"{show(key)} has a byte that is not UTF-8. {slips.ENCODING_ADVICE}")
         if escape := slips.unmeant_escape(value, text):
             problem = f"{show(key)} has {escape} in double quotes, where it is not a backslash and a letter"
             raise InputError(f"{problem}. {slips.PATH_ADVICE}")
@@ -144,4 +147,4 @@ def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
         # Another person's position or record may name this path, and a pipe or a terminal would wait for ever.
         if os.path.exists(path) and not os.path.isfile(path):
             raise InputError("it is a folder, a pipe or a device. Name an ordinary file")
-        return parse_toml(read_text(path))
+        return parse_toml(read_text(path, errors="replace"))  # a stray byte in a comment does no harm

@@ -7,8 +7,11 @@ _BOOLEAN = re.compile(r"(?im)(=[ \t]*+)(true|false)(?=[ \t]*+(?:[#,}]|$))")
 _BACKSLASH_IN_VALUE = re.compile(r"""[^#]*=[ \t]*+(?:"[^"]*|[^'"#][^#]*)\\""")
 _ESCAPES = {"\b": r"\b", "\t": r"\t", "\n": r"\n", "\f": r"\f", "\r": r"\r"}
 PATH_ADVICE = r"Write a path in single quotes, as 'runs\tock-1', or with /"
+UNDECODED = "\N{REPLACEMENT CHARACTER}"
+ENCODING_ADVICE = "The file may be in another encoding, such as cp1252 (ANSI): save it as UTF-8"
 # What the text at a parser's complaint looks like, and the way out.
 _SHARED = {
+    UNDECODED: ENCODING_ADVICE,
     r"```": "Remove the ``` lines that were copied with it",
     r"[\u201c\u201d\u201e\u2018\u2019]": 'Use straight quotes: "',
 }

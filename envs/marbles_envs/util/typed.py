@@ -32,14 +32,17 @@ def _by_fold(choices: tuple[str, ...]) -> dict[str, str]:
     return {_fold(choice): choice for choice in choices}
 
 
+def word_among(value: object, choices: Iterable[str]) -> str | None:
+    """The one of `choices` that `value` spells, if any."""
+    return _by_fold(tuple(choices)).get(_fold(value).replace("center", "centre")) if isinstance(value, str) else None
+
+
 def word(value: object, what: str, choices: Iterable[str]) -> str:
     """The one of `choices` that `value` spells."""
-    by_fold = _by_fold(tuple(choices))
-    if isinstance(value, str):
-        folded = _fold(value).replace("center", "centre")
-        if folded in by_fold:
-            return by_fold[folded]
-    raise unknown(what, value, by_fold.values())
+    choices = tuple(choices)
+    if (found := word_among(value, choices)) is None:
+        raise unknown(what, value, choices)
+    return found
 
 
 def keyed(mapping: object, what: str, keys: Iterable[str]) -> dict[str, Any]:
