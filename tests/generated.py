@@ -1,5 +1,6 @@
 """Seeded rules, positions and moments of play for property tests. Extremes come up often."""
 
+import copy
 import random
 
 import numpy as np
@@ -140,3 +141,38 @@ def moments(game, seeds, length):
             if games.over[0]:
                 break
             games.step(random_actions(rng, games))
+
+
+ODD_VALUES = (
+    *(None, True, -1, 0, 1, 2, 5, 6, 7, 255, 10**30, 10**5000, 0.5, float("nan"), float("inf")),
+    *(
+        "",
+        " ",
+        "7",
+        "K",
+        "base",
+        "centre",
+        "home0",
+        "home1",
+        "-",
+        "1e999",
+        "\0.toml",
+        "\ud800.toml",
+        "\x1b[2J/",
+        "9" * 5000,
+    ),
+    *([], [[]], [0], [0, 3], ["7"], {}, {"steps_left": 3}, {"preset": "tock"}, {1: 2}),
+)
+
+
+def mutate(rng, value):
+    """Change, remove or repeat one thing, at any depth."""
+    key = rng.choice(list(value) if isinstance(value, dict) else range(len(value)))
+    if isinstance(value[key], dict | list) and value[key] and rng.random() < 0.7:
+        mutate(rng, value[key])
+    elif rng.random() < 0.3:
+        del value[key]
+    elif isinstance(value, list) and rng.random() < 0.3:
+        value.append(copy.deepcopy(value[key]))
+    else:
+        value[key] = copy.deepcopy(rng.choice(ODD_VALUES))

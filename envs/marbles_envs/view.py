@@ -95,9 +95,9 @@ class View:
             keys["fresh"] = sorted(marbles[1] & set(full.get("fresh", ())))
         hands = list(zip(given["hands"], map(len, full["hands"]), sizes, strict=True))
         counted = {"round": count.round, "dealer": keys["dealer"], "turn": len(events)}
-        if any(hand is not None and size != own for hand, size, own in hands) or any(
-            key in given and self.game.state[key][0] != value for key, value in counted.items()
-        ):
+        differs = [hand is not None and size != own for hand, size, own in hands]
+        differs += [key in given and self.game.state[key][0] != value for key, value in counted.items()]
+        if any(differs) or len(given.get("played", keys["played"])) != len(keys["played"]):
             return None
         return keys | {"hands": [own if hand is None else hand for hand, _, own in hands]}
 

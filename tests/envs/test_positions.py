@@ -1,12 +1,11 @@
 """Typed positions: filled in where they are short, refused where they are impossible."""
 
-import copy
 import json
 import random
 from collections import Counter
 
 import pytest
-from generated import moments, random_actions, some_position, some_rules
+from generated import moments, mutate, random_actions, some_position, some_rules
 
 from marbles_envs import InputError
 from marbles_envs.position import KEYS, read_position, write_position
@@ -160,41 +159,6 @@ def assert_plays_on_soundly(rng, games, decisions):
 def test_play_goes_on_from_an_empty_stock():
     for position in (TOCK, JOKERS, JOKERS | {"undrawn": True}):
         assert_plays_on_soundly(random.Random(0), read_position(position | {"stock": []}), 40)
-
-
-ODD_VALUES = (
-    *(None, True, -1, 0, 1, 2, 5, 6, 7, 255, 10**30, 10**5000, 0.5, float("nan"), float("inf")),
-    *(
-        "",
-        " ",
-        "7",
-        "K",
-        "base",
-        "centre",
-        "home0",
-        "home1",
-        "-",
-        "1e999",
-        "\0.toml",
-        "\ud800.toml",
-        "\x1b[2J/",
-        "9" * 5000,
-    ),
-    *([], [[]], [0], [0, 3], ["7"], {}, {"steps_left": 3}, {"preset": "tock"}, {1: 2}),
-)
-
-
-def mutate(rng, value):
-    """Change, remove or repeat one thing, at any depth."""
-    key = rng.choice(list(value) if isinstance(value, dict) else range(len(value)))
-    if isinstance(value[key], dict | list) and value[key] and rng.random() < 0.7:
-        mutate(rng, value[key])
-    elif rng.random() < 0.3:
-        del value[key]
-    elif isinstance(value, list) and rng.random() < 0.3:
-        value.append(copy.deepcopy(value[key]))
-    else:
-        value[key] = copy.deepcopy(rng.choice(ODD_VALUES))
 
 
 @pytest.mark.parametrize("game", ["tock", "jokers", "family"])

@@ -5,7 +5,7 @@ import random
 
 import numpy as np
 import pytest
-from generated import random_actions, some_household
+from generated import mutate, random_actions, some_household
 
 from marbles_envs import InputError, load_rules
 from marbles_envs.position import write_position
@@ -121,3 +121,24 @@ def test_the_end_of_a_history_gives_the_cards_that_it_names_and_the_rest_is_assu
 def test_an_impossible_history_is_refused(history, message):
     with pytest.raises(InputError, match=f"history: .*{message}"):
         read_view(TOCK, history)
+
+
+def test_an_empty_history_does_not_make_a_later_round_the_first():
+    position = TOCK | {"marbles": [["base"] * 4] * 4, "hands": [["7", "K", "K", "A", "A"], 5, 5, 5]}
+    view = read_view(position | {"played": ["2", "3", "4", "5", "6"] * 4}, [])
+    assert (view.game.state["round"][0], view.assumed) == (1, ["dealer"])
+
+
+@pytest.mark.parametrize("rules", ["tock", "jokers", "dog"])
+def test_a_mangled_request_is_refused_or_gives_games_with_a_move(rules):
+    rng, outcomes = random.Random(0), set()
+    for record, position, _ in decisions(rules, 3, 30, 1):
+        for form in (position, shortest(position)) * 3:
+            request = json.loads(json.dumps([form, record.events(position["to_move"])]))
+            mutate(rng, rng.choice([part for part in request if part]))
+            try:
+                view = read_view(*request)
+                outcomes.add(bool(view.games.legal["count"].all()) and len(view.events) == len(request[1]))
+            except InputError:
+                outcomes.add("refused")
+    assert outcomes == {True, "refused"}
