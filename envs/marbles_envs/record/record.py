@@ -53,8 +53,9 @@ class PlayedTurn(Turn):
 
 
 class Record:
-    """A game and how it came about. Play on through `draw` and `step`; `games` is the game now, and is only to be read.
+    """A game's record: its rules, seed, players and every turn. Play on through `draw` and `step`.
 
+    `turns` are those played so far, and `games` is the game now, which is only to be read.
     `agents` names each seat's player. With a `position` the game starts there, and `seed` deals what comes later.
     Without rounds, the seats in `draws_by_hand` draw only through `draw`.
     """
@@ -254,7 +255,7 @@ class Record:
         return json.dumps(self.as_json()) + "\n"
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a file of this one game, atomically."""
+        """Write a .json or .jsonl file of this one game, atomically."""
         write_atomically(path, self.line() if json_form.holds_many(path) else self.text())
 
 
