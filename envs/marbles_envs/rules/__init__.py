@@ -1,6 +1,6 @@
 """Rules as data: the cards and their powers, the options, the presets and what is refused."""
 
-from .options import CHOICES, MAX_TURNS, OPTION_NAMES, RANGES, Rules, RulesLike, load_rules, rules_named_in, toml_lines
+from .options import CHOICES, MAX_TURNS, OPTION_NAMES, RANGES, Rules, RulesLike, load_rules, rules_named_in
 from .presets import GAMES, PRESETS
 
 __all__ = [
@@ -14,5 +14,4 @@ __all__ = [
     "RulesLike",
     "load_rules",
     "rules_named_in",
-    "toml_lines",
 ]

@@ -292,10 +292,3 @@ def rules_named_in(file: str | os.PathLike[str], rules: Any) -> Any:
         if os.path.isfile(beside):
             return beside
     return rules
-
-
-def toml_lines(options: Mapping[str, Any]) -> list[str]:
-    """What `Rules.options` gives, or a spelling that is a mapping, as the lines of a rules file."""
-    flat = {name: value for name, value in options.items() if name != "cards"}
-    flat |= {f"cards.{name}": powers for name, powers in options.get("cards", {}).items()}
-    return [f"{name} = {json.dumps(value)}" for name, value in flat.items()]
