@@ -32,7 +32,7 @@ class View:
         self.seat = int(self.game.to_move[0])
         self.assumed: list[str] = []
         self._seed = seed
-        self._given = typed_keys = given_keys(position) | {"rules": self.rules}
+        self._given: dict[str, Any] = given_keys(position) | {"rules": self.rules}
         self._guessed_pile = False
         with blame("history"):
             self._history = None if history is None else listed_events(self.rules, history)
@@ -43,9 +43,8 @@ class View:
                 f"hands: seat {self.seat} is to move, and its cards are not named. "
                 'List them, as in ["7", "K"]. Seats count from 0'
             )
-        self._given = self._without_secrets()
-        if self._given is not typed_keys:
-            self.game = read_position(self._given, seed=seed)
+        if (seen := self._without_secrets()) is not self._given:
+            self._given, self.game = seen, read_position(seen, seed=seed)
         self.assumed = self._left_out()
         if self.assumed and self._history is not None:
             with blame("history"):

@@ -243,7 +243,8 @@ def _from_mapping(given: Mapping[str, Any]) -> Rules:
         decks = _read_option("decks", options.pop("decks"))
         options = {"copies": 4 * decks, "jokers": 2 * decks} | options
     cards = read_cards(options.pop("cards", {}))
-    rules = Rules(**values | options | {"cards": tuple(cards.get(name, values["cards"][name]) for name in CARDS)})
+    values |= options | {"cards": tuple(cards.get(name, values["cards"][name]) for name in CARDS)}
+    rules = Rules(**values)
     named = {name: getattr(rules, name) for name in options}
     vars(rules)["_as_given"] = {"preset": preset_name, "cards": cards} | named
     return rules
