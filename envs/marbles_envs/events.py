@@ -122,9 +122,9 @@ def take_steps(games: Games, rows: Array, actions: Array) -> Steps:
     with games.lock:
         if not len(games.rings):
             games.keep_history(1)
-        moves = take_structs(games.legal["items"], (rows, games.find(actions, rows)))
-        before = take_structs(games.state, rows)
-        games.step(actions, rows)
+        found = games.find(actions, rows)
+        moves, before = take_structs(games.legal["items"], (rows, found)), take_structs(games.state, rows)
+        games.advance(rows, found)
         notes = take_structs(games.rings, (rows, before["turn"] % games.rings.shape[1]))
         return Steps(moves, before, take_structs(games.state, rows), notes)
 

@@ -127,7 +127,7 @@ class Games(Locked):
         with self.lock:
             self.state["seed"][rows] = _seed_array(seeds, len(rows))
             self._forget(rows)
-            self._advance(rows, np.full(len(rows), kernels.DEAL))
+            self.advance(rows, np.full(len(rows), kernels.DEAL))
 
     def put(self, state: Array, index: Any = None) -> None:
         """Replace some games with these GAME structs."""
@@ -141,9 +141,10 @@ class Games(Locked):
         """List the legal moves again, after `state` was written to."""
         rows = self._rows(index)
         with self.lock:
-            self._advance(rows, np.full(len(rows), kernels.STAY))
+            self.advance(rows, np.full(len(rows), kernels.STAY))
 
-    def _advance(self, rows: Array, choices: Array, skip_forced: bool = False, ended: Array = NO_GAMES) -> None:
+    def advance(self, rows: Array, choices: Array, skip_forced: bool = False, ended: Array = NO_GAMES) -> None:
+        """Make the moves that `find` gave, without letting go of `lock` in between. Nothing is checked."""
         outcomes = np.empty((len(rows), 3 + self.rules.players), np.float32)
         arrays = self.tables, self.state, self.lists, rows, choices, ended, self.rings
         kernels.advance(*arrays, skip_forced, _NO_VIEWS, _NO_MASKS, outcomes)
@@ -201,12 +202,12 @@ class Games(Locked):
         """
         rows = self._rows(index)
         with self.lock:
-            self._advance(rows, self.find(actions, rows), skip_forced)
+            self.advance(rows, self.find(actions, rows), skip_forced)
 
     def step_and_restart(self, actions: Any, rows: Array, ended: Array) -> None:
         """`step`, in which a game that ends is copied to its place in GAME[games] `ended`, and starts anew."""
         with self.lock:
-            self._advance(rows, self.find(actions, rows), ended=ended)
+            self.advance(rows, self.find(actions, rows), ended=ended)
 
     def draw(self, game: int) -> None:
         """Draw the card of a mover who draws by hand."""
