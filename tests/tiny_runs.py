@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from marbles_agents.policy.files import read_policy
+from marbles_agents.policy.storing import read_policy
 from marbles_training.ppo.learner import PPOLearner
 
 STORED = Path(__file__).parent / "release" / "stored" / "3f6c107"

@@ -3,6 +3,7 @@
 import copy
 import traceback
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Protocol
@@ -146,8 +147,8 @@ class Player(Protocol):
     def act(self, observation: Mapping[str, Any]) -> int:
         """Choose an action, given `{"observation": ..., "action_mask": ...}`."""
 
-    def act_batch(self, observations: Array, masks: Array) -> Array:
-        """The same for several observations that this seat might have now."""
+    def act_in_doubt(self, observations: Array, masks: Array) -> int:
+        """The same, given several observations of which any may be the true one."""
 
     def end(self, won: bool) -> None:
         """The game is over."""
@@ -193,6 +194,19 @@ class Agent(ABC):
     @abstractmethod
     def choose(self, observations: Array, masks: Array) -> Array:
         """`act_batch`, on arrays that have been checked. A row with no legal action gets -1."""
+
+    def act_in_doubt(self, observations: Array, masks: Array) -> int:
+        """One action for several observations with the same mask, as when it is not known which cards were played.
+
+        They vote. But that would take the errors out of a level, so an agent with a network is asked about just one:
+        where that network comes nearest to its mean opinion.
+        """
+        rows = np.arange(1 if self.one_by_one else len(masks))
+        if len(masks) > 1 and self.evaluator:
+            log_chances = np.log(self.evaluator.action_chances(observations)[:, masks[0] != 0] + 1e-30)
+            mean = log_chances.mean(axis=0)
+            rows = np.lexsort(((log_chances - mean).std(axis=1), -mean[log_chances.argmax(axis=1)]))[:1]
+        return Counter(self.act_batch(observations[rows], masks[rows]).tolist()).most_common(1)[0][0]
 
     def act_on_features(self, feature_set: Any, features: Any, rows: Array) -> Array | None:
         """Its actions where bool `rows` is true, from features that a trainer has anyway. None if it reads others."""

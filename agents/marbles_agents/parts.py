@@ -17,7 +17,7 @@ from .agent import cause_of
 from .importing import FAILURES, find_code, importing_from
 
 
-class Part(str):
+class OwnPart(str):
     """As text it is `module:name`, which is all that a file holds. One that was spelled is imported when first used."""
 
     role: str  # the setting that it was given as
@@ -25,9 +25,9 @@ class Part(str):
     facts: dict[Any, Any]  # what trying it out has shown
 
     @classmethod
-    def of(cls, given: Any, role: str) -> "Part":
+    def of(cls, given: Any, role: str) -> "OwnPart":
         """From `module:name`, or from the code itself."""
-        if isinstance(given, Part):
+        if isinstance(given, OwnPart):
             return given
         if isinstance(given, str):
             part = cls(given.strip())

@@ -1,7 +1,6 @@
 """Answering the protocol's requests with any agent, for `marbles serve`."""
 
 import functools
-from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,7 +15,7 @@ from marbles_envs.util import typed
 from marbles_envs.util.errors import blame, show
 from marbles_envs.view import read_view
 
-from .agent import Agent, Player
+from .agent import Player
 from .spec import parse_agent
 
 _KEPT = 8  # sets of rules whose agents stay loaded
@@ -63,7 +62,7 @@ class Server:
             player = agent.player(view.seat, self._seed)
             for event in events:
                 player.observe(event)
-        actions, observations = _play_turn(agent, player, view.games)
+        actions, observations = _play_turn(player, view.games)
         row = turns.row_of(actions)
         turn = turns[row].as_json()
         move = row if request.get("moves") is None else _place_among(request["moves"], turn, row)
@@ -80,31 +79,17 @@ class Server:
                         typed.word(value, "preset", PRESETS)
 
 
-def _play_turn(agent: Agent, player: Player, fillings: Games) -> tuple[list[int], Array]:
+def _play_turn(player: Player, fillings: Games) -> tuple[list[int], Array]:
     """The actions of the mover's turn, and the observations before the last. A forced one is taken without asking."""
     turn = fillings.state["turn"][0]
     actions = []
     while True:
         observations, masks = fillings.observe()
         forced = fillings.legal["count"][0] == 1
-        actions.append(int(masks[0].argmax()) if forced else _choose(agent, player, observations, masks))
+        actions.append(int(masks[0].argmax()) if forced else player.act_in_doubt(observations, masks))
         fillings.step(np.full(len(fillings), actions[-1]))
         if fillings.state["turn"][0] != turn:
             return actions, observations
-
-
-def _choose(agent: Agent, player: Player, observations: Array, masks: Array) -> int:
-    """One action for all the ways to fill in what a request leaves out.
-
-    A vote among them would take the errors out of a level. So an agent that plays by its network is asked once, in the
-    filling where that network comes nearest to its mean opinion. A search votes, as it would believe a single pile.
-    """
-    rows = np.arange(1 if agent.one_by_one else len(masks))
-    if len(masks) > 1 and player.evaluator and agent.without_search is agent:
-        log_chances = np.log(player.evaluator.action_chances(observations)[:, masks[0] != 0] + 1e-30)
-        mean = log_chances.mean(axis=0)
-        rows = np.lexsort(((log_chances - mean).std(axis=1), -mean[log_chances.argmax(axis=1)]))[:1]
-    return Counter(player.act_batch(observations[rows], masks[rows]).tolist()).most_common(1)[0][0]
 
 
 def _place_among(moves: list[Any], turn: dict[str, Any], usual: int) -> int:

@@ -14,7 +14,7 @@ from marbles_envs.engine.structs import Array
 from marbles_envs.events import Event
 from marbles_envs.util.errors import show
 
-from .agent import Agent, AgentError, Evaluator, ValuedAgent, cause_of
+from .agent import Agent, AgentError, Evaluator, cause_of
 from .importing import FAILURES, find_code, importing_from
 
 
@@ -147,17 +147,6 @@ class UserAgent(Agent):
         return action
 
 
-class _ValuedUserAgent(UserAgent, ValuedAgent):
-    def win_chances(self, observations: Array) -> Array:
-        return self.evaluator.win_chances(observations)
-
-    def action_values(self, observations: Array) -> Array:
-        return self.evaluator.action_values(observations)
-
-    def action_chances(self, observations: Array) -> Array:
-        return self.evaluator.action_chances(observations)
-
-
 def load_user(spelling: str, rules: Rules, seed: int = 0) -> Agent:
     """Call the factory that `package.module:factory` names with the rules, and with `seed` if it takes one."""
     folder = os.getcwd()
@@ -169,7 +158,7 @@ def load_user(spelling: str, rules: Rules, seed: int = 0) -> Agent:
     except KeyboardInterrupt as interrupt:
         interrupt.add_note(f"Stopped while loading agent {spelling}.")
         raise
-    agent = (_ValuedUserAgent if isinstance(obj, ValuedAgent) else UserAgent)(obj, spelling, rules)
+    agent = UserAgent(obj, spelling, rules)
     agent._folder = folder
     agent._make = make if _takes_seed(factory) else None
     agent._make_another = make

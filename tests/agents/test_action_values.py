@@ -63,6 +63,8 @@ def test_an_agent_without_a_network_says_so(step):
 def test_players_with_one_seed_play_alike_and_leave_their_agent_as_it_was(step):
     agent, untouched = load("random"), load("random")
     views = step.observation, step.action_mask
-    first, again, other = (agent.player(0, seed).act_batch(*views).tolist() for seed in (1, 1, 2))
+    each = [{"observation": view, "action_mask": mask} for view, mask in zip(*views, strict=True)]
+    players = [agent.player(0, seed) for seed in (1, 1, 2)]
+    first, again, other = ([player.act(one) for one in each] for player in players)
     assert first == again != other
     assert (agent.act_batch(*views) == untouched.act_batch(*views)).all()

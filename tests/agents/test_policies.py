@@ -7,8 +7,8 @@ import safetensors.numpy
 import torch
 
 import marbles_agents
-from marbles_agents.policy.files import read_policy
 from marbles_agents.policy.network import WhitenedLinear, frozen
+from marbles_agents.policy.storing import read_policy
 from marbles_agents.shipped.champions import champion_path
 from marbles_envs import BatchEnv, InputError, load_rules
 from marbles_envs.rules import PRESETS

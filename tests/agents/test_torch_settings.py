@@ -17,8 +17,8 @@ import marbles_agents
 from marbles_agents import policy
 from marbles_agents.features import FEATURE_SETS, feature_sizes
 from marbles_agents.onnx_export import export_onnx
-from marbles_agents.policy.files import write_policy
 from marbles_agents.policy.network import frozen
+from marbles_agents.policy.storing import write_policy
 from marbles_agents.policy.torch_agent import architecture, weights_of
 from marbles_envs import BatchEnv, InputError, load_rules
 

@@ -12,8 +12,8 @@ import torch
 import marbles_agents
 from marbles_agents.features import FEATURE_SETS, feature_sizes, move_features
 from marbles_agents.onnx_export import export_onnx
-from marbles_agents.policy.files import stamp, write_policy
 from marbles_agents.policy.network import Network
+from marbles_agents.policy.storing import stamp, write_policy
 from marbles_agents.policy.torch_agent import PolicyAgent, architecture, weights_of
 from marbles_app.cli import main
 from marbles_envs import BatchEnv, InputError, load_rules

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from marbles_agents import Agent
-from marbles_agents.parts import Part
+from marbles_agents.parts import OwnPart
 from marbles_agents.spec import as_agent
 from marbles_envs import InputError
 from marbles_envs.util.errors import show
@@ -42,7 +42,7 @@ class EverySetting(PPOConfig, TDConfig):
 class OwnAlgorithm(Algorithm):
     columns = ()
 
-    def __init__(self, part: Part) -> None:
+    def __init__(self, part: OwnPart) -> None:
         if not (isinstance(part.code, type) and issubclass(part.code, Learner)):
             raise part.wrong("must be a subclass of marbles_training.Learner")
         self._part = part
@@ -82,7 +82,7 @@ class OwnAlgorithm(Algorithm):
 
 
 class _Checked(Learner):
-    def __init__(self, job: Job, part: Part) -> None:
+    def __init__(self, job: Job, part: OwnPart) -> None:
         super().__init__(job)
         self._part = part
         self._own = part(job)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import Field
 from typing import Any, TypeAlias
 
-from marbles_agents.parts import Part
+from marbles_agents.parts import OwnPart
 from marbles_agents.spec import parse_agent
 from marbles_envs import InputError
 from marbles_envs.rules import rules_named_in
@@ -66,7 +66,7 @@ def algorithm_name(given: Mapping[str, Any]) -> str:
 def algorithm_named(name: Any) -> Algorithm:
     """This imports a user's own, so never pass on what a file says."""
     name = read_algorithm(name, "algorithm")
-    return OwnAlgorithm(name) if isinstance(name, Part) else ALGORITHMS[name]
+    return OwnAlgorithm(name) if isinstance(name, OwnPart) else ALGORITHMS[name]
 
 
 def algorithm_in(source: object) -> Any:

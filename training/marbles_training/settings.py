@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from marbles_agents.parts import Part
+from marbles_agents.parts import OwnPart
 from marbles_agents.spec import spell_path
 from marbles_envs import InputError
 from marbles_envs.util import typed
@@ -75,12 +75,12 @@ def new_settings(given: dict[str, Any], flags: Collection[str]) -> tuple[Any, Se
         for spelling in agents_in(getattr(recipe, setting)) if field.metadata.get("names") == "agents" else ():
             with blame(setting):
                 agent = agent_of(spelling, recipe.rules)
-            if not isinstance(spelling, Part):
+            if not isinstance(spelling, OwnPart):
                 agent.close()
     digests = digests_of(recipe)
     algorithm.check(recipe)
     factory = getattr(recipe, "network", None)
-    network = {"name": "own", "factory": str(factory)} if isinstance(factory, Part) else {}
+    network = {"name": "own", "factory": str(factory)} if isinstance(factory, OwnPart) else {}
     callback = recipe.callback and str(recipe.callback)
     return recipe, Settings(recipe.as_json(bool(network)), world_size(), network, digests, callback)
 
@@ -117,7 +117,7 @@ def resumed_recipe(stored: Settings, given: dict[str, Any], folder: Path, begun:
     decided = set(config.widths if old.start_from or stored.has_own_network else ())
     for name, field in config.settings().items():  # so that the command which began a run still resumes it
         value, ran_with = read_setting(field, given.get(name)), getattr(old, name)
-        passed_on = old.start_from and name in config.passed_on and not isinstance(ran_with, Part)
+        passed_on = old.start_from and name in config.passed_on and not isinstance(ran_with, OwnPart)
         if (passed_on and is_default(field, value)) or value != first_master(value) == ran_with:
             decided.add(name)
     recipe = load_recipe(given_settings(old, {name: given[name] for name in given.keys() - decided}))
@@ -168,7 +168,7 @@ def first_difference(one: Settings, other: Settings) -> str | None:
 def _compared(value: Any, other: Any) -> Any:
     if isinstance(value, tuple) and isinstance(other, tuple) and len(value) == len(other):
         return list(map(_compared, value, other))
-    own = isinstance(value, str) and (isinstance(value, Part) or isinstance(other, Part)) and ":" in value
+    own = isinstance(value, str) and (isinstance(value, OwnPart) or isinstance(other, OwnPart)) and ":" in value
     return ["own", short_name(value)] if own else value
 
 
@@ -198,7 +198,7 @@ def settings_from(stored: Any) -> Settings:
     if version < 3:
         recipe = with_todays_names(upgraded_recipe(recipe), digests)
     algorithm = algorithm_name({"algorithm": recipe.get("algorithm")})
-    if not isinstance(algorithm, Part):  # a user's own config is known only once the caller names it
+    if not isinstance(algorithm, OwnPart):  # a user's own config is known only once the caller names it
         ran = as_it_ran(typed.keyed(recipe, "setting", BUILT_IN), ALGORITHMS[algorithm].config)
         recipe = load_recipe(ran, algorithm=algorithm).as_json(own_network=network.get("name") == "own")
     return Settings(recipe, processes, network, digests, stored.get("callback"))

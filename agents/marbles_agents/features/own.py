@@ -8,7 +8,7 @@ from marbles_envs import BatchEnv, Rules
 from marbles_envs.engine.structs import Array
 from marbles_envs.util.errors import show
 
-from ..parts import Part
+from ..parts import OwnPart
 from .feature_set import Describer, Features, FeatureSet, Names, Sizes, hands_size, legal_masks
 
 OWN = "own"  # the name of every such set in a policy file
@@ -16,7 +16,7 @@ MAX_FEATURES = 4096  # of a position, and of a move. Whitening takes the square 
 
 
 class OwnFeatures(Describer):
-    def __init__(self, part: Part) -> None:
+    def __init__(self, part: OwnPart) -> None:
         self.part = part
 
     def __eq__(self, other: object) -> bool:
@@ -74,6 +74,6 @@ class OwnFeatures(Describer):
         return Names(*map(list, given))
 
 
-def own_feature_set(part: Part) -> FeatureSet:
+def own_feature_set(part: OwnPart) -> FeatureSet:
     own = OwnFeatures(part)
     return FeatureSet(OWN, own.sizes, own, own.names)

@@ -11,7 +11,7 @@ from marbles_envs.engine.structs import Array
 from marbles_envs.rules import RulesLike
 from marbles_envs.util import typed
 
-from ..parts import Part
+from ..parts import OwnPart
 from .basic import BASIC
 from .feature_set import Features, FeatureSet, Names
 from .foresight import FORESIGHT
@@ -33,7 +33,7 @@ def feature_set_named(name: object) -> FeatureSet:
 def read_features(given: Any, history: object = 0) -> FeatureSet:
     """A built-in set by name, or a user's own function or its `module:name`. So never pass on what a file says."""
     if callable(given) or (isinstance(given, str) and ":" in given):
-        feature_set = own_feature_set(Part.of(given, "features"))
+        feature_set = own_feature_set(OwnPart.of(given, "features"))
     else:
         feature_set = feature_set_named("basic" if given is None else given)
     return feature_set.with_history(read_turns(history))

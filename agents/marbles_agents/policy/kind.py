@@ -10,8 +10,8 @@ from marbles_envs.util.errors import blame
 
 from ..features.sets import read_features
 from ..weights import ModelKind, install_command
-from .files import KIND, check_fit, read_policy
 from .onnx_agent import load_onnx_policy
+from .storing import KIND, check_fit, read_policy
 
 if TYPE_CHECKING:
     from .torch_agent import NetworkFactory, PolicyAgent

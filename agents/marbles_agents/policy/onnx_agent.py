@@ -9,8 +9,8 @@ from marbles_envs.engine.structs import Array
 
 from ..export.onnx_files import WAY_OUT, open_model
 from ..features import Features, FeatureSet
-from .files import check_fit, read_stamp
 from .scoring import ScoringAgent
+from .storing import check_fit, read_stamp
 
 INPUTS = ("positions", "moves", "owners")
 OUTPUTS = ("scores", "win_logits")

@@ -13,12 +13,12 @@ from marbles_envs.util import typed
 from marbles_envs.util.errors import show
 
 from ..features import FEATURE_SETS, Features, FeatureSet
-from ..parts import Part
+from ..parts import OwnPart
 from .action_network import ActionNetwork
-from .files import KIND, PolicyFile
 from .network import Network, frozen
 from .scoring import ScoringAgent
 from .sparse_network import SparseNetwork
+from .storing import KIND, PolicyFile
 from .torch_settings import for_building, for_playing
 
 MAX_WIDTH = 2048
@@ -93,7 +93,7 @@ def build_network(
     """A network with fresh weights, by `factory` or else by its `architecture`."""
     sizes = *feature_set.sizes(rules)[:2], rules.teams
     if factory is not None:
-        part = Part.of(factory, "network")
+        part = OwnPart.of(factory, "network")
         network = part(*sizes)
         if not isinstance(network, nn.Module):
             raise part.wrong(f"must return a torch.nn.Module, got {show(network)}")

@@ -12,9 +12,9 @@ from marbles_envs import BatchEnv, InputError
 from ..export.onnx_files import OPSET, from_extra
 from ..features import Features
 from ..weights import metadata_of, with_checksum
-from .files import stamp
 from .network import copy_network
 from .onnx_agent import INPUTS, OUTPUTS, OnnxAgent
+from .storing import stamp
 from .torch_agent import PolicyAgent
 from .torch_settings import for_building
 

@@ -6,8 +6,8 @@ from marbles_envs import InputError, Rules, load_rules
 from marbles_envs.rules import PRESETS
 
 from ..policy import load_policy
-from ..policy.files import fits
 from ..policy.scoring import ScoringAgent
+from ..policy.storing import fits
 from ..weights import train_command
 
 

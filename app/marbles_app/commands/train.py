@@ -12,7 +12,7 @@ from dataclasses import Field
 from pathlib import Path
 from typing import Any
 
-from marbles_agents.parts import Part
+from marbles_agents.parts import OwnPart
 from marbles_agents.shipped.champions import champion_path
 from marbles_agents.spec import spell_path
 from marbles_envs import InputError
@@ -138,7 +138,7 @@ def _describe(result: TrainResult) -> None:
         games = f"{match.games:,} fresh games against {match.b}, where par is {match.par:.0%}"
         emit(f"In {games}, the best policy wins {match.rate_words()}.")
     emit(f"Best policy: {spell_path(result.best)}\nLast policy: {spell_path(result.policy)}")
-    if match and any(isinstance(getattr(result.recipe, part, None), Part) for part in ("network", "features")):
+    if match and any(isinstance(getattr(result.recipe, part, None), OwnPart) for part in ("network", "features")):
         emit("To play it, name a module:factory that calls load_policy with your own features or network.")
     elif match and result.agent.kind:
         spelling = rules.spelling()

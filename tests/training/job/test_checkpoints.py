@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from tiny_runs import STORED, same_weights
 
-from marbles_agents.policy.files import read_policy
+from marbles_agents.policy.storing import read_policy
 from marbles_envs import InputError, load_rules
 from marbles_envs.engine.structs import GAME
 from marbles_envs.games import Games

@@ -8,7 +8,7 @@ import time
 import pytest
 from tiny_runs import TINY, recipe_file, same_weights, torchrun
 
-from marbles_agents.policy.files import read_policy
+from marbles_agents.policy.storing import read_policy
 from marbles_training import train
 from marbles_training.job import ranks
 

@@ -18,7 +18,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from tiny_runs import SHORT, TINY, same_weights, stop_at
 
 import marbles_agents
-from marbles_agents.policy.files import read_policy
+from marbles_agents.policy.storing import read_policy
 from marbles_envs import InputError
 from marbles_training import load_recipe, match, train
 from marbles_training.job.rating import Rater

@@ -9,7 +9,7 @@ from tiny_runs import BRIEF, SHORT, STORED, TINY, Linear, same_weights, settings
 
 import marbles_agents
 from marbles_agents.policy import load_policy
-from marbles_agents.policy.files import read_policy
+from marbles_agents.policy.storing import read_policy
 from marbles_app.cli import main
 from marbles_envs import InputError, load_rules
 from marbles_training import load_recipe, train

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from tiny_runs import BRIEF, STORED, recipe_file, settings_of, stop_at
 
-from marbles_agents.policy.files import read_policy
+from marbles_agents.policy.storing import read_policy
 from marbles_app.cli import main
 from marbles_envs import InputError
 from marbles_training import compare, load_recipe, sweep

@@ -14,8 +14,8 @@ from marbles_agents.agent import best_moves
 from marbles_agents.features import FEATURE_SETS, FeatureSet
 from marbles_agents.features.sets import read_features
 from marbles_agents.policy import require_torch
-from marbles_agents.policy.files import write_policy
 from marbles_agents.policy.scoring import ScoringAgent
+from marbles_agents.policy.storing import write_policy
 from marbles_agents.spec import spell_path
 from marbles_agents.weights import BEST
 from marbles_envs import InputError, Rules

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from marbles_agents.parts import Part, definition_of
+from marbles_agents.parts import OwnPart, definition_of
 from marbles_agents.spec import parse_agent
 from marbles_envs.compiler.fingerprint import Fingerprint
 
@@ -79,11 +79,11 @@ def code_digest(code: Any) -> str:
 
 def _agent_digest(given: str) -> str | None:
     """Of its factory or its weights, also inside a search. Not of a program's files, to which it may write."""
-    if isinstance(given, Part):
+    if isinstance(given, OwnPart):
         return code_digest(given.code)
     spec = parse_agent(given)
     if spec.factory:
-        return code_digest(Part.of(spec.factory, "agent").code)
+        return code_digest(OwnPart.of(spec.factory, "agent").code)
     if spec.starts_program or not spec.files:
         return None
     with open(spec.files[0], "rb") as file:
@@ -96,7 +96,7 @@ def digests_of(recipe: RunConfig) -> dict[str, str]:
     digests = {"start_from": _agent_digest(start) if start and not parse_agent(start).runs_code else None}
     for name, field in recipe.settings().items():
         value = getattr(recipe, name)
-        if isinstance(value, Part):
+        if isinstance(value, OwnPart):
             code = value.code
             digests[name] = code_digest(code) if field.metadata.get("stored", True) else None
         elif field.metadata.get("names") == "agents":

@@ -6,7 +6,7 @@ from typing import Any
 
 from marbles_agents import Agent
 from marbles_agents.kinds import is_onnx
-from marbles_agents.parts import Part
+from marbles_agents.parts import OwnPart
 from marbles_agents.spec import File, as_agent, parse_agent, spell_path, split_listed
 from marbles_envs import InputError, Rules
 from marbles_envs.util import typed
@@ -24,7 +24,7 @@ def built_in_or_own(what: str, *built_in: str) -> Callable[[Any, str], Any]:
 
     def read(value: Any, name: str) -> str:
         if names_code(value):
-            return Part.of(value, name)
+            return OwnPart.of(value, name)
         if not built_in:
             raise InputError(f"{name} must be a function or class, or its module:name, got {show(value)}")
         try:
@@ -39,8 +39,8 @@ def read_agents(value: Any, name: str) -> tuple[str, ...]:
     """Spellings, paths and objects. Commas part spellings too, except in a command or the name of a file."""
     agents: list[str] = []
     for given in value if isinstance(value, list | tuple) else [value]:
-        if isinstance(given, Part) or (callable(getattr(given, "act", None)) and not isinstance(given, type)):
-            agents.append(Part.of(given, name))
+        if isinstance(given, OwnPart) or (callable(getattr(given, "act", None)) and not isinstance(given, type)):
+            agents.append(OwnPart.of(given, name))
         elif isinstance(given, str | os.PathLike):
             agents += split_listed(given) if isinstance(given, str) else [spell_path(given)]
         else:
@@ -52,12 +52,12 @@ def read_agents(value: Any, name: str) -> tuple[str, ...]:
 
 def agent_of(given: str, rules: Rules, seed: int = 0) -> Agent:
     """One of what `read_agents` returned."""
-    return as_agent(given.code if isinstance(given, Part) else given, rules, seed, str(given))
+    return as_agent(given.code if isinstance(given, OwnPart) else given, rules, seed, str(given))
 
 
 def starts_code(given: str) -> bool:
     """An object's stored name need not be a spelling: it may be that of a class inside a function."""
-    return isinstance(given, Part) or "<locals>" in given or parse_agent(given).runs_code
+    return isinstance(given, OwnPart) or "<locals>" in given or parse_agent(given).runs_code
 
 
 def agents_in(value: str | tuple[str, ...] | None) -> tuple[str, ...]:

@@ -16,7 +16,7 @@ from marbles_agents.features import FeatureSet
 from marbles_agents.features.own import OWN
 from marbles_agents.features.sets import read_features
 from marbles_agents.policy import require_torch
-from marbles_agents.policy.files import check_fit
+from marbles_agents.policy.storing import check_fit
 from marbles_envs import InputError, Rules
 from marbles_envs.layout import layout_for
 

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from marbles_agents.features import FEATURE_SETS, FeatureSet
 from marbles_agents.features.sets import read_features, read_turns
-from marbles_agents.parts import Part
+from marbles_agents.parts import OwnPart
 from marbles_envs import InputError
 
 from ..job.config import RunConfig, number, setting, text, whole, word
@@ -37,7 +37,7 @@ class PolicyConfig(RunConfig):
         names="code",
     )
     history: int = setting(0, "the network is also told so many of the latest turns", read_turns)
-    network: Part | None = setting(
+    network: OwnPart | None = setting(
         None, "module:name of the factory of your own network", built_in_or_own("network"), names="code", stored=False
     )
     width: int = setting(128, "of the layer that reads the position", whole(2, 2048))
@@ -45,7 +45,7 @@ class PolicyConfig(RunConfig):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not isinstance(self.features, Part):
+        if not isinstance(self.features, OwnPart):
             self.feature_set.sizes(self.rules)  # refuses rules that it cannot describe
 
     def idle(self) -> Iterator[tuple[str, str]]:

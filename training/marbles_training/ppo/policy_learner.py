@@ -7,9 +7,9 @@ import torch
 from torch import nn
 
 from marbles_agents import Agent
-from marbles_agents.parts import Part
-from marbles_agents.policy.files import write_policy
+from marbles_agents.parts import OwnPart
 from marbles_agents.policy.network import frozen
+from marbles_agents.policy.storing import write_policy
 from marbles_agents.policy.torch_agent import (
     NETWORKS,
     PolicyAgent,
@@ -47,7 +47,7 @@ class PolicyLearner(Learner):
         seed_cpu(recipe.seed)
         self.network = _new_network(job).to(self.device, torch.float32)
         self.architecture = architecture(self.network)
-        if isinstance(recipe.network, Part):
+        if isinstance(recipe.network, OwnPart):
             _try_out(recipe.network, self.network, recipe)
 
     def begin(self) -> None:
@@ -89,7 +89,7 @@ def _new_network(job: Job) -> nn.Module:
     return build_network(recipe.rules, job.architecture or recipe.architecture(), recipe.feature_set, recipe.network)
 
 
-def _try_out(part: Part, network: nn.Module, recipe: PolicyConfig) -> None:
+def _try_out(part: OwnPart, network: nn.Module, recipe: PolicyConfig) -> None:
     """A wrong shape would otherwise show far from its cause, or be broadcast and never show."""
     features = recipe.feature_set.describe(BatchEnv(recipe.rules, 7).reset().observation, recipe.rules)
     trial = frozen(network).cpu()

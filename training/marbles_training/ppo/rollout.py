@@ -11,7 +11,7 @@ from torch import Tensor, nn
 import marbles_agents
 from marbles_agents import Agent
 from marbles_agents.agent import best_moves
-from marbles_agents.parts import Part
+from marbles_agents.parts import OwnPart
 from marbles_agents.policy.network import log_probs
 from marbles_agents.seating import Seating
 from marbles_envs import BatchEnv, Step
@@ -170,7 +170,7 @@ class Shard(BatchEnv):
         """float32[games, 2, seats]. A game that is cut off also gets what the critic thinks of it."""
         rewards = np.repeat(step.reward[:, None], 2, axis=1)
         reward = self.recipe.reward
-        if isinstance(reward, Part):
+        if isinstance(reward, OwnPart):
             rewards[:, 0] = reward.numbers(reward(step), "rewards", step.reward.shape)
         elif reward == "own":
             at_home = self._ended["board"]["at_home"][step.terminated, : self.rules.players]

@@ -1,7 +1,7 @@
 """The policy that a run begins with."""
 
 from marbles_agents.features import FeatureSet
-from marbles_agents.policy.files import PolicyFile, read_policy
+from marbles_agents.policy.storing import PolicyFile, read_policy
 from marbles_agents.shipped.champions import needed_champion_path
 from marbles_envs import Rules
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from marbles_agents.parts import Part
+from marbles_agents.parts import OwnPart
 from marbles_agents.seated import Seated
 from marbles_envs.engine.structs import NONE, Array
 from marbles_envs.games import Games, take_structs
@@ -18,7 +18,7 @@ class Guests:
 
     def __init__(self, recipe: LeagueConfig, num_games: int, seed: int) -> None:
         self.rules = recipe.rules
-        self._spelled = [role for role, given in guests_of(recipe).items() if not isinstance(given, Part)]
+        self._spelled = [role for role, given in guests_of(recipe).items() if not isinstance(given, OwnPart)]
         self.by_role = {
             role: Seated(agent_of(given, recipe.rules, seed), num_games, recipe.seed)
             for role, given in guests_of(recipe).items()
@@ -66,7 +66,7 @@ class Guests:
 
 def must_take_turns(recipe: LeagueConfig) -> bool:
     """An agent that was given as an object is the same one for every thread."""
-    return any(isinstance(guest, Part) for guest in guests_of(recipe).values())
+    return any(isinstance(guest, OwnPart) for guest in guests_of(recipe).values())
 
 
 def padded(past: Array, length: int) -> Array:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from marbles_agents.parts import Part
+from marbles_agents.parts import OwnPart
 from marbles_agents.seating import Seating
 from marbles_envs.engine.structs import Array
 from marbles_envs.games import Games
@@ -34,10 +34,10 @@ class FixedPlayers:
     def close(self) -> None:
         """An agent that was given as an object stays its owner's."""
         for role, given in named_players(self._recipe).items():
-            if not isinstance(given, Part):
+            if not isinstance(given, OwnPart):
                 self.agents[role].close()
 
 
 def must_take_turns(recipe: LeagueConfig) -> bool:
     """An agent that was given as an object is the same one for every thread."""
-    return any(isinstance(given, Part) for given in named_players(recipe).values())
+    return any(isinstance(given, OwnPart) for given in named_players(recipe).values())

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from marbles_agents import Agent, load, policy
-from marbles_agents.parts import Part
+from marbles_agents.parts import OwnPart
 from marbles_agents.spec import spell_path
 from marbles_envs import InputError
 from marbles_envs.util import typed
@@ -153,11 +153,11 @@ def _player(run: StoredRun, features: Any, network: Any) -> Agent | Path | None:
         return run.agent
     recipe = run.settings.run
     if needs := _needs(run):
-        if features and short_name(Part.of(features, "features")) != short_name(run.settings.recipe["features"]):
+        if features and short_name(OwnPart.of(features, "features")) != short_name(run.settings.recipe["features"]):
             features = None
         parts = {name: part for name, part in (("features", features), ("network", network)) if name in needs}
         return None if None in parts.values() else policy.load_policy(run.folder, recipe.rules, **parts)
-    if isinstance(recipe.algorithm, Part):
+    if isinstance(recipe.algorithm, OwnPart):
         try:
             load(run.folder, recipe.rules)
         except InputError:  # only its own learner can play its files

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import Field
 from typing import Any
 
-from marbles_agents.parts import Part
+from marbles_agents.parts import OwnPart
 from marbles_envs import InputError
 from marbles_envs.util import typed
 from marbles_envs.util.errors import blame, show
@@ -85,7 +85,7 @@ def _read_values(field: Field[Any], given: Any) -> list[Any]:
     if not values:
         raise InputError(f"the sweep has no values for {field.name}")
     for place, value in enumerate(values):
-        if value in values[:place] and not isinstance(value, Part):  # two functions may share a name
+        if value in values[:place] and not isinstance(value, OwnPart):  # two functions may share a name
             raise InputError(f"the sweep has {field.name} = {in_words(value)} twice")
     return values
 

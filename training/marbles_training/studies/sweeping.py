@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from marbles_agents.parts import Part
+from marbles_agents.parts import OwnPart
 from marbles_agents.spec import parse_agent
 from marbles_envs import InputError
 from marbles_envs.util import typed
@@ -242,7 +242,7 @@ def _one_by_one(tasks: list[_Task], ranks: Ranks, progress: bool) -> dict[str, s
 def _can_be_sent(tasks: Collection[_Task]) -> bool:
     """Another process can find a part by its name, but knows no object of this one's."""
     parts = [part for task in tasks for some in own_parts(task.given).values() for part in some]
-    objects = any(isinstance(part, Part) and part.folder is None for part in parts)
+    objects = any(isinstance(part, OwnPart) and part.folder is None for part in parts)
     return can_start_processes() and not objects and all(parse_agent(part).portable for part in parts)
 
 
