@@ -30,14 +30,15 @@ def first_column(name):
 
 
 def test_the_sample_files_load():
-    assert [load_rules(tomllib.loads(block)).teams for block in blocks("files", "toml")] == [3]
+    assert [load_rules(tomllib.loads(block)).guard for block in blocks("house-rules", "toml")] == ["start"]
+    assert blocks("advice", "json") == [(DOCS.parent / "examples/position.json").read_text()]
     assert [read_position(json.loads(block)).rules.game for block in blocks("files", "json")] == ["tock"]
 
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_the_tables_have_every_size_field_option_and_key(preset):
     layout = Layout(preset)
-    assert f"| `{preset}` | {layout.observation_size} | {layout.state_size} | {layout.actions} |" in page("environment")
-    assert set(layout.fields(np.zeros(layout.state_size))) <= first_column("environment")
+    assert f"| `{preset}` | {layout.observation_size} | {layout.state_size} | {layout.actions} |" in page("encoding")
+    assert set(layout.fields(np.zeros(layout.state_size))) <= first_column("encoding")
     assert [name for name in OPTION_NAMES if f"`{name}`" not in page("rules")] == []
     assert set(KEYS) <= first_column("files")

@@ -68,7 +68,7 @@ def progress(rules, colour, hole):
 
 
 def fields_as_documented(rules, position, seat):
-    """The table in docs/environment.md, worked out from a position."""
+    """The table in docs/encoding.md, worked out from a position."""
     seats = [(seat + places) % rules.players for places in range(rules.players)]
     hands, marbles, seven = position["hands"], position["marbles"], position.get("seven", {})
     spots = [sorted((progress(rules, s, hole) for hole in marbles[s]), reverse=True) for s in seats]

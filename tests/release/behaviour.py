@@ -14,7 +14,6 @@ from pathlib import Path
 import numpy as np
 
 import marbles_agents
-from marbles_agents.advice import advise
 from marbles_agents.features import move_features
 from marbles_app.cli import main
 from marbles_envs import BatchEnv, InputError, load_rules
@@ -99,10 +98,6 @@ def behaviour(name):
     masks = np.concatenate([step.action_mask for step in seen[::EVERY]])
     for spelling in ("random", "greedy", "expert"):
         exact[spelling] = digest(marbles_agents.load(spelling, rules, seed=5).act_batch(observations, masks))
-    exact["search:expert"] = digest(
-        marbles_agents.load("search:expert@8", rules, seed=5).act_batch(observations[::8], masks[::8])
-    )
-    exact["advice"] = text_digest([advice.as_json() for advice in advise(positions[4], "greedy", budget=16)])
     result = match("expert", "random", rules, games=8, seed=9).by_game()
     exact["match"] = digest(result["seed"], result["winner"], result["turns"])
 

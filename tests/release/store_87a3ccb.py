@@ -1,5 +1,7 @@
 """Wrote stored/87a3ccb. It needs that release's packages, and `tests` on the path. Never run it on later code."""
 
+# ruff: noqa: I001
+
 import contextlib
 import json
 import shutil

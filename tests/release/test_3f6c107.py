@@ -23,6 +23,7 @@ SHORT = {"preset": "tock", "marbles": 1}
 @pytest.mark.parametrize("name", TABLES)
 def test_seeded_games_features_and_the_frozen_agents_are_those_of_the_release(name):
     then, now = json.loads(STORED.read_text())[name], behaviour(name)
+    del then["exact"]["search:expert"], then["exact"]["advice"]  # search is not frozen
     assert now["exact"] == then["exact"]
     assert now["close"] == {key: pytest.approx(sums, abs=2e-3) for key, sums in then["close"].items()}
     assert (now["champion"] is None) == (then["champion"] is None)
