@@ -71,4 +71,6 @@ def test_the_built_site_has_every_released_name_and_loads_nothing_from_outside(t
     assert released - listed == set()
     assert all(words in reference for words in ("--move-seconds", "gae_lambda", "td_lambda", "held_out"))
     outside = re.compile(r"""(?:\bsrc=|<link[^>]*\bhref=|url\(|@import )["']?(?:https?:)?//""")
-    assert [path.name for kind in ("*.html", "*.css") for path in tmp_path.rglob(kind) if outside.search(text(path))] == []
+    assert [
+        path.name for kind in ("*.html", "*.css") for path in tmp_path.rglob(kind) if outside.search(text(path))
+    ] == []
