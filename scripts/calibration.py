@@ -19,7 +19,7 @@ from marbles_envs import load_rules
 from marbles_envs.engine.structs import NONE, Array
 from marbles_envs.games import Games, game_seeds, take_structs
 from marbles_envs.rules import PRESETS
-from marbles_envs.util.files import write_atomically
+from marbles_envs.util.writing import write_atomically
 
 BINS = 10
 STREAM = 31  # keeps these games apart from those of training and of matches

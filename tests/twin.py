@@ -4,7 +4,7 @@ import numpy as np
 import torch
 
 from marbles_agents.value.agent import Master
-from marbles_agents.value.inputs import GROUPS
+from marbles_agents.value.features import GROUPS
 from marbles_agents.value.network import HEAD, SCALE
 from marbles_agents.value.weights import Weights
 

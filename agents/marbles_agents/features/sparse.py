@@ -12,13 +12,11 @@ from marbles_envs import Rules
 from marbles_envs.compiler import inline, kernel
 from marbles_envs.engine.structs import NONE, Array
 
-from ..value.inputs import GROUPS
+from ..value.features import FIRST_GROUPS, GROUPS
 from ..value.move_inputs import move_inputs
 from .feature_set import Describer, Features, FeatureSet, Names, Sizes, hands_size
 
-_LAST_GROUP = "gift_reach"  # stored policies know of none that the master gains later
-GROUPS_READ = tuple(GROUPS)[: list(GROUPS).index(_LAST_GROUP) + 1]
-INPUTS = sum(math.prod(GROUPS[group]) for group in GROUPS_READ)
+INPUTS = sum(math.prod(GROUPS[group]) for group in FIRST_GROUPS)
 
 
 def _sizes(rules: Rules) -> Sizes:
@@ -61,10 +59,10 @@ def _list_changes(before: Array, after: Array, owners: Array, counts: Array, mov
 
 class _Sparse(Describer):
     def describe(self, observations: Array, rules: Rules, sizes: Sizes, with_moves: bool) -> Features:
-        before = move_inputs(observations, rules, GROUPS_READ, with_moves=False).inputs
+        before = move_inputs(observations, rules, FIRST_GROUPS, with_moves=False).inputs
         positions = np.zeros((len(observations), sizes.position), np.float32)
         positions[:, : before.shape[1]] = before[:, : sizes.position] + 1
-        after = move_inputs(observations if with_moves else observations[:0], rules, GROUPS_READ)
+        after = move_inputs(observations if with_moves else observations[:0], rules, FIRST_GROUPS)
         legal = after.actions != NONE
         owners = after.owners[legal]
         moves = np.zeros((len(owners), sizes.move), np.float32)
@@ -74,7 +72,7 @@ class _Sparse(Describer):
 
 def _names(rules: Rules) -> Names:
     """Of the numbers from 1 up, since a column has no meaning of its own."""
-    names = [f"{group}{list(index)}" for group in GROUPS_READ for index in np.ndindex(GROUPS[group])]
+    names = [f"{group}{list(index)}" for group in FIRST_GROUPS for index in np.ndindex(GROUPS[group])]
     return Names(names, list(names))
 
 

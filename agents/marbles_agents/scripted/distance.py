@@ -70,6 +70,15 @@ def _lone_moves(table_array: Array, targets: Array, room: Array) -> None:
                     found += 1
 
 
+def lone_targets(rules: Rules) -> Array:
+    """int16[spots, cards, any]: the spots to which each card takes a lone marble, padded with -1."""
+    tables = tables_for(rules)
+    spots = max(rules.track + rules.marbles + 1, tables[0]["fresh_spot"]) + 1
+    targets = np.full((spots, RANKS, _MOST_TARGETS), NONE, np.int16)
+    _lone_moves(tables, targets, scratch(MOVES))
+    return targets[..., targets.max(axis=(0, 1)) != NONE]
+
+
 def _expected_turns(targets: Array, shares: Array, goal: int, wait: float) -> Array:
     """Value iteration. Each turn offers a random card: using it costs 1, and leaving it to another marble `wait`."""
     turns = np.zeros(len(targets))
@@ -84,10 +93,8 @@ def _expected_turns(targets: Array, shares: Array, goal: int, wait: float) -> Ar
 def distances_for(rules: Rules) -> Array:
     """One DISTANCES struct, in an array."""
     tables, last = tables_for(rules), rules.track + rules.marbles
-    spots = np.arange(max(last + 1, tables[0]["fresh_spot"]) + 1)
-    targets = np.full((len(spots), RANKS, _MOST_TARGETS), NONE, np.int16)
-    _lone_moves(tables, targets, scratch(MOVES))
-    targets = targets[..., (targets != NONE).any(axis=(0, 1))]
+    targets = lone_targets(rules)
+    spots = np.arange(len(targets))
     shares = tables[0]["copies"] / tables[0]["copies"].sum()
     distances = np.zeros(1, DISTANCES)
     for rank in range(rules.marbles):

@@ -3,15 +3,15 @@
 from marbles_envs import Rules
 
 from ..weights import ModelKind
-from .agent import load_master
-from .files import KIND, check_fit
-from .onnx import OnnxMaster, master_as_onnx
+from .agent import Master, load_master
+from .onnx import master_as_onnx, master_in_onnx
+from .storing import KIND, check_fit
 
 
-def _load_onnx(name: str, rules: Rules, model: bytes) -> OnnxMaster:
-    agent = OnnxMaster(name, rules, model)
-    check_fit(name, agent.mixture, rules)
-    return agent
+def _load_onnx(name: str, rules: Rules, model: bytes) -> Master:
+    file = master_in_onnx(model)
+    check_fit(name, file.mixture, rules)
+    return Master(name, rules, file.weights, file.mixture)
 
 
 MASTER = ModelKind(

@@ -40,9 +40,9 @@ def _respelt(rules: Rules, vary: Vary, name: str, value: object) -> Any:
     random = np.random.default_rng(0)
     for _ in range(_TRIES):
         with suppress(InputError):
-            return _option(load_rules(rules, **_drawn(vary, random) | {name: value}), name)
+            return _option(load_rules(rules.spelling(), **_drawn(vary, random) | {name: value}), name)
     with blame(name):
-        return _option(load_rules(rules, **{name: value}), name)
+        return _option(load_rules(rules.spelling(), **{name: value}), name)
 
 
 def _drawn(vary: Vary, random: np.random.Generator) -> dict[str, Any]:
@@ -53,27 +53,32 @@ def _drawn(vary: Vary, random: np.random.Generator) -> dict[str, Any]:
 class Mixture:
     rules: Rules
     vary: Mapping[str, list[Any]] = field(default_factory=dict)
+    any_rules: bool = False  # it learned under households' rules of every kind
 
     def draw(self, count: int, random: np.random.Generator) -> list[Rules]:
         """Up to `count` sets of rules, with each option drawn by itself. Those that cannot be played are left out."""
         drawn: list[Rules] = []
         for _ in range(_TRIES * count if self.vary else 0):
             with suppress(InputError):
-                drawn.append(load_rules(self.rules, **_drawn(dict(self.vary), random)))
+                drawn.append(load_rules(self.rules.spelling(), **_drawn(dict(self.vary), random)))
             if len(drawn) == count:
                 break
         return drawn
 
     def fits(self, rules: Rules) -> bool:
         """Whether it has met these numbers of players and teams, and this game or one much like it."""
+        if self.any_rules:
+            return True
         met = all(getattr(rules, name) in (getattr(self.rules, name), *self.vary.get(name, ())) for name in _TABLE)
         return met and (rules.game == self.rules.game or len(self.strange_options(rules)) <= MOST_STRANGE)
 
     def strange_options(self, rules: Rules) -> list[str]:
         """The options and cards of these rules that it has never met. The length of a game is no matter to a player."""
+        if self.any_rules:
+            return []
         usual = self.rules
         with suppress(InputError):
-            usual = load_rules(usual, players=rules.players, teams=rules.teams)
+            usual = load_rules(usual.spelling(), players=rules.players, teams=rules.teams)
         strange = []
         for name in OPTION_NAMES:
             if name not in ("max_turns", "cards", "decks", *_TABLE) and getattr(rules, name) != getattr(usual, name):

@@ -12,15 +12,16 @@ from marbles_envs.engine.board import marbles_to_go
 from marbles_envs.engine.course import list_legal
 from marbles_envs.engine.encoding import decode
 from marbles_envs.engine.moves.listing import move_marbles
-from marbles_envs.engine.structs import NONE, Array, new_board, new_game, new_moves
+from marbles_envs.engine.structs import MOVES, NONE, Array, new_board, new_game
 from marbles_envs.engine.tables import tables_for
 from marbles_envs.games import checked_observations, refuse_row
 from marbles_envs.rules import RulesLike
 from marbles_envs.util import typed
+from marbles_envs.util.threads import scratch
 
-from .inputs import GROUPS, inputs_for
-from .listing import list_board, list_hand, list_setting, show_board, spent_by
-from .sight import new_list, new_sight
+from .evaluating import ACTION_VALUES, can_go_on_to_win, list_standing
+from .features import FIRST_GROUPS, GROUPS, inputs_for
+from .features.listing import list_afterstate, spent_by
 
 
 class MoveInputs(NamedTuple):
@@ -29,49 +30,53 @@ class MoveInputs(NamedTuple):
     inputs: Array  # int32[moves, the most that any has], the numbers of the inputs that are on, padded with -1
     owners: Array  # int64[moves], the row that each move belongs to, ascending
     actions: Array  # int64[moves], each move's action number; -1 for a player who is not to move
-    wins: Array  # bool[moves]: the team has won after it, which the network is never asked
+    wins: Array  # bool[moves]: the team wins by it, or can by the rest of its seven. The network is never asked that
 
 
 @kernel
 def _list_all(
-    table_array: Array, input_array: Array, observations: Array, with_moves: bool, inputs: Array, facts: Array
+    table_array: Array,
+    input_array: Array,
+    observations: Array,
+    with_moves: bool,
+    room: Array,
+    value_array: Array,
+    listed: Array,
+    facts: Array,
 ) -> tuple[int, int]:
-    """Returns the shape that `inputs` needs, and fills it and `facts` if they have rows. Or -1 - row for a bad row."""
-    tables, own = table_array[0], input_array[0]
-    game, moves, after, sight, on = new_game(), new_moves(), new_board(), new_sight(), new_list().rows
+    """Returns the shape that `listed` needs, and fills it and `facts` if they have rows. Or -1 - row for a bad row."""
+    tables, inputs, moves, work = table_array[0], input_array[0], room[0], value_array[0]
+    game, after = new_game(), new_board()
     written = widest = 0
     for row in range(len(observations)):
         if not decode(tables, observations[row], game):
             return -1 - row, 0
         moves.count = 0
-        if game.to_move != 0:
-            game.board.steps_left = 0
-        elif with_moves:
+        if game.to_move == 0 and with_moves:
             list_legal(tables, game, moves)
-        setting = list_setting(tables, own, game, 0, sight, on, 0)
         for index in range(max(moves.count, 1)):
-            action, spent = NONE, 0
             copy(after, game.board)
             if moves.count:
-                action, spent = moves.items[index].action, spent_by(game, moves.items[index])
                 move_marbles(tables, after, moves.items[index])
-            show_board(tables, sight, game.board, after)
-            count = list_board(tables, own, sight, after, on, setting)
-            count = list_hand(tables, own, sight, game, after, spent, on, count)
-            show_board(tables, sight, after, game.board)
-            if len(inputs):
+                spent = spent_by(game, moves.items[index])
+                count = list_afterstate(tables, inputs, game, 0, after, spent, work.view, work.on)
+            else:
+                count = list_standing(tables, inputs, game, 0, work)
+            if len(listed):
                 for entry in range(count):
-                    inputs[written, entry] = on[entry]
+                    listed[written, entry] = work.on[entry]
                 facts[0, written] = row
-                facts[1, written] = action
-                facts[2, written] = marbles_to_go(tables, after, 0) == 0
+                facts[1, written] = moves.items[index].action if moves.count else NONE
+                facts[2, written] = marbles_to_go(tables, after, 0) == 0 or (
+                    moves.count > 0 and can_go_on_to_win(tables, after, 0)
+                )
             written += 1
             widest = max(widest, count)
     return written, widest
 
 
 def move_inputs(
-    observations: Array, rules: RulesLike, groups: Sequence[str] = tuple(GROUPS), with_moves: bool = True
+    observations: Array, rules: RulesLike, groups: Sequence[str] = FIRST_GROUPS, with_moves: bool = True
 ) -> MoveInputs:
     """The inputs for float32[rows, observation]. `groups` are those that the network reads; an export names them.
 
@@ -80,10 +85,11 @@ def move_inputs(
     rules = load_rules(rules)
     known = tuple(typed.word(group, "group of inputs", GROUPS) for group in typed.listed(groups, "groups", len(GROUPS)))
     given = tables_for(rules), inputs_for(rules, known), checked_observations(rules, observations), bool(with_moves)
-    shape = _list_all(*given, np.zeros((0, 0), np.int32), np.zeros((3, 0), np.int64))
+    room = scratch(MOVES), scratch(ACTION_VALUES)
+    shape = _list_all(*given, *room, np.zeros((0, 0), np.int32), np.zeros((3, 0), np.int64))
     if shape[0] < 0:
         refuse_row(rules, -1 - shape[0])
     inputs = np.full(shape, NONE, np.int32)
     facts = np.empty((3, len(inputs)), np.int64)
-    _list_all(*given, inputs, facts)
+    _list_all(*given, *room, inputs, facts)
     return MoveInputs(inputs, facts[0], facts[1], facts[2] != 0)

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,18 +10,32 @@ from marbles_envs import InputError
 from marbles_envs.engine.structs import MAX_PLAYERS, Array
 from marbles_envs.util.errors import show
 
-from .inputs import GROUPS, ROWS, rows_of
-from .network import BLOCK, HEAD, HEAD_WEIGHTS, MAX_WIDTH
+from .features import GROUPS, ROWS, ROWS_OF
+from .network import BLOCK, ERROR, HEAD, HEAD_WEIGHTS, LARGEST_FAN_IN, LARGEST_WEIGHT, MAX_WIDTH, OUTPUTS
 
-_CACHE_LINE = 64
-_HEAD_SHAPES = {"bias": (HEAD,), "out": (MAX_PLAYERS, HEAD), "out_bias": (MAX_PLAYERS,)}
+_CACHE_LINE, _HUGE_PAGE = 64, 2**21
+_USUAL_ERROR = 0.06  # in log odds, of a network that has no output for it
+
+
+class Version(NamedTuple):
+    """What the versions of the network differ in. In memory all have HEAD units and OUTPUTS, of which some are 0."""
+
+    number: int
+    head: int
+    outputs: int
+    scale: int  # a weight of 1 in the embedding, as a whole number
+    largest: int  # of those whole numbers, in training
+
+
+FIRST, SECOND = Version(1, 32, MAX_PLAYERS, 1024, 8192), Version(2, HEAD, OUTPUTS, 256, LARGEST_WEIGHT)
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Array:
-    """Beginning on a cache line, so that no vector straddles two."""
+    """Beginning on a cache line, so that no vector straddles two; or if it is large, on a huge page."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
-    memory = np.zeros(size + _CACHE_LINE, np.uint8)
-    start = -memory.ctypes.data % _CACHE_LINE
+    alignment = _HUGE_PAGE if size > _HUGE_PAGE // 2 else _CACHE_LINE
+    memory = np.zeros(size + 2 * alignment, np.uint8)
+    start = -memory.ctypes.data % alignment
     return memory[start : start + size].view(dtype).reshape(shape)
 
 
@@ -29,57 +43,86 @@ def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Array:
 class Weights:
     """`groups` are the inputs that it reads. A row that training never met is 0, so an unknown fact changes nothing."""
 
+    version: Version
     groups: tuple[str, ...]
-    rows: Array  # int16[ROWS, width]
+    embedding: Array  # int16[ROWS, width]
     head: Array  # HEAD_WEIGHTS[1]
 
     @classmethod
-    def zeros(cls, groups: tuple[str, ...], width: int) -> "Weights":
-        return cls(groups, aligned_zeros((ROWS, width), np.int16), aligned_zeros((1,), HEAD_WEIGHTS))
+    def zeros(cls, version: Version, groups: tuple[str, ...], width: int) -> "Weights":
+        head = aligned_zeros((1,), HEAD_WEIGHTS)
+        head["unit"], head["wraps"], head["out_bias"][0, ERROR] = 1 / version.scale, version == FIRST, _USUAL_ERROR
+        return cls(version, groups, aligned_zeros((ROWS, width), np.int16), head)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Weights.from_tensors, (self.tensors(),)
 
     @property
     def width(self) -> int:
-        return self.rows.shape[1]
+        return self.embedding.shape[1]
 
-    @property
-    def hidden(self) -> Array:
-        """A view of the head's first layer as int16[HEAD, width / 2, 2]."""
-        return self.head["hidden"][0, : self.width * HEAD].reshape(-1, HEAD, 2).transpose(1, 0, 2)
+    def layers(self) -> dict[str, Array]:
+        """Views of the head, as large as the version has it. `hidden` is int16[units, width / 2, 2]."""
+        head, units, outputs = self.head[0], self.version.head, self.version.outputs
+        return {
+            "hidden": head["hidden"][: self.width * HEAD].reshape(-1, HEAD, 2).transpose(1, 0, 2)[:units],
+            "bias": head["bias"][:units],
+            "out": head["out"][:outputs, :units],
+            "out_bias": head["out_bias"][:outputs],
+        }
 
     def tensors(self) -> dict[str, Array]:
         """For each group, the rows that are not 0 and their numbers within it; and the head."""
-        tensors = {"head/hidden": self.hidden.reshape(HEAD, self.width).copy()}
-        tensors |= {f"head/{name}": self.head[name][0].copy() for name in _HEAD_SHAPES}
+        tensors = {f"head/{name}": layer.copy() for name, layer in self.layers().items()}
+        tensors["head/hidden"] = tensors["head/hidden"].reshape(-1, self.width)
         for group in self.groups:
-            rows = self.rows[rows_of(group)]
+            rows = self.embedding[ROWS_OF[group]]
             used = np.flatnonzero(rows.any(axis=1))
             tensors |= {f"{group}/numbers": used.astype(np.uint16), f"{group}/rows": rows[used]}
+            if self.version != FIRST:  # nearly all fit into a byte, which halves the file
+                low = tensors[f"{group}/rows"] = rows[used].astype(np.int8)
+                large = tensors[f"{group}/large"] = np.flatnonzero(low != rows[used]).astype(np.uint32)
+                tensors[f"{group}/values"] = rows[used].ravel()[large]
         return tensors
 
     @classmethod
     def from_tensors(cls, tensors: dict[str, Array]) -> "Weights":
-        """Kernels check no bounds, so every type, shape and row number is checked here."""
+        """Kernels check neither bounds nor overflow, so every type, shape, row number and size is checked here."""
         names = {name.partition("/")[0] for name in tensors} - {"head"}
         if later := sorted(names - GROUPS.keys()):
             raise InputError(f"it has the inputs {show(later[0])}, which this release lacks. Upgrade marbles-rl")
-        hidden = _checked(tensors, "head/hidden", np.int16, (HEAD, None))
+        version = FIRST if _checked(tensors, "head/bias", np.float32, (None,)).size == FIRST.head else SECOND
+        hidden = _checked(tensors, "head/hidden", np.int16, (version.head, None))
         width = hidden.shape[1]
         if width % BLOCK or not BLOCK <= width <= MAX_WIDTH:
             raise InputError(f"it is damaged: its width is {width}, and not a multiple of {BLOCK} up to {MAX_WIDTH}")
-        weights = cls.zeros(tuple(group for group in GROUPS if group in names), width)
-        weights.hidden[...] = hidden.reshape(HEAD, -1, 2)
-        for name, shape in _HEAD_SHAPES.items():
-            weights.head[name][0] = _checked(tensors, f"head/{name}", np.float32, shape)
+        weights = cls.zeros(version, tuple(group for group in GROUPS if group in names), width)
+        layers = weights.layers()
+        layers.pop("hidden")[...] = hidden.reshape(version.head, -1, 2)
+        for name, layer in layers.items():
+            layer[...] = _checked(tensors, f"head/{name}", np.float32, layer.shape)
         for group in weights.groups:
-            rows = weights.rows[rows_of(group)]
+            rows = weights.embedding[ROWS_OF[group]]
             numbers = _checked(tensors, f"{group}/numbers", np.uint16, (None,))
             if numbers.max(initial=0) >= len(rows):
                 raise InputError(f"it is damaged: it has row {numbers.max()} of {group}, which has {len(rows)}")
-            rows[numbers] = _checked(tensors, f"{group}/rows", np.int16, (len(numbers), width))
+            rows[numbers] = _rows_in(tensors, group, (len(numbers), width))
+        largest = max(int(weights.embedding.max()), -int(weights.embedding.min()))
+        if version != FIRST and (largest > LARGEST_WEIGHT or np.abs(hidden.astype(int)).sum(1).max() > LARGEST_FAN_IN):
+            raise InputError("it is damaged: its weights are so large that its sums could overflow. Copy it again")
         return weights
+
+
+def _rows_in(tensors: dict[str, Array], group: str, shape: tuple[int, int]) -> Array:
+    """They are in 16 bits; or in 8, with the places and values of those that are too large."""
+    if f"{group}/large" not in tensors:
+        return _checked(tensors, f"{group}/rows", np.int16, shape)
+    rows = _checked(tensors, f"{group}/rows", np.int8, shape).astype(np.int16)
+    large = _checked(tensors, f"{group}/large", np.uint32, (None,))
+    if (large >= rows.size).any():
+        raise InputError(f"it is damaged: {group}/large names a weight that {group}/rows lacks. Copy it again")
+    rows.flat[large] = _checked(tensors, f"{group}/values", np.int16, large.shape)
+    return rows
 
 
 def _checked(tensors: dict[str, Array], name: str, dtype: Any, shape: tuple[int | None, ...]) -> Array:
@@ -90,4 +133,6 @@ def _checked(tensors: dict[str, Array], name: str, dtype: Any, shape: tuple[int 
     fits = array.ndim == len(shape) and all(size in (None, own) for size, own in zip(shape, array.shape, strict=True))
     if array.dtype != dtype or not fits:
         raise InputError(f"it is damaged: {name} is {array.dtype}{list(array.shape)}. Copy it again")
+    if not np.isfinite(array).all():
+        raise InputError(f"it is damaged: some of the weights in {name} are not numbers. Copy it again")
     return array

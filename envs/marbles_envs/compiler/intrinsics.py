@@ -50,6 +50,30 @@ def in_rows(dtype: np.dtype[Any]) -> Any:
     return in_row
 
 
+def indexer(field: str, shape: tuple[int, ...]) -> Any:
+    """A compiled `index(struct, i, j, ...)`: the struct's int64 `field`, plus a place in an array of this shape."""
+
+    @intrinsic
+    def index(typing_context: Any, struct: Any, *places: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            flat = cgutils.intp_t(0)
+            for place, kind, size in zip(cgutils.unpack_tuple(builder, args[1]), places, shape, strict=True):
+                place = context.cast(builder, place, kind, types.intp)
+                if context.enable_boundscheck:
+                    cgutils.do_boundscheck(context, builder, place, place.type(size))
+                flat = builder.add(builder.mul(flat, flat.type(size)), place)
+            first = builder.load(cgutils.get_record_member(builder, args[0], struct.offset(field), flat.type))
+            return builder.add(first, flat)
+
+        return types.intp(struct, types.StarArgTuple(places)), build
+
+    return index
+
+
+def _count_bits(typing_context: Any, bits: Any) -> Any:
+    return types.int64(types.int64), lambda context, builder, signature, args: builder.ctpop(args[0])
+
+
 def _matching(typing_context: Any, array: Any, index: Any, value: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         kind = ir.VectorType(cgutils.int8_t, 32)
@@ -98,5 +122,6 @@ def _prefetch(typing_context: Any, struct: Any, offset: Any) -> Any:
 copy: Any = intrinsic(_copy)  # copy(target, source), for two structs of one type
 matching: Any = intrinsic(_matching)  # matching(int8s, index, value): which of 32 from there are equal, as bits
 overlapping: Any = intrinsic(_overlapping)  # overlapping(int32s, bits): which of the first 16 have one of the bits
+count_bits: Any = intrinsic(_count_bits)
 trailing_zeros: Any = numbers.trailing_zeros
 prefetch: Any = intrinsic(_prefetch)  # prefetch(struct, byte offset): a hint, with no effect on any result

@@ -6,7 +6,9 @@ Nothing here names an instruction set. `load` and `store` count elements from an
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
+from numba import from_dtype
 from numba.core import cgutils, types
 from numba.extending import intrinsic, models, register_model
 
@@ -63,8 +65,9 @@ def _store(typing_context: Any, array: Any, index: Any, vector: Any) -> Any:
     return (types.none(array, types.intp, vector), build) if array.dtype == vector.element else None
 
 
-def filling(element: Any, lanes: int) -> Any:
+def filling(dtype: Any, lanes: int) -> Any:
     """`fill(number)`, which gives a vector with that number in every lane."""
+    element = from_dtype(np.dtype(dtype))
 
     def fill(typing_context: Any, number: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -149,26 +152,33 @@ def _total(typing_context: Any, vector: Any) -> Any:
     return vector.element(vector), build
 
 
-def _to_floats(typing_context: Any, vector: Any) -> Any:
-    kind = Vector(types.float32, vector.lanes)
+def converting(dtype: Any) -> Any:
+    """`convert(vector)`. A float goes to the nearest whole number, which must fit; an integer wraps round."""
 
+    def convert(typing_context: Any, vector: Any) -> Any:
+        kind = Vector(from_dtype(np.dtype(dtype)), vector.lanes)
+
+        def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            value, wanted = args[0], context.get_value_type(kind)
+            if isinstance(kind.element, types.Float):
+                return builder.sitofp(value, wanted)
+            if isinstance(vector.element, types.Float):
+                name, shape = f"llvm.rint.v{vector.lanes}f32", ir.FunctionType(value.type, [value.type])
+                rounded = builder.call(cgutils.get_or_insert_function(builder.module, shape, name), args)
+                value = builder.fptosi(rounded, ir.VectorType(_INDEX, vector.lanes))
+            return (builder.sext if wanted.element.width > value.type.element.width else builder.trunc)(value, wanted)
+
+        return kind(vector), build
+
+    return intrinsic(convert)
+
+
+def _positive_pairs(typing_context: Any, vector: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.sitofp(args[0], context.get_value_type(kind))
+        pairs = builder.bitcast(args[0], ir.VectorType(_INDEX, vector.lanes // 2))
+        return _bits(context, builder, _above(builder, False, pairs, pairs.type(None)))
 
-    return kind(vector), build
-
-
-def _to_shorts(typing_context: Any, vector: Any) -> Any:
-    """The nearest whole numbers, which must fit."""
-    kind = Vector(types.int16, vector.lanes)
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        name = f"llvm.rint.v{vector.lanes}f32"
-        rint = cgutils.get_or_insert_function(builder.module, ir.FunctionType(args[0].type, [args[0].type]), name)
-        whole = builder.fptosi(builder.call(rint, args), ir.VectorType(_INDEX, vector.lanes))
-        return builder.trunc(whole, context.get_value_type(kind))
-
-    return kind(vector), build
+    return types.int64(vector), build
 
 
 def _pair_products(typing_context: Any, weights: Any, array: Any, index: Any) -> Any:
@@ -195,8 +205,7 @@ multiply_add: Any = intrinsic(_multiply_add)  # multiply_add(vector, number, tot
 where_positive: Any = intrinsic(_where_positive)  # where_positive(test, vector): 0 in the other lanes
 differing: Any = intrinsic(_differing)  # the lanes in which two vectors differ, as the bits of an integer
 positive: Any = intrinsic(_positive)  # the lanes above 0, likewise
+positive_pairs: Any = intrinsic(_positive_pairs)  # of int16s, none negative: the pairs that are not both 0
 backwards: Any = intrinsic(_reversed)
 total: Any = intrinsic(_total)
-to_floats: Any = intrinsic(_to_floats)
-to_shorts: Any = intrinsic(_to_shorts)
 pair_products: Any = intrinsic(_pair_products)

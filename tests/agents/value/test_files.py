@@ -10,7 +10,7 @@ from twin import random_weights
 
 import marbles_agents
 from marbles_agents.onnx_export import export_onnx
-from marbles_agents.value.files import read_master, stamp, write_master
+from marbles_agents.value.storing import read_master, stamp, write_master
 from marbles_agents.value.inputs import GROUPS, rows_of
 from marbles_agents.value.mixture import Mixture, read_vary
 from marbles_agents.weights import write_weights

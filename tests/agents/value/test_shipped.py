@@ -11,7 +11,7 @@ from generated import TABLES
 
 import marbles_agents
 from marbles_agents.shipped.masters import master_path
-from marbles_agents.value.files import read_master
+from marbles_agents.value.storing import read_master
 from marbles_app.cli import main
 from marbles_envs import BatchEnv, InputError, load_rules
 from marbles_envs.rules import GAMES

@@ -47,7 +47,7 @@ def against_a_run(tmp_path, monkeypatch):
     """A game in which a run has moved, and is to move again."""
     monkeypatch.chdir(tmp_path)
     Path("run").mkdir()
-    shutil.copy(master_path(load_rules("jokers")), "run/best.safetensors")
+    shutil.copy(master_path("master", load_rules("jokers")), "run/best.safetensors")
     session = begin(tmp_path, position(DUEL, [[1]], ["2", "3"]), ["person", "run"], roster=AgentRoster(["run"]))
     session.play(action(session, "forward 2"))
     session.advance()

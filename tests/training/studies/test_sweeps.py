@@ -12,7 +12,7 @@ import psutil
 import pytest
 from tiny_runs import recipe_file, settings_of
 
-from marbles_agents.value.files import read_master
+from marbles_agents.value.storing import read_master
 from marbles_app.cli import main
 from marbles_envs import InputError
 from marbles_training import sweep, train

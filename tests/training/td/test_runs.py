@@ -12,7 +12,7 @@ import pytest
 from tiny_runs import recipe_file
 
 import marbles_agents
-from marbles_agents.value.files import read_master
+from marbles_agents.value.storing import read_master
 from marbles_app.cli import main
 from marbles_envs import InputError
 from marbles_training import load_recipe, match, train

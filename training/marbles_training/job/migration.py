@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from marbles_agents.shipped.masters import is_master_name
+from marbles_agents.shipped.masters import FIRST
 from marbles_agents.spec import spell_path
 from marbles_envs import InputError
 from marbles_envs.util import typed
@@ -40,7 +40,8 @@ def with_todays_names(stored: Mapping[str, Any], digests: Mapping[str, Any]) -> 
     """Before format version 3, `master` was a folder of that name if it has a digest, or else `master-1`."""
 
     def renamed(label: str, spelling: Any) -> Any:
-        return spell_path(spelling) if label in digests and is_master_name(str(spelling)) else first_master(spelling)
+        was_folder = label in digests and str(spelling).lower() in ("master", FIRST)
+        return spell_path(spelling) if was_folder else first_master(spelling)
 
     recipe = dict(stored)
     for name in recipe.keys() & {"start_from", "opponent", "opponents", "partners"}:

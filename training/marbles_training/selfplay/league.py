@@ -100,4 +100,3 @@ class League:
             self._next_member, self._pool_size = tensors["choice"][0].tolist()
 
 
-guests_of = named_players

@@ -1,4 +1,4 @@
-"""Temporal-difference learning of a master. Read `learner` first: it plays with `games`, and descends with `update`."""
+"""Temporal-difference learning of a master. Read `learner` first: it plays with `games`, and learns with `update`."""
 
 import functools
 from collections.abc import Callable, Mapping
@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from marbles_agents.value.agent import Master
-from marbles_agents.value.inputs import GROUPS
+from marbles_agents.value.features import GROUPS
 from marbles_agents.value.network import BLOCK, MAX_WIDTH
-from marbles_agents.value.weights import Weights
+from marbles_agents.value.weights import SECOND, Weights
 from marbles_envs import InputError, Rules
 from marbles_envs.layout import layout_for
 
@@ -32,20 +32,20 @@ class TD(Algorithm):
         }
 
     def check(self, recipe: TDConfig) -> None:
-        if recipe.width % BLOCK or recipe.width > MAX_WIDTH:
+        if recipe.width % BLOCK:
             raise InputError(f"for td, width must be a multiple of {BLOCK} up to {MAX_WIDTH}, got {recipe.width}")
         if recipe.games / recipe.steps > MAX_ROUND_GAMES:
             raise InputError(f"for td, games / steps is the games of one round, and at most {MAX_ROUND_GAMES:,}")
-        if recipe.opponent and recipe.vary:
-            raise InputError("an opponent plays one set of rules. Leave out opponent, or vary")
+        if recipe.opponent and (recipe.vary or recipe.any_rules):
+            raise InputError("an opponent plays one set of rules. Leave out opponent, or else vary and any_rules")
 
     def kernels(self, recipe: TDConfig) -> list[Callable[[], object]]:
-        return [functools.partial(_judge_nothing, recipe.rules)]
+        return [functools.partial(_evaluate_nothing, recipe.rules)]
 
     def learner(self, job: Job) -> AbstractContextManager[Learner]:
         return nullcontext(TDLearner(job))
 
 
-def _judge_nothing(rules: Rules) -> None:
-    master = Master("", rules, Weights.zeros(tuple(GROUPS), BLOCK))
+def _evaluate_nothing(rules: Rules) -> None:
+    master = Master("", rules, Weights.zeros(SECOND, tuple(GROUPS), BLOCK))
     master.win_chances(np.zeros((0, layout_for(rules).observation_size)))

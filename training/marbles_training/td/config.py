@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import ClassVar
 
-from marbles_agents.value.inputs import OPTIONAL_GROUPS
+from marbles_agents.value.features import OPTIONAL_GROUPS
 from marbles_agents.value.mixture import Vary, read_vary
+from marbles_agents.value.network import BLOCK, MAX_WIDTH
 from marbles_envs.util import typed
 from marbles_envs.util.errors import blame
 from marbles_envs.util.parsing import parse_toml
@@ -31,7 +33,8 @@ def _groups(value: object, name: str) -> tuple[str, ...]:
 class TDConfig(LeagueConfig):
     """The settings of `td`, which trains a master by temporal-difference learning."""
 
-    widths = passed_on = ("width",)
+    widths: ClassVar[tuple[str, ...]] = ("width",)
+    passed_on: ClassVar[tuple[str, ...]] = ("width",)
 
     games: int = setting(1024, "whole games in each iteration", whole(8, 65_536))
     steps: int = setting(8, "rounds that those games are played in; it learns after each", whole(2, 1024))
@@ -39,11 +42,16 @@ class TDConfig(LeagueConfig):
     epochs: int = setting(1, "passes over each round", whole(1, 32))
     learning_rate: float = setting(2e-3, "at first; it falls linearly to a hundredth", number(0, 1e6))
     td_lambda: float = setting(0.3, "how far a target trusts later choices over the next estimate", number(0, 1))
-    width: int = setting(128, "of the first layer: a multiple of 64, and at least that of start_from", whole(2, 2048))
+    width: int = setting(
+        128, "of the first layer: a multiple of 64, and at least that of start_from", whole(BLOCK, MAX_WIDTH)
+    )
     without: tuple[str, ...] = setting((), "groups of inputs to leave out, such as threat,plan", _groups)
     revive: bool = setting(False, "draw anew the units of start_from that never fire; for long runs")
     vary: Vary | None = setting(None, "options of the rules to draw for some games: marbles = [3, 5]", _options)
-    varied_games: float = setting(0.5, "the share of games in which they are drawn", number(0, 1))
+    any_rules: bool = setting(False, "in place of vary: draw rules of every kind, for a master that plays them all")
+    varied_games: float = setting(0.5, "the share of games whose rules are drawn", number(0, 1))
+    styled_games: float = setting(0.1, "the share of games with other styles of play", number(0, 1), before=0)
+    past_games: float = setting(0.05, "the share of games with its past selves", number(0, 1), before=0)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -55,9 +63,13 @@ class TDConfig(LeagueConfig):
         yield from super().idle()
         if not self.start_from:
             yield "revive", "start_from"
-        if not self.vary:
+        if not (self.vary or self.any_rules):
             yield "varied_games", "vary"
         if not self.varied_games:
-            yield "vary", "varied_games"
+            yield from (("vary", "varied_games"), ("any_rules", "varied_games"))
+        if self.any_rules:
+            yield "vary", "any_rules"
+        if self.opponent:
+            yield from (("styled_games", "opponent"), ("past_games", "opponent"))
         if sum(self.shares()) >= 1:  # a game with a listed agent is under the recipe's own rules
             yield "vary", "scripted_opponents" if self.opponents else "scripted_partners"

@@ -2,56 +2,79 @@
 
 from typing import Any
 
-from marbles_agents.value.evaluating import WON, evaluate_moves, list_after, new_values
-from marbles_agents.value.inputs import Inputs
-from marbles_agents.value.network import Head, softmax
+from marbles_agents.value.evaluating import WON, ActionValues, evaluate_moves, list_standing
+from marbles_agents.value.features.group import UNREAD, Inputs
+from marbles_agents.value.features.listing import list_afterstate, spent_by
+from marbles_agents.value.network import Head, forward, new_layers, softmax, sum_rows
 from marbles_envs.compiler import inline, inner, kernel
-from marbles_envs.compiler.intrinsics import on_stack
-from marbles_envs.engine.board import counted_spot
+from marbles_envs.compiler.intrinsics import copy, on_stack
+from marbles_envs.engine.board import counted_spot, seat_after
 from marbles_envs.engine.course import list_legal, make_move, start
 from marbles_envs.engine.dealing import chance
+from marbles_envs.engine.moves.listing import move_marbles
 from marbles_envs.engine.structs import (
     MAX_PLAYERS,
     NONE,
     Array,
     Board,
     Game,
-    Moves,
+    Move,
     Tables,
     moves_in,
+    new_board,
     new_game,
-    new_moves,
     struct,
 )
 
+from .styles import choose_in_style
+
 MOST_INPUTS = 718  # of a sample. A position with more, which takes dozens of marbles in a crowd, is not learned from
 SAMPLE = struct(
-    target=("f4", (MAX_PLAYERS,)),  # each team's chance, the mover's first
+    target=("f4", (MAX_PLAYERS,)),  # each team's chance, the seat's first
     count="i2",  # of its inputs. With none, it is not for learning
     teams="i1",
     seat="i1",
-    rows=("u2", (MOST_INPUTS,)),
+    waiting="?",  # the seat has not just moved
+    active=("u2", (MOST_INPUTS,)),
 )
 ROOM = 50  # samples for each marble of a game, a few times what one takes. A game that runs out is cut off
-FORCED_SHARE = 0.125  # of forced moves are judged too. Play gains nothing by it, but the stated chances do
+FORCED_SHARE = 0.125  # of forced moves give a sample too. Play gains nothing by it, but the stated chances do
+WAITING_SHARE = 0.04  # of all moves give one of another seat, likewise
 _new_returns = on_stack(struct(of=("f4", (MAX_PLAYERS, MAX_PLAYERS))))
 
 
-@inner
-def _choose(tables: Tables, inputs: Inputs, rows: Array, head: Head, game: Game, moves: Moves, sample: Any) -> int:
-    """The best move. `sample` gets the inputs after it, and for now the network's own estimate as its target."""
-    values = new_values()
-    on = values.on
-    setting = evaluate_moves(tables, inputs, rows, head, game, moves, values)
-    count = list_after(tables, inputs, game, moves.items[values.best], values, on, setting)
-    softmax(values.logits, tables.teams, sample.target)
-    sample.teams = tables.teams
-    sample.seat = game.to_move
-    wins = values.logits[0] == WON
-    sample.count = 0 if wins or count > MOST_INPUTS else count
+@inline
+def _fill(tables: Tables, sample: Any, seat: int, waiting: bool, active: Array, count: int) -> None:
+    sample.teams, sample.seat, sample.waiting = tables.teams, seat, waiting
+    sample.count = 0 if count > MOST_INPUTS else count
     for index in range(sample.count):
-        sample.rows[index] = on[index]
-    return values.best
+        sample.active[index] = active[index]
+
+
+@inner
+def _note_choice(
+    tables: Tables,
+    inputs: Inputs,
+    embedding: Array,
+    head: Head,
+    game: Game,
+    move: Move,
+    is_best: bool,
+    values: ActionValues,
+    sample: Any,
+) -> None:
+    """`sample` gets the inputs after the move, and for now the learner's own estimate as its target."""
+    after, layers, wins = new_board(), new_layers(), values.logits[0] == WON
+    copy(after, game.board)
+    move_marbles(tables, after, move)
+    count = list_afterstate(tables, inputs, game, game.to_move, after, spent_by(game, move), values.view, values.on)
+    _fill(tables, sample, game.to_move, False, values.on, 0 if wins else count)
+    if is_best or wins:
+        softmax(values.logits, tables.teams, sample.target)
+    else:
+        sum_rows(embedding, values.on, count, layers.sums)
+        forward(head, embedding.shape[1], tables.teams, layers)
+        softmax(layers.logits, tables.teams, sample.target)
 
 
 @inline
@@ -87,28 +110,35 @@ def _fill_targets(tables: Tables, game: Game, td_lambda: float, samples: Array) 
         for team in range(tables.teams):
             estimate = sample.target[team]
             sample.target[team] = later[sample.seat, team]
-            later[sample.seat, team] = (1 - td_lambda) * estimate + td_lambda * sample.target[team]
+            if not sample.waiting:
+                later[sample.seat, team] = (1 - td_lambda) * estimate + td_lambda * sample.target[team]
 
 
 @kernel
 def play_games(
     table_array: Array,
     input_array: Array,
-    rows: Array,
+    embedding: Array,
     head_array: Array,
+    past_embedding: Array,
+    past_head_array: Array,
     td_lambda: float,
     kinds: Array,
     seeds: Array,
+    styles: Array,
     samples: Array,
+    move_array: Array,
+    value_array: Array,
 ) -> tuple[int, int]:
-    """Self-play: a whole game for each seed, under the rules `kinds[game]`.
+    """Self-play: a whole game for each seed, under the rules `kinds[game]` and in the `styles[game, seat]`.
 
-    Returns how many samples were written, and how many moves were judged.
+    Every seat's choices are samples, whatever its style, so that the chances stay true for the company as a whole.
+    Returns how many samples were written, and how many moves were evaluated.
     """
-    game, moves = new_game(), new_moves()
+    game, moves, values = new_game(), move_array[0], value_array[0]
     for seat in range(MAX_PLAYERS):
         game.draws_by_hand[seat] = 0
-    written = judged = 0
+    written = evaluated = 0
     for number in range(len(seeds)):
         tables, inputs = table_array[kinds[number]], input_array[kinds[number]]
         start(tables, game, seeds[number])
@@ -116,21 +146,33 @@ def play_games(
         room = min(ROOM * tables.players * max(tables.marbles, 2), len(samples) - written)
         while not game.over and written - first < room:
             list_legal(tables, game, moves)
-            choice = 0
+            choice, style = 0, styles[number, game.to_move]
             if moves.count > 1 or chance(game) < FORCED_SHARE:
-                choice = _choose(tables, inputs, rows, head_array[0], game, moves, samples[written])
+                rows, heads = (past_embedding, past_head_array) if style.past else (embedding, head_array)
+                evaluate_moves(tables, inputs, rows, heads[0], game, moves, values)
+                choice = values.best
+                if style.judgement and values.logits[0] != WON:
+                    choice = choose_in_style(tables, inputs, game, moves, values, style)
+                move, is_best = moves.items[choice], choice == values.best and not style.past
+                _note_choice(tables, inputs, embedding, head_array[0], game, move, is_best, values, samples[written])
                 written += 1
-                judged += moves.count
+                evaluated += moves.count
             make_move(tables, game, moves.items[choice])
+            if inputs.waiting != UNREAD and not game.over and written - first < room and chance(game) < WAITING_SHARE:
+                seat = seat_after(tables, game.to_move, 1 + int(chance(game) * (tables.players - 1)))
+                _fill(
+                    tables, samples[written], seat, True, values.on, list_standing(tables, inputs, game, seat, values)
+                )
+                written += 1
         _fill_targets(tables, game, td_lambda, samples[first:written])
-    return written, judged
+    return written, evaluated
 
 
 @kernel
 def choose_in_games(
     table_array: Array,
     input_array: Array,
-    rows: Array,
+    embedding: Array,
     head_array: Array,
     games: Array,
     lists: Array,
@@ -138,12 +180,16 @@ def choose_in_games(
     places: Array,
     samples: Array,
     actions: Array,
+    value_array: Array,
 ) -> None:
     """Against an agent in Python: the learner's action in game `index[row]`, noted in `samples[places[row]]`."""
+    tables, inputs, head, values = table_array[0], input_array[0], head_array[0], value_array[0]
     for row in range(len(index)):
         game, moves = games[index[row]], moves_in(lists, index[row])
-        choice = _choose(table_array[0], input_array[0], rows, head_array[0], game, moves, samples[places[row]])
-        actions[row] = moves.items[choice].action
+        evaluate_moves(tables, inputs, embedding, head, game, moves, values)
+        move = moves.items[values.best]
+        _note_choice(tables, inputs, embedding, head, game, move, True, values, samples[places[row]])
+        actions[row] = move.action
 
 
 @kernel

@@ -1,61 +1,78 @@
-"""TD(λ) from top to bottom: play whole games, then descend on each choice's return. All the work is in kernels."""
+"""TD(λ) from top to bottom: play whole games, then learn from each choice's return. All the work is in kernels."""
 
 import math
-import os
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from marbles_agents import Agent
-from marbles_agents.shipped.masters import is_master_name, needed_master_path
+from marbles_agents.shipped.masters import master_path
+from marbles_agents.spec import parse_agent
 from marbles_agents.value.agent import Master
-from marbles_agents.value.files import MasterFile, read_master, write_master
-from marbles_agents.value.inputs import GROUPS
+from marbles_agents.value.features import BY_POWERS, FIRST_GROUPS, GROUPS
 from marbles_agents.value.mixture import Mixture
-from marbles_agents.value.weights import Weights
-from marbles_envs import InputError, Rules
+from marbles_agents.value.storing import MasterFile, read_master, write_master
+from marbles_agents.value.weights import FIRST, SECOND, Weights
+from marbles_envs import Rules
 from marbles_envs.engine.structs import Array
 
 from ..job.algorithm import Job, Learner
+from ..job.parts import starting_file
 from ..job.stopwatch import Stopwatch
 from ..job.tensors import Tensors
+from .config import TDConfig
 from .model import Model
 from .rounds import SelfPlay
 
 COLUMNS = ("value_error", "learning_rate", "moves_judged")
-WARM_UP_STEPS = 300  # while the optimiser's running means are young
-FIRST_LAMBDA, YOUNG_STEPS = 0.95, 1500
+WARM_UP_STEPS = {FIRST: 300, SECOND: 100}  # while the optimizer's running means are young
+YOUNG_STEPS = {FIRST: 1500, SECOND: 300}  # in which λ comes down
+FIRST_LAMBDA = 0.95
 LAST_RATE = 0.01  # of the first
 _WEIGHTS_STREAM = 6
 _REVIVING_SAMPLES = 4096
 
 
 def starting_master(start_from: str, rules: Rules) -> MasterFile:
-    if start_from.lower() == "champion":
-        raise InputError("champion is a policy, which only ppo can go on from. Start from master, or from nothing")
-    shipped = is_master_name(start_from) and not os.path.exists(start_from)
-    return read_master(needed_master_path(rules) if shipped else start_from)
+    return read_master(starting_file(start_from, "td") or master_path(str(parse_agent(start_from)), rules))
+
+
+def _groups(names_cards: bool) -> list[str]:
+    """Of each two twins, the one that tells cards by their names, or else the one that tells them by their powers."""
+    return [
+        group for group in GROUPS if not (group.endswith(BY_POWERS) if names_cards else group + BY_POWERS in GROUPS)
+    ]
 
 
 class TDLearner(Learner):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
-        self.recipe = recipe = job.recipe
-        self.mixture = Mixture(recipe.rules, recipe.vary or {})
-        self.architecture = {"name": "master", "width": recipe.width}
-        self.model = Model(recipe.width, recipe.minibatch, job, tuple(g for g in GROUPS if g not in recipe.without))
+        recipe: TDConfig = job.recipe
+        self.recipe = recipe
+        self.mixture = Mixture(recipe.rules, recipe.vary or {}, recipe.any_rules)
+        self._start = None
+        if recipe.start_from and not job.architecture:
+            self._start = starting_master(recipe.start_from, recipe.rules).weights
+        # A network goes on reading cards as it has learned to, but names would mislead it under other rules.
+        named = bool(self._start and "held" in self._start.groups and not recipe.any_rules)
+        new = {"name": "master", "width": recipe.width, "version": SECOND.number, "names_cards": named}
+        self.architecture = job.architecture or new
+        version = SECOND if "version" in self.architecture else FIRST
+        groups = FIRST_GROUPS if version == FIRST else _groups(self.architecture["names_cards"])
+        groups = tuple(group for group in groups if group.removesuffix(BY_POWERS) not in recipe.without)
+        self.model = Model(version, groups, recipe.width, recipe.minibatch, job)
         self.self_play = SelfPlay(job, self.mixture, self.model.playing.groups)
         self.self_play.compile(self.model.playing)  # now, so that the run's clock never counts it
         self.model.compile(self.self_play.samples)
 
     def begin(self) -> None:
         recipe = self.recipe
-        start = starting_master(recipe.start_from, recipe.rules).weights if recipe.start_from else None
+        start, playing = self._start, self.model.playing
         random = np.random.default_rng([recipe.seed, _WEIGHTS_STREAM])
         self.model.begin(random, start)
         if start and recipe.revive:
-            choices = self.self_play.round(self.model.playing, 0.0, random)[0]
+            choices = self.self_play.round(playing, playing, 0.0, random)[0]
             self.model.revive(random, self.self_play.samples[random.permutation(choices)[:_REVIVING_SAMPLES]])
 
     def iterate(self, iteration: int, progress: float) -> dict[str, float]:
@@ -63,13 +80,14 @@ class TDLearner(Learner):
         recipe, model, watch = self.recipe, self.model, Stopwatch()
         random = np.random.default_rng([recipe.seed, iteration])
         rate = recipe.learning_rate * max(1 - progress, LAST_RATE)
+        past = self._past_self(random) if recipe.past_games else model.playing
         samples = judged = 0
         squared_errors = 0.0
         for _ in range(recipe.steps):
-            choices, moves = self.self_play.round(model.playing, self._lambda(), random)
+            choices, moves = self.self_play.round(model.playing, past, self._lambda(), random)
             watch.lap("play")
             for batch in self._minibatches(choices, random):
-                squared_errors += model.descend(self.self_play.samples, batch, rate * self._warm_up())
+                squared_errors += model.step(self.self_play.samples, batch, rate * self._warm_up())
             watch.lap("update")
             samples += len(choices)
             judged += moves
@@ -81,17 +99,22 @@ class TDLearner(Learner):
         # A run under rules that leave nothing to learn from must still come to its end.
         return {"value_error": value_error, "learning_rate": rate, "moves_judged": judged, "samples": max(samples, 1)}
 
+    def _past_self(self, random: np.random.Generator) -> Weights:
+        """A member of the pool. The first is untrained, unless the run began from a master."""
+        members = self.job.pool[0 if self.recipe.start_from else 1 :]
+        return Weights.from_tensors(members[random.integers(len(members))]) if members else self.model.playing
+
     def _minibatches(self, choices: Array, random: np.random.Generator) -> list[Array]:
         order = np.concatenate([random.permutation(choices) for _ in range(self.recipe.epochs)])
         return np.array_split(order, math.ceil(len(order) / self.recipe.minibatch)) if len(order) else []
 
     def _lambda(self) -> float:
         """A new network's estimates are worth nothing, so at first the targets rest on who really won."""
-        young = 0 if self.recipe.start_from else max(0, 1 - self.model.steps / YOUNG_STEPS)
+        young = 0 if self.recipe.start_from else max(0, 1 - self.model.steps / YOUNG_STEPS[self.model.playing.version])
         return self.recipe.td_lambda + young * max(FIRST_LAMBDA - self.recipe.td_lambda, 0)
 
     def _warm_up(self) -> float:
-        return min(1, (self.model.steps + 1) / WARM_UP_STEPS)
+        return min(1, (self.model.steps + 1) / WARM_UP_STEPS[self.model.playing.version])
 
     def weights(self) -> Tensors:
         return self.model.averaged().tensors()

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from marbles_envs import InputError, Rules, load_rules
+from marbles_envs.engine.structs import Array
 from marbles_envs.util import typed
 from marbles_envs.util.errors import blame
 
 from ..weights import read_weights, train_command, weights_file, write_weights
 from .mixture import Mixture, read_vary
-from .weights import Weights
+from .weights import SECOND, Weights
 
-FORMAT_VERSION = INPUTS_VERSION = 1
+FORMAT_VERSION, INPUTS_VERSION = SECOND.number, 1  # a file's format is that of its network
 KIND = "master"
 _MOST_NAMED = 4  # options in a notice
 
@@ -27,30 +28,35 @@ class MasterFile:
     about: dict[str, Any]
 
 
-def stamp(mixture: Mixture) -> dict[str, Any]:
-    versions = {"format_version": FORMAT_VERSION, "inputs_version": INPUTS_VERSION}
-    return {"kind": KIND, **versions, "rules": mixture.rules.options(), "vary": dict(mixture.vary)}
+def stamp(mixture: Mixture, weights: Weights) -> dict[str, Any]:
+    versions = {"format_version": weights.version.number, "inputs_version": INPUTS_VERSION}
+    met = {"rules": mixture.rules.options(), "vary": dict(mixture.vary), "any_rules": mixture.any_rules}
+    return {"kind": KIND} | versions | met
 
 
-def read_stamp(about: dict[str, Any]) -> Mixture:
+def master_in(about: dict[str, Any], tensors: dict[str, Array]) -> MasterFile:
+    """From a file's metadata and tensors, which may be damaged or of a later release."""
     if about.get("kind") != KIND or not isinstance(about.get("rules"), dict):
         raise InputError('this is not a master. One comes from a run with algorithm = "td"')
-    typed.format_version(about.get("format_version"), FORMAT_VERSION)
+    version = typed.format_version(about.get("format_version"), FORMAT_VERSION)
     typed.version(about.get("inputs_version"), "inputs_version", INPUTS_VERSION)
     rules = load_rules(about["rules"])
     with blame("vary"):
-        return Mixture(rules, read_vary(rules, about.get("vary", {})))
+        vary = read_vary(rules, about.get("vary", {}))
+    weights = Weights.from_tensors(tensors)
+    if weights.version.number != version:
+        raise InputError(f"it is damaged: its head is not that of version {version}. Copy it again")
+    return MasterFile(Mixture(rules, vary, typed.flag(about.get("any_rules", False), "any_rules")), weights, about)
 
 
 def write_master(path: str | os.PathLike[str], mixture: Mixture, weights: Weights, about: dict[str, Any]) -> None:
-    write_weights(path, stamp(mixture) | about, weights.tensors())
+    write_weights(path, stamp(mixture, weights) | about, weights.tensors())
 
 
 def read_master(where: str | os.PathLike[str]) -> MasterFile:
     """A master's file, or the best master in a run's folder."""
     with blame(where):
-        about, tensors = read_weights(weights_file(where), KIND, FORMAT_VERSION)
-        return MasterFile(read_stamp(about), Weights.from_tensors(tensors), about)
+        return master_in(*read_weights(weights_file(where), KIND, FORMAT_VERSION))
 
 
 def check_fit(name: str, mixture: Mixture, rules: Rules) -> None:
