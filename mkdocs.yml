@@ -31,6 +31,8 @@ plugins:
             show_root_heading: true
             show_source: false
             show_bases: false
+            show_labels: false
+            show_attribute_values: false
             members_order: source
             filters: ["!^_"]
             merge_init_into_class: true
