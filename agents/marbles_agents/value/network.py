@@ -31,7 +31,7 @@ from marbles_envs.engine.bits import lowest_bit, without_lowest
 from marbles_envs.engine.structs import MAX_PLAYERS, Array, struct
 
 BLOCK = 64  # units that are summed together in registers. A network's width is a multiple of this
-MAX_WIDTH, HEAD = 512, 64
+MAX_WIDTH, HEAD, FIRST_HEAD = 512, 64, 32
 ERROR = MAX_PLAYERS  # after the teams' logits, the output for the size of the network's own error
 OUTPUTS = ERROR + 1
 HEAD_SCALE = 1024  # a weight of 1 in the head, as a whole number
@@ -45,7 +45,7 @@ HEAD_WEIGHTS = struct(
     out=("f4", (OUTPUTS, HEAD)),
     out_bias=("f4", (OUTPUTS,)),
     unit="f4",  # what a whole number of the embedding stands for
-    wraps="?",
+    is_first="?",  # of version 1
 )
 ACCUMULATOR = ("i4", (MAX_WIDTH,))
 # What one pass works out, from the accumulator to the outputs.
@@ -54,8 +54,8 @@ new_layers, _new_run = on_stack(LAYERS), on_stack(struct(units=("i2", (MAX_WIDTH
 Head: TypeAlias = Any
 Layers: TypeAlias = Any
 
-load_block, load_head, _load_pairs = loading(BLOCK), loading(HEAD), loading(2 * HEAD)
-_fill_block, _fill_head = filling(np.int32, BLOCK), filling(np.int32, HEAD)
+load_block, load_head = loading(BLOCK), loading(HEAD)
+_fill_block, _fill_head = filling(np.int32, BLOCK), filling(np.float32, HEAD)
 to_shorts, _to_ints, to_floats = converting(np.int16), converting(np.int32), converting(np.float32)
 
 
@@ -102,26 +102,43 @@ def sum_rows(embedding: Array, active: Array, count: int, accumulator: Array) ->
     change_rows(embedding, accumulator, active, count, active, 0, accumulator)
 
 
+def _second_layer(units: int) -> Any:
+    """A function that works out so many units of the head from the first layer, of which it skips the many zeros."""
+    load, load_pairs, fill = loading(units), loading(2 * units), filling(np.int32, units)
+
+    @inline
+    def second_layer(head: Head, width: int, layers: Layers) -> None:
+        sums = fill(0)
+        for first in range(0, width, 2 * BLOCK):
+            pairs = positive_pairs(load_block(layers.first, first))
+            if first + BLOCK < width:
+                pairs |= positive_pairs(load_block(layers.first, first + BLOCK)) << BLOCK // 2
+            while pairs:
+                unit = first + 2 * lowest_bit(pairs)
+                pairs = without_lowest(pairs)
+                sums = add(sums, pair_products(load_pairs(head.hidden, unit * HEAD), layers.first, unit))
+        scaled = multiply(to_floats(sums), head.unit / np.float32(HEAD_SCALE))
+        store(layers.second, 0, larger(add(scaled, load(head.bias, 0)), 0))
+
+    return second_layer
+
+
+_whole_head, _first_head = _second_layer(HEAD), _second_layer(FIRST_HEAD)
+
+
 @inner
 def forward(head: Head, width: int, teams: int, layers: Layers) -> None:
     """From the accumulator in `layers.sums`, fill in the rest."""
-    for unit in range(0, width, BLOCK):
-        block = load_block(layers.sums, unit)
-        if head.wraps:
-            store(layers.first, unit, larger(to_shorts(block), 0))
-        else:
-            store(layers.first, unit, to_shorts(smaller(larger(block, 0), CEILING)))
-    sums = _fill_head(0)
-    for first in range(0, width, 2 * BLOCK):
-        pairs = positive_pairs(load_block(layers.first, first))  # most units are 0, and are skipped
-        if first + BLOCK < width:
-            pairs |= positive_pairs(load_block(layers.first, first + BLOCK)) << BLOCK // 2
-        while pairs:
-            unit = first + 2 * lowest_bit(pairs)
-            pairs = without_lowest(pairs)
-            sums = add(sums, pair_products(_load_pairs(head.hidden, unit * HEAD), layers.first, unit))
-    second = larger(add(multiply(to_floats(sums), head.unit / np.float32(HEAD_SCALE)), load_head(head.bias, 0)), 0)
-    store(layers.second, 0, second)
+    if head.is_first:
+        for unit in range(0, width, BLOCK):
+            store(layers.first, unit, larger(to_shorts(load_block(layers.sums, unit)), 0))
+        store(layers.second, 0, _fill_head(0))
+        _first_head(head, width, layers)
+    else:
+        for unit in range(0, width, BLOCK):
+            store(layers.first, unit, to_shorts(smaller(larger(load_block(layers.sums, unit), 0), CEILING)))
+        _whole_head(head, width, layers)
+    second = load_head(layers.second, 0)
     for index in range(teams + 1):
         output = index if index < teams else ERROR
         layers.logits[output] = total(multiply(second, load_head(head.out, output * HEAD))) + head.out_bias[output]

@@ -11,7 +11,7 @@ from marbles_envs.engine.structs import MAX_PLAYERS, Array
 from marbles_envs.util.errors import show
 
 from .features import GROUPS, ROWS, ROWS_OF
-from .network import BLOCK, ERROR, HEAD, HEAD_WEIGHTS, LARGEST_FAN_IN, LARGEST_WEIGHT, MAX_WIDTH, OUTPUTS
+from .network import BLOCK, ERROR, FIRST_HEAD, HEAD, HEAD_WEIGHTS, LARGEST_FAN_IN, LARGEST_WEIGHT, MAX_WIDTH, OUTPUTS
 
 _CACHE_LINE, _HUGE_PAGE = 64, 2**21
 _USUAL_ERROR = 0.06  # in log odds, of a network that has no output for it
@@ -27,7 +27,7 @@ class Version(NamedTuple):
     largest: int  # of those whole numbers, in training
 
 
-FIRST, SECOND = Version(1, 32, MAX_PLAYERS, 1024, 8192), Version(2, HEAD, OUTPUTS, 256, LARGEST_WEIGHT)
+FIRST, SECOND = Version(1, FIRST_HEAD, MAX_PLAYERS, 1024, 8192), Version(2, HEAD, OUTPUTS, 256, LARGEST_WEIGHT)
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Array:
@@ -51,7 +51,7 @@ class Weights:
     @classmethod
     def zeros(cls, version: Version, groups: tuple[str, ...], width: int) -> "Weights":
         head = aligned_zeros((1,), HEAD_WEIGHTS)
-        head["unit"], head["wraps"], head["out_bias"][0, ERROR] = 1 / version.scale, version == FIRST, _USUAL_ERROR
+        head["unit"], head["is_first"], head["out_bias"][0, ERROR] = 1 / version.scale, version == FIRST, _USUAL_ERROR
         return cls(version, groups, aligned_zeros((ROWS, width), np.int16), head)
 
     def __reduce__(self) -> tuple[Any, ...]:
