@@ -2,7 +2,6 @@
 
 from ..compiler import inline, inner
 from .bits import has_bit
-from .bits import lowest_bit as lowest_bit
 from .structs import (
     BASE,
     CENTRE,

@@ -149,5 +149,5 @@ Game: TypeAlias = Any
 Tables: TypeAlias = Any
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 
-new_board, new_moves, new_game = on_stack(BOARD), on_stack(MOVES), on_stack(GAME)
+new_board, new_game = on_stack(BOARD), on_stack(GAME)
 moves_in = in_rows(MOVES)

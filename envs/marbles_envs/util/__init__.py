@@ -1,1 +1,1 @@
-"""Plumbing that knows nothing of the games: errors, typed values, files, threads and compiling."""
+"""Plumbing that knows nothing of the games: errors, typed values, files and threads."""
