@@ -22,7 +22,7 @@ from marbles_envs.games import Games, game_seeds
 from marbles_envs.position.turns import whole_turns
 from marbles_training.arena import match
 
-JUDGING_WORLDS = 256
+JUDGING_BUDGET = 256
 KEPT_SHARE = 0.06  # of a game's choices, so that few positions are alike
 
 
@@ -79,7 +79,7 @@ def measure_gains(rules: Rules, budgets: list[int], count: int, seed: int) -> No
             seconds[place] += time.process_time() - began
             rows.append(whole.row_of(turns["actions"][best, : turns["parts"][best]].tolist()))
         distinct, places = np.unique(rows, return_inverse=True)
-        config = Config(JUDGING_WORLDS * (len(distinct) > 1), thorough=True, seed=seed + 1)
+        config = Config(JUDGING_BUDGET * (len(distinct) > 1), thorough=True, seed=seed + 1)
         values.append(100 * search(Root.of(games, whole, distinct), master, None, config).turns["value"][places])
     print(
         "| Budget | ms a choice | Points gained a choice (95% interval) | Over the budget before |\n" + "|---" * 4 + "|"

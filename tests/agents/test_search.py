@@ -1,11 +1,16 @@
+import threading
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 from tables import position
 
+import marbles_envs
 from marbles_agents import load
+from marbles_agents.advice import advise
 from marbles_agents.agent import AgentError, ValuedAgent
+from marbles_agents.onnx_export import export_onnx
 from marbles_agents.scripted.race import race_chances
 from marbles_agents.search import core, searcher
 from marbles_agents.search.core import Config, search
@@ -70,7 +75,7 @@ def worlds_of(monkeypatch):
         monkeypatch.setattr(core, "play_out", lambda _, worlds, *rest: dealt.append(worlds) or np.zeros(len(worlds)))
         games = Games.guessed(rules, root.observations, [0])
         one_turn = root._replace(turns=whole_turns(games), among=np.array([0]))
-        search(one_turn, load("greedy", rules), None, Config(worlds=count, thorough=True))
+        search(one_turn, load("greedy", rules), None, Config(determinizations=count, thorough=True))
         return np.concatenate(dealt, dtype=games.state.dtype)
 
     return deal
@@ -141,7 +146,9 @@ def test_a_rollout_in_the_kernel_is_the_one_that_every_seat_plays_from_its_obser
     games = midgame(master.rules, 8, steps=21)
     for root in (root_of(games, row) for row in range(8)):
         turns = whole_turns(Games.guessed(master.rules, root.observations, [0]))
-        (turn,) = search(root._replace(turns=turns, among=[0]), master, None, Config(worlds=3, thorough=True)).turns
+        (turn,) = search(
+            root._replace(turns=turns, among=[0]), master, None, Config(determinizations=3, thorough=True)
+        ).turns
         outcomes = [1 / (1 + np.exp(-turn["log_odds"]))]  # the prior counts as one
         for world in worlds_of(master.rules, root, 3)[:, None]:
             game = Games.of(master.rules, world)
@@ -165,7 +172,9 @@ def test_values_and_their_errors_are_those_worked_out_on_paper(monkeypatch):
 
     monkeypatch.setattr(core, "first_look", even)
     monkeypatch.setattr(core, "play_out", lambda _, worlds, *rest: np.resize([0.7, 0.5, 0.5, 0.3], len(worlds)))
-    turns, best = search(Root.of(games, whole_turns(games)), load("greedy"), None, Config(worlds=64, thorough=True))
+    turns, best = search(
+        Root.of(games, whole_turns(games)), load("greedy"), None, Config(determinizations=64, thorough=True)
+    )
     guess = 2.5 * 64 * 0.025**2
     gap_variance = (8 * guess + 64 * 0.2**2 - (64 * 0.2) ** 2 / 128) / (8 + 64) / 128
     level_variance = (64 * 0.1**2 + 1) / 65**2
@@ -179,7 +188,7 @@ def test_the_turns_that_the_kernel_lists_are_whole_distinct_and_allowed():
     games = read_position(position("tock", [[1, 16, 30], [20], [9, 23]], ["7", "2"]))
     root, whole = root_of(games), whole_turns(games)
     root.mask[root.mask.argmax()] = 0
-    turns = search(root, load("master"), None, Config(worlds=4)).turns
+    turns = search(root, load("master"), None, Config(determinizations=4)).turns
     rows = [whole.row_of(turn["actions"][: turn["parts"]].tolist()) for turn in turns]
     assert len(set(rows)) == len(rows) > 20
     assert turns["parts"].max() > 1
@@ -189,12 +198,39 @@ def test_the_turns_that_the_kernel_lists_are_whole_distinct_and_allowed():
 def test_work_goes_to_close_choices_and_stays_within_the_budget():
     master = load("master")
     games = midgame(master.rules, 60)
-    found = [search(root_of(games, row), master, None, Config(worlds=64)).turns for row in range(60)]
+    found = [search(root_of(games, row), master, None, Config(determinizations=64)).turns for row in range(60)]
     turns = [turns[np.argsort(-turns["log_odds"])] for turns in found if len(turns) > 1]
     behind = np.concatenate([one["log_odds"][0] - one["log_odds"][1:] for one in turns])
     rollouts = np.concatenate([one["rollouts"][1:] for one in turns])
     assert rollouts.max() <= 64
     assert rollouts[behind < 0.05].mean() > 4 * rollouts[behind > 0.3].mean()
+
+
+def test_threads_with_small_stacks_choose_as_one_does():
+    agent = load("search:master@8", "dog")
+    observations, masks = midgame(agent.rules, 24).observe()
+    expected = agent.act_batch(observations, masks)
+    usual = threading.stack_size(512 * 1024)
+    try:
+        with ThreadPoolExecutor(3) as pool:
+            found = pool.map(agent.act_batch, observations[:, None], masks[:, None])
+    finally:
+        threading.stack_size(usual)
+    assert np.concatenate(list(found)).tolist() == expected.tolist()
+
+
+def test_search_on_a_masters_export_is_the_search_on_its_file_with_the_same_hand_reader(tmp_path):
+    export_onnx("master", tmp_path / "master.onnx", "tock")
+    env, found = marbles_envs.env("tock"), []
+    env.reset(seed=3)
+    for _ in range(10):
+        env.step(env.last()[0]["action_mask"].argmax())
+    games = read_position(env.position())
+    for agent in load("master"), load(tmp_path / "master.onnx"):
+        found.append(
+            [one.as_json() for one in advise(games, agent, budget=64, history=env.events(env.agent_selection))]
+        )
+    assert found[0] == found[1] != [one.as_json() for one in advise(games, "master", budget=64)]
 
 
 def test_a_race_that_is_paused_comes_to_the_same(monkeypatch):

@@ -1,5 +1,7 @@
 """A master that is made weaker: it sometimes looks only at the race home, and takes a move that is nearly the best."""
 
+from typing import Any
+
 import numpy as np
 
 from marbles_envs import InputError
@@ -10,7 +12,7 @@ from marbles_envs.engine.dealing import GOLDEN, mix
 from marbles_envs.engine.encoding import decode, offers_only
 from marbles_envs.engine.moves.listing import move_marbles
 from marbles_envs.engine.structs import NONE, Array, Board, Tables, new_board
-from marbles_envs.games import game_seeds
+from marbles_envs.games import Games, game_seeds
 from marbles_envs.util import typed
 from marbles_envs.util.threads import scratch
 
@@ -18,7 +20,7 @@ from ..agent import Agent, Evaluator, mismatch
 from ..scripted.distance import Distances, distances_for, turns_to_go
 from ..search.dealing import observation_key
 from ..search.race import wins
-from ..search.turns import WORK, Work, evaluate
+from ..search.turns import WORK, Work, compiled_network, evaluate
 
 _NOISE = 0.05  # in log odds, at temperature 1
 _PER_TURN = 0.05  # about what a turn's lead in the race is worth, in log odds
@@ -34,22 +36,26 @@ class NoisyAgent(Agent):
 
     def __init__(self, name: str, master: Agent, temperature: float, seed: int = 0) -> None:
         super().__init__(name, master.rules)
-        if not (master.evaluator and master.evaluator.compiled):
+        if not compiled_network(master):
             raise InputError(f"a level needs a master, and {master.name} is none")
-        self._evaluator, self._network = master.evaluator, master.evaluator.compiled
+        self.master = master
         self.temperature = float(temperature)
         self.reseed(seed)
 
     @property
-    def evaluator(self) -> Evaluator:
-        return self._evaluator
+    def evaluator(self) -> Evaluator | None:
+        return self.master.evaluator
+
+    def warm_up(self) -> None:
+        self.choose(*Games.new(self.rules, [0]).observe())
 
     def reseed(self, seed: int) -> None:
         self._seeds = game_seeds(typed.seed(seed), 1)
 
     def choose(self, observations: Array, masks: Array) -> Array:
         actions = np.empty(len(masks), np.int64)
-        arrays = *self._network, distances_for(self.rules), observations, masks, self._seeds, scratch(WORK)
+        network: Any = compiled_network(self.master)
+        arrays = *network, distances_for(self.rules), observations, masks, self._seeds, scratch(WORK)
         row = choose_noisily(*arrays, self.temperature, actions)
         if row != NONE:
             raise mismatch(self.rules, row)

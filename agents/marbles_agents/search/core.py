@@ -24,7 +24,6 @@ from .root import Root, as_structs
 from .turns import MOST_LISTED, WORK, compiled_network
 
 _ENDLESS = 1 << 40
-_PRICE = 0.02  # of a rollout, in chances of winning, over about the budget to the power 1.5, as a tie's gain falls
 _SLICE = 2048  # rollouts in one call of the kernel, between which Ctrl-C is heard
 _LARGEST_TIMED_ROUND = 8
 
@@ -34,13 +33,13 @@ class Config:
     """A search's budget, which is whichever limit comes first, and its seed.
 
     Attributes:
-        worlds: the most determinizations. The more there are, the less doubt is enough to go on.
+        determinizations: the most. The larger this is, the less doubt is enough to go on.
         rollouts: the most rollouts, each of which is one turn in one determinization.
         seconds: the most time. Only under this can a result change from one run to the next.
         thorough: use the whole budget to value the turns, and do not stop once the choice is clear.
     """
 
-    worlds: int = _ENDLESS
+    determinizations: int = _ENDLESS
     rollouts: int = _ENDLESS
     seconds: float = math.inf
     thorough: bool = False
@@ -52,6 +51,7 @@ class Style(NamedTuple):
 
     most_runners: int
     prior_weight: float  # how many rollouts the prior is worth
+    price: float = 0.04  # of a rollout, in chances of winning, before the budget lowers it
     surprise: float = 0.2  # the errors allow for one outcome that is so far from the others, though none was seen
     depth: int = 0  # in laps, of a rollout that Python plays
     first_round: int = 8
@@ -59,7 +59,7 @@ class Style(NamedTuple):
     growth: float = 1  # a round's size, over that of all before it
 
 
-_IN_KERNEL = Style(most_runners=10, prior_weight=4.5, first_round=2, largest_round=32, growth=0.125)
+_IN_KERNEL = Style(most_runners=10, prior_weight=4.5, price=0.02, first_round=2, largest_round=32, growth=0.125)
 _BY_NETWORK = Style(most_runners=4, prior_weight=8, depth=2)
 _BY_THE_RACE = Style(most_runners=6, prior_weight=8, depth=3)
 _TO_THE_END = Style(most_runners=6, prior_weight=64, surprise=1, depth=MAX_TURNS)
@@ -111,9 +111,9 @@ def _new_races(style: Style, roots: Sequence[Root], beliefs: Sequence[Belief | N
     races = np.zeros(len(beliefs), RACE)
     for name in set(Style._fields) - {"depth"}:
         races[name] = getattr(style, name)
-    races["most_worlds"], races["most_rollouts"], races["thorough"] = config.worlds, config.rollouts, config.thorough
-    races["price"] = _PRICE / (config.worlds + 8) ** 1.5
-    races["seed"], races["belief"] = game_seeds(config.seed, 1), 1
+    races["most_determinizations"], races["most_rollouts"] = config.determinizations, config.rollouts
+    races["price"] = style.price / (config.determinizations + 8) ** 1.5  # as the gain from a tie falls
+    races["thorough"], races["seed"], races["belief"] = config.thorough, game_seeds(config.seed, 1), 1
     for race, root, belief in zip(races, roots, beliefs, strict=True):
         race["game_turn"] = root.game_turn
         if belief is not None:
@@ -127,7 +127,7 @@ def _race_in_kernel(run_until: Callable[[int], int], race: Race, seconds: float)
     deadline = time.monotonic() + seconds  # from here, since the first call may have had to compile
     while status == RUNNING:
         if time.monotonic() > deadline:
-            race["most_worlds"] = 0
+            race["most_determinizations"] = 0
         status = run_until(int(race["rollouts"]) + step)
     return status
 
@@ -135,19 +135,19 @@ def _race_in_kernel(run_until: Callable[[int], int], race: Race, seconds: float)
 def _race_in_rounds(
     agent: Agent, roots: Sequence[Root], listed: list[Array], races: Array, depth: int, seconds: float
 ) -> None:
-    worlds = np.zeros(races["largest_round"][0], GAME)
+    games = np.zeros(races["largest_round"][0], GAME)
     outcomes = {row: np.zeros((0, 0)) for row in range(len(roots))}
     deadline = math.inf
     while outcomes:
         if time.monotonic() > deadline:
-            races["most_worlds"] = 0
+            races["most_determinizations"] = 0
         starts, actions = {}, []
         for row, last in outcomes.items():
             arrays = tables_for(agent.rules), roots[row].observations, listed[row], races[row : row + 1], scratch(WORK)
-            if step_race(*arrays, last, worlds) == RUNNING:
+            if step_race(*arrays, last, games) == RUNNING:
                 race = races[row]
                 starters = race["turn_of"][race["running"][: race["starters"]]]
-                starts[row] = take_structs(worlds, np.arange(race["round"]).repeat(len(starters)))
+                starts[row] = take_structs(games, np.arange(race["round"]).repeat(len(starters)))
                 actions.append(np.tile(listed[row]["actions"][starters], (race["round"], 1)))
         if not starts:
             return

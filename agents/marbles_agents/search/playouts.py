@@ -21,7 +21,7 @@ _BATCH = 2048  # games that are played at once, at about 6 KB each
 _PRIOR_ERROR = 0.1
 _OWN_CHOICE = 0.08
 _RACE_BESIDE_A_NETWORK = 0.25
-_PER_LOG_CHANCE = 0.01
+_PER_LOG_CHANCE = 0.03
 
 
 def first_look(agent: Agent, roots: Sequence[Root]) -> list[Array]:
@@ -74,7 +74,7 @@ def _own_turns(agent: Agent, players: Sequence[object], games: Games, masks: Arr
     return actions
 
 
-def play_out(agent: Agent, worlds: Array, actions: Array, depth: int) -> Array:
+def play_out(agent: Agent, starts: Array, actions: Array, depth: int) -> Array:
     """float[rollouts]: team 0's chance after int[rollouts, parts] `actions` in GAME[rollouts] and `depth` more laps.
 
     A lap ends when seat 0 is to move again, so that rollouts are compared at like moments, and by the one seat that
@@ -83,7 +83,7 @@ def play_out(agent: Agent, worlds: Array, actions: Array, depth: int) -> Array:
     chances = np.empty(len(actions))
     for start in range(0, len(actions), _BATCH):
         part = slice(start, start + _BATCH)
-        games = Games.of(agent.rules, worlds[part])
+        games = Games.of(agent.rules, starts[part])
         last_turn = games.state["turn"] + depth * agent.rules.players
         seated = Seated(agent, len(games))
         seated.begin(games.everyone, games.state, np.ones((len(games), agent.rules.players), bool))

@@ -32,15 +32,16 @@ _EACH, _PAIRS = ("f8", (RUNNERS,)), ("f8", (RUNNERS, RUNNERS))
 _SYSTEM = ("f8", (RUNNERS, RUNNERS + 1))
 RACE = struct(
     # What the caller sets: see `core.Config` and `core.Style`.
-    **dict.fromkeys(("most_worlds", "most_rollouts", "most_runners", "first_round", "largest_round"), "i8"),
-    game_turn="i8",
+    **dict.fromkeys(("most_determinizations", "most_rollouts", "most_runners"), "i8"),
+    **dict.fromkeys(("first_round", "largest_round", "game_turn"), "i8"),
     **dict.fromkeys(("price", "growth", "prior_weight", "surprise"), "f8"),
     **dict.fromkeys(("thorough", "believes", "begun"), "?"),
     seed="u8",
     belief=BY_SEAT_AND_CARD,
     surplus=BY_SEAT_AND_CARD,
     # So far. In the next round, the first `starters` of `running` meet `round` determinizations.
-    **dict.fromkeys(("ways", "turns", "runners", "leader", "worlds", "rollouts", "starters", "round", "best"), "i8"),
+    **dict.fromkeys(("ways", "turns", "runners", "leader", "best"), "i8"),
+    **dict.fromkeys(("determinizations", "rollouts", "starters", "round"), "i8"),
     **dict.fromkeys(("turn_of", "running"), ("i8", (RUNNERS,))),
     **dict.fromkeys(("prior", "prior_variance", "shift", "outcomes"), _EACH),  # in chances of winning
     **dict.fromkeys(("met", "gaps", "squared_gaps"), _PAIRS),  # sums over the determinizations that two have shared
@@ -109,9 +110,9 @@ def record(race: Race, outcomes: Array) -> None:
             race.gaps[one, other] += gap
             race.squared_gaps[one, other] += gap * gap
     race.luck += luck
-    race.luck_by_way[race.worlds % race.ways] += luck
+    race.luck_by_way[race.determinizations % race.ways] += luck
     race.squared_luck += luck * luck
-    race.worlds += 1
+    race.determinizations += 1
     race.rollouts += race.starters
 
 
@@ -173,9 +174,9 @@ def plan(race: Race) -> bool:
         if runner == race.leader or neglected or _expected_gain(race, runner) >= price:
             race.running[race.starters] = runner
             race.starters += 1
-    size = min(max(race.first_round, int(race.growth * race.worlds)), race.largest_round)
+    size = min(max(race.first_round, int(race.growth * race.determinizations)), race.largest_round)
     affordable = (race.most_rollouts - race.rollouts) // max(race.starters, 1)
-    race.round = min(size, race.most_worlds - race.worlds, affordable)
+    race.round = min(size, race.most_determinizations - race.determinizations, affordable)
     return race.round > 0 and race.starters > 1 - race.thorough
 
 
@@ -185,14 +186,14 @@ def _level(race: Race) -> tuple[float, float]:
 
     Where the position may be in several ways, they are a small sample too, however many rollouts each gets.
     """
-    level = race.luck
+    level, count = race.luck, race.determinizations + 1  # the priors count as one
     for runner in range(race.runners):
         level -= (race.met[runner, runner] + race.prior_weight - race.system[runner, runner]) * race.shift[runner]
-    squares = race.squared_luck - race.luck**2 / (race.worlds + 1)
+    squares = race.squared_luck - race.luck**2 / count
     among_ways = 0.0
     for way in range(race.ways):
         among_ways += (race.luck_by_way[way] - race.luck / race.ways) ** 2 * race.ways / max(race.ways - 1, 1)
-    return level / (race.worlds + 1), (max(squares, among_ways) + race.surprise**2) / (race.worlds + 1) ** 2
+    return level / count, (max(squares, among_ways) + race.surprise**2) / count**2
 
 
 @inner

@@ -112,8 +112,9 @@ def run_race(
         if race.rollouts >= pause_after:
             return RUNNING
         for _ in range(race.round):
-            depth = 1 + (race.worlds >= _DEEPER_AFTER[0]) + (race.worlds >= _DEEPER_AFTER[1])
-            _determinize(tables, race, observations, race.worlds, work.root)
+            number = race.determinizations
+            depth = 1 + (number >= _DEEPER_AFTER[0]) + (number >= _DEEPER_AFTER[1])
+            _determinize(tables, race, observations, number, work.root)
             for place in range(race.starters):
                 turn = turns[race.turn_of[race.running[place]]]
                 copy(work.game, work.root)
@@ -132,19 +133,19 @@ def step_race(
     race_array: Array,
     room: Array,
     outcomes: Array,
-    worlds: Array,
+    games: Array,
 ) -> int:
-    """Record float[round, starters] `outcomes`, which has no rows at first, and deal the next round into `worlds`."""
+    """Record float[round, starters] `outcomes`, which has no rows at first, and deal the next round into `games`."""
     tables, race = table_array[0], race_array[0]
     if not race.begun:
         if not _begin(tables, race, observations, room[0]):
             return REFUSED
         enter(race, turns)
-    for world in range(len(outcomes)):
-        record(race, outcomes[world])
+    for row in range(len(outcomes)):
+        record(race, outcomes[row])
     if not plan(race):
         report(race, turns)
         return FINISHED
-    for world in range(race.round):
-        _determinize(tables, race, observations, race.worlds + world, worlds[world])
+    for row in range(race.round):
+        _determinize(tables, race, observations, race.determinizations + row, games[row])
     return RUNNING

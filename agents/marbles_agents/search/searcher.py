@@ -68,7 +68,7 @@ class SearchAgent(Agent):
             evaluator.action_values(observations)
         refuse_mismatch(self.rules, observations, masks)
         stand_in = self.agent if compiled_network(self.agent) else Greedy(self.rules, 0)  # a user's is asked nothing
-        search(Root(observations, masks[0]), stand_in, None, Config(worlds=1))
+        search(Root(observations, masks[0]), stand_in, None, Config(determinizations=1))
 
     def reseed(self, seed: int) -> None:
         self._seed = typed.seed(seed)

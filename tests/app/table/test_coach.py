@@ -3,6 +3,7 @@
 import pytest
 from tables import action, begin, let_agents_play, play_out, position, reviewed
 
+from marbles_agents import advice
 from marbles_app.table.coach import Gap, Verdict
 from marbles_app.table.critique import why_worse
 from marbles_app.table.progress import next_level
@@ -53,6 +54,19 @@ def test_two_turns_are_compared_in_the_same_worlds(tmp_path):
     assert coach.compare(games, miss, miss).mean == pytest.approx(0)
     assert coach.compare(games, win, miss).clear
     assert not coach.compare(games, miss, win).clear
+
+
+def test_hints_and_the_review_read_hands_from_the_turns_before(tmp_path, monkeypatch):
+    session = begin(tmp_path, position(DUEL, [[26], [12]], ["2", "3", "9"], ["2"] * 5), ["person", "person"])
+    told, beliefs_of = [], advice.beliefs_of
+    monkeypatch.setattr(
+        advice, "beliefs_of", lambda *given: told.append(len(given[0][0].history)) or beliefs_of(*given)
+    )
+    session.play(action(session, "forward 3"))
+    session.prepare_hints()()
+    session.play(action(session, "home1"))
+    reviewed(session, 1)
+    assert told == [1, 1]
 
 
 def test_the_review_mentions_a_forgotten_draw(tmp_path):

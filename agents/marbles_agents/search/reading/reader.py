@@ -87,10 +87,10 @@ class HandReader:
         chances = holding_chances(_read([self], games)[0], sizes - known.sum(axis=1), unseen)
         return np.roll(np.where(known, 1, chances), self.seat, axis=0)
 
-    def redeal(self, worlds: Array, observation: Mapping[str, Any]) -> None:
+    def redeal(self, games: Array, observation: Mapping[str, Any]) -> None:
         """Make GAME structs that were guessed from the observation fit the history too."""
         (belief,) = _read([self], self._seen(observation))
-        redeal(tables_for(self.rules), worlds, belief, np.zeros(belief.shape))
+        redeal(tables_for(self.rules), games, belief, np.zeros(belief.shape))
 
     def _seen(self, observation: Mapping[str, Any]) -> Games:
         if not isinstance(observation, Mapping) or "observation" not in observation:
