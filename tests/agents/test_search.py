@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from scipy.special import logit
 from tables import position
 
 import marbles_envs
@@ -21,6 +22,7 @@ from marbles_envs import CARDS, InputError, load_rules
 from marbles_envs.games import Games, take_structs
 from marbles_envs.position import read_position, write_position
 from marbles_envs.position.turns import whole_turns
+from marbles_envs.view import read_view
 
 BASE = ["base"] * 4
 
@@ -231,6 +233,18 @@ def test_search_on_a_masters_export_is_the_search_on_its_file_with_the_same_hand
             [one.as_json() for one in advise(games, agent, budget=64, history=env.events(env.agent_selection))]
         )
     assert found[0] == found[1] != [one.as_json() for one in advise(games, "master", budget=64)]
+
+
+def test_a_position_in_doubt_gets_one_search_with_the_mean_opinion_of_all_its_ways(monkeypatch):
+    games, searches = read_view(position("tock", [[3, 20], [17]], ["5", "K"], 2, 2, 2, round=2)).games, []
+    observations, masks = games.observe()
+    search_all = searcher.search_all
+    monkeypatch.setattr(searcher, "search_all", lambda *given: searches.append(search_all(*given)) or searches[-1])
+    load("search:master@4").act_in_doubt(observations, masks)
+    [[(turns, _)]] = searches
+    assert len(observations) == 16
+    opinions = logit(load("master").action_values(observations)[:, turns["actions"][:, 0]])
+    assert turns["log_odds"] == pytest.approx(opinions.mean(axis=0), abs=1e-4)
 
 
 def test_a_race_that_is_paused_comes_to_the_same(monkeypatch):

@@ -17,7 +17,7 @@ from .turns import Network, Work, evaluate, list_turns, play_parts, value_turns
 REFUSED, RUNNING, FINISHED = range(3)
 _TRIES = 16  # deals, of which one becomes a determinization
 _DEEPER_AFTER = (16, 64)  # determinizations. A further lap shows more, with noise that only many rollouts cancel
-_MOST_GLANCES = 20_000  # at given turns, in all the ways that the position may be
+_MOST_GLANCES = 20_000  # at turns, in all the ways that the position may be
 
 
 @inner
@@ -100,13 +100,12 @@ def run_race(
     if not race.begun:
         if not _begin(tables, race, observations, work):
             return REFUSED
-        if race.turns:
-            ways = min(race.ways, 1 + _MOST_GLANCES // race.turns)
-            for number in range(ways):
-                _guess(tables, race, observations, number, work.root)
-                value_turns(network, work, turns, 1 / ways)
-        else:
+        listed = race.turns == 0
+        if listed:
             race.turns = list_turns(network, work, mask, turns)
+        for way in range(int(listed), min(race.ways, 1 + _MOST_GLANCES // max(race.turns, 1))):
+            _guess(tables, race, observations, way, work.root)
+            value_turns(network, work, turns, race.turns, way)
         enter(race, turns)
     while plan(race):
         if race.rollouts >= pause_after:

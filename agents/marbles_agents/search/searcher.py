@@ -111,33 +111,39 @@ class SearchAgent(Agent):
     def choose(self, observations: Array, masks: Array) -> Array:
         return self.act_for([self] * len(masks), observations, masks)
 
+    def act_in_doubt(self, observations: Array, masks: Array) -> int:
+        """One search, whose determinizations go through all the ways that the position may be."""
+        return int(self._act([self], observations[None], masks[:1])[0])
+
     def act_for(self, players: Sequence["SearchAgent"], observations: Array, masks: Array) -> Array:
-        refuse_mismatch(self.rules, observations, masks)
+        return self._act(players, observations[:, None], masks)
+
+    def _act(self, players: Sequence["SearchAgent"], ways: Array, masks: Array) -> Array:
+        """`ways` is float32[rows, ways, observation]."""
+        refuse_mismatch(self.rules, np.ascontiguousarray(ways[:, 0]), masks)
         actions = np.where(masks.any(axis=1), masks.argmax(axis=1), NONE)
         rows = []
         for row in np.flatnonzero(np.count_nonzero(masks, axis=1) > 1).tolist():
-            actions[row] = (players[row]._plan or {}).get(observations[row].tobytes(), NONE)
+            actions[row] = (players[row]._plan or {}).get(ways[row, 0].tobytes(), NONE)
             if actions[row] == NONE or not masks[row, actions[row]]:
                 rows.append(row)
         size = min(_MOST_ROOTS, MAX_BUDGET // self.budget)  # bounds the determinizations that are held at once
         for start in range(0, len(rows), size):
-            actions[rows[start : start + size]] = self._search(players, observations, masks, rows[start : start + size])
+            actions[rows[start : start + size]] = self._search(players, ways, masks, rows[start : start + size])
         return actions
 
-    def _search(
-        self, players: Sequence["SearchAgent"], observations: Array, masks: Array, rows: list[int]
-    ) -> list[int]:
-        roots = [Root(observations[row : row + 1], masks[row], players[row]._own) for row in rows]
-        beliefs = beliefs_of([players[row]._reader for row in rows], observations[rows])
+    def _search(self, players: Sequence["SearchAgent"], ways: Array, masks: Array, rows: list[int]) -> list[int]:
+        roots = [Root(ways[row], masks[row], players[row]._own) for row in rows]
+        beliefs = beliefs_of([players[row]._reader for row in rows], ways[rows, 0])
         try:
             results = search_all(roots, self.agent, beliefs, Config(self.budget, seed=self._seed))
         except AgentError as error:  # its row is one of an imagined game, so find the real one that leads there
             for half in (rows[: len(rows) // 2], rows[len(rows) // 2 :]) if len(rows) > 1 else ():
-                self._search(players, observations, masks, half)
+                self._search(players, ways, masks, half)
             raise AgentError(f"while {self.name} looked ahead, {error}", rows[0]) from error
         turns = [turns["actions"][best, : turns["parts"][best]].tolist() for turns, best in results]
         for row, turn in zip(rows, turns, strict=True):
-            players[row]._remember(observations[row], turn)
+            players[row]._remember(ways[row, 0], turn)
         return [turn[0] for turn in turns]
 
     def _remember(self, observation: Array, turn: list[int]) -> None:

@@ -47,17 +47,17 @@ def play_parts(tables: Tables, work: Work, turn: Any, parts: int) -> None:
 
 
 @inner
-def value_turns(network: Network, work: Work, turns: Array, share: float) -> None:
-    """Add `share` of its log odds and their error in `work.root` to each of these turns, which must be legal there."""
-    for index in range(len(turns)):
+def value_turns(network: Network, work: Work, turns: Array, count: int, known: int) -> None:
+    """Evaluate `count` turns that are legal in `work.root`. Each keeps the mean with `known` earlier evaluations."""
+    for index in range(count):
         turn = turns[index]
         copy(work.game, work.root)
         play_parts(network[0], work, turn, turn.parts - 1)
         copy(work.moves.items[0], work.moves.items[find_move(work.moves, turn.actions[turn.parts - 1])])
         work.moves.count = 1
         evaluate(network, work)
-        turn.log_odds += share * work.values.log_odds[0]
-        turn.prior_error += share * work.values.errors[0]
+        turn.log_odds += (work.values.log_odds[0] - turn.log_odds) / (known + 1)
+        turn.prior_error += (work.values.errors[0] - turn.prior_error) / (known + 1)
 
 
 @inline

@@ -29,12 +29,9 @@ _CHOICES_AT_ONCE = 64  # each becomes a dozen rows with a value for every action
 
 
 @functools.lru_cache(maxsize=4)
-def _shipped_master(rules: Rules) -> Evaluator | None:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return load_shipped_master("master", rules).evaluator
-    except InputError:
-        return None
+def _shipped_master(rules: Rules) -> Evaluator:
+    with warnings.catch_warnings(action="ignore"):
+        return load_shipped_master("master", rules).evaluator
 
 
 class HandReader:
