@@ -1,6 +1,7 @@
 """Writing a trained network as ONNX."""
 
 import os
+from contextlib import suppress
 
 from marbles_envs import InputError, Rules, load_rules
 from marbles_envs.rules import RulesLike
@@ -10,7 +11,7 @@ from marbles_envs.util.writing import write_atomically
 from .agent import Agent
 from .export.onnx_files import from_extra, onnxruntime, open_model
 from .kinds import KINDS, is_onnx
-from .spec import File, parse_agent
+from .spec import parse_agent
 from .weights import read_metadata
 
 
@@ -30,11 +31,12 @@ def export_onnx(
     onnxruntime()
     wanted = None if rules is None else load_rules(rules)
     if not isinstance(agent, Agent):
-        spec = parse_agent(agent)
-        with blame(spec):
-            own = load_rules(read_metadata(spec.path).get("rules", "tock") if isinstance(spec, File) else "tock")
+        spec, own = parse_agent(agent), load_rules("tock")
+        for file in spec.files:
+            with suppress(InputError):  # loading will say what is wrong with it
+                own = load_rules(read_metadata(file).get("rules"))
         agent = spec.load(wanted or own)
-    kind = KINDS.get(agent.kind or ("master" if hasattr(agent, "mixture") else ""))
+    kind = KINDS.get(agent.kind or "")
     if kind is None or kind.export is None or is_onnx(agent.name):
         problem = "is an ONNX file already" if is_onnx(agent.name) else "is not a trained policy that ONNX can hold"
         raise InputError(

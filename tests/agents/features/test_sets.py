@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from marbles_agents.features import FEATURE_SETS, feature_names, feature_sizes, move_features
-from marbles_agents.features.sparse import GROUPS_READ
+from marbles_agents.value.features import FIRST_GROUPS
 from marbles_agents.value.move_inputs import move_inputs
 from marbles_envs import BatchEnv, InputError, load_rules
 from marbles_envs.rules import PRESETS
@@ -70,7 +70,7 @@ def test_the_raw_features_are_the_observation_and_the_action():
 def test_a_sparse_position_with_a_moves_changes_is_what_the_master_is_told(rules):
     step = mid_game(rules)
     positions, moves, owners, _ = move_features(step.observation, rules, features="sparse")
-    masters = move_inputs(step.observation, rules, GROUPS_READ).inputs
+    masters = move_inputs(step.observation, rules, FIRST_GROUPS).inputs
     for owner, changes, inputs in zip(owners, moves, masters, strict=True):
         on = Counter([*positions[owner][positions[owner] > 0], *changes[changes > 0]])
         on.subtract(-changes[changes < 0])
