@@ -6,8 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from marbles_agents import Agent, load
-from marbles_agents.value.agent import Master
-from marbles_agents.value.network import HEAD
 from marbles_envs import BatchEnv
 from marbles_envs.engine.structs import Array
 from marbles_training import load_recipe
@@ -15,7 +13,6 @@ from marbles_training.job.algorithm import Job
 from marbles_training.job.ranks import Ranks
 from marbles_training.td.learner import TDLearner
 
-from .learning import matrix_products
 from .timing import Findings, Loop, Ratio, Sizes, rates
 
 
@@ -34,31 +31,21 @@ def _deciding(agent: Agent, observations: Array, masks: Array) -> Loop:
 
 
 def _learning(threads: ThreadPoolExecutor | None, sizes: Sizes) -> Loop:
-    recipe = load_recipe(algorithm="td", start_from="master", width=_width(), games=sizes.games, learning_rate=1e-5)
+    recipe = load_recipe(algorithm="td", games=sizes.games)
     learner = TDLearner(Job(recipe, Ranks(), [], threads, cores=2 if threads else 1))
     learner.begin()
     return lambda: learner.iterate(learner.model.steps, 0)["samples"]
 
 
-def _width() -> int:
-    master = load("master")
-    assert isinstance(master, Master)
-    return master.weights.width
-
-
 def master(sizes: Sizes, found: Findings) -> None:
-    """The master's decisions against the champion's, the arithmetic in them, and td on two threads."""
+    """The master's decisions against the champion's, and td on two threads."""
     for rules in ("tock", "jokers"):
         ours, champion = load("master", rules), load("champion", rules)
-        assert isinstance(ours, Master)
         observations, masks = _choices(ours, sizes)
-        loops = {agent.name: _deciding(agent, observations, masks) for agent in (ours, champion)}
-        rate = rates(loops | {"sgemm": matrix_products()}, sizes)
+        rate = rates({agent.name: _deciding(agent, observations, masks) for agent in (ours, champion)}, sizes)
         found.ratios.append(Ratio(f"`master`, {rules}", "`champion`", "decisions/s", rate["master"], rate["champion"]))
-        evaluations = np.array(rate["master"]) * masks.sum() / len(masks)
-        arithmetic = (evaluations * 2 * ours.weights.width * HEAD / 1e9).tolist()
-        found.ratios.append(Ratio(f"its head, {rules}", "float32 matrix product", "GOP/s", arithmetic, rate["sgemm"]))
-        found.notes.append(f"In {rules}, `master` judges {np.median(evaluations):,.0f} positions a second.")
+        evaluations = np.median(rate["master"]) * masks.sum() / len(masks)
+        found.notes.append(f"In {rules}, `master` evaluates {evaluations:,.0f} afterstates a second.")
     with ThreadPoolExecutor(2) as threads:
         rate = rates({"two": _learning(threads, sizes), "one": _learning(None, sizes)}, sizes, time.perf_counter)
     found.ratios.append(Ratio("td, two threads", "one thread", "samples/s", rate["two"], rate["one"]))
