@@ -27,7 +27,7 @@ def results_only(until_exit: bool) -> Iterator[None]:
     """
     results = original = sys.stdout
     with ExitStack() as undo:
-        if original is not None and original is sys.__stdout__:  # and not a caller's own stream
+        if original is sys.__stdout__ and original is not None:  # and not a caller's own stream
             original.flush()
             errors = sys.__stderr__ or undo.enter_context(open(os.devnull, "w"))
             results = open(os.dup(1), "w", encoding=original.encoding, errors=original.errors)  # noqa: SIM115

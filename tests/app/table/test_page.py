@@ -257,7 +257,7 @@ def test_the_rules_in_force_are_on_the_page_and_on_the_cards(page, sit):
 def test_play_goes_on_while_a_hint_is_awaited_and_a_late_hint_is_dropped(page, sit):
     sit(position("tock", [[1]], ["2", "3"]))
     held = []
-    page.route("**/hint", lambda route: held.append((route, route.fetch())), times=1)
+    page.route("**/hint", lambda route: held.append((route, route.fetch(timeout=1000 * PATIENCE))), times=1)
     press(page, "Hint")
     expect(page.locator(".hints")).to_have_text("Thinking…")
     while not held:
