@@ -89,7 +89,7 @@ def test_no_table_is_built_and_no_game_is_stepped_on_an_agents_time(monkeypatch)
         def asking(self, agent, games, rows, counts):
             built = distances_for.cache_info().misses
             with monkeypatch.context() as patch:
-                patch.delattr(Games, "_advance")
+                patch.delattr(Games, "advance")
                 patch.delattr(Games, "observe")
                 yield
             timed.append((agent, distances_for.cache_info().misses - built))
