@@ -6,18 +6,6 @@ from .timing import Findings, Loop, Ratio, Sizes, rates
 PEER_STEPS = 64  # of each environment in one batch
 
 
-def matrix_products(size: int = 1024) -> Loop:
-    import torch
-
-    left, right, product = torch.rand(3, size, size)
-
-    def multiply() -> float:
-        torch.mm(left, right, out=product)
-        return 2 * size**3 / 1e9
-
-    return multiply
-
-
 def _maskable_ppo(batch: int) -> Loop:
     """With large batches, four epochs and otherwise its defaults, on Marbles-v0 with experts."""
     import gymnasium

@@ -98,5 +98,3 @@ class League:
         self.members = tensors["members"].copy()
         if "choice" in tensors:
             self._next_member, self._pool_size = tensors["choice"][0].tolist()
-
-

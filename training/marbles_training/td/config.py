@@ -71,5 +71,6 @@ class TDConfig(LeagueConfig):
             yield "vary", "any_rules"
         if self.opponent:
             yield from (("styled_games", "opponent"), ("past_games", "opponent"))
-        if sum(self.shares()) >= 1:  # a game with a listed agent is under the recipe's own rules
-            yield "vary", "scripted_opponents" if self.opponents else "scripted_partners"
+        if sum(self.shares()) >= 1:  # a game with a listed agent is under the recipe's own rules, and has no styles
+            for name in ("vary", "any_rules", "styled_games", "past_games"):
+                yield name, "scripted_opponents" if self.opponents else "scripted_partners"

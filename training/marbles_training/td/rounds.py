@@ -1,6 +1,7 @@
 """A round of self-play, cut into tasks that threads and ranks share. A task's samples depend on its seeds alone."""
 
 import math
+import threading
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from marbles_agents.value.evaluating import ACTION_VALUES
 from marbles_agents.value.features import inputs_for
 from marbles_agents.value.mixture import Mixture
 from marbles_agents.value.weights import Weights
-from marbles_envs.engine.structs import MAX_PLAYERS, MOVES, Array
+from marbles_envs.engine.structs import MAX_PLAYERS, MOVES, NONE, Array
 from marbles_envs.engine.tables import tables_for
 from marbles_envs.util.threads import scratch
 
@@ -47,10 +48,13 @@ class SelfPlay:
             shares[0] = 1 - recipe.varied_games
         self._shares = shares / shares.sum()
         self._room = ROOM * max(rules.players * max(rules.marbles, 2) for rules in every)  # for each game
-        self.samples = np.zeros(self._games * self._room, SAMPLE)  # most of it is never touched, and costs no memory
         self._threads = 1 if must_take_turns(recipe) else min(job.cores, math.ceil(self._games / _TASK_GAMES))
         threads = range(self._threads if named_players(recipe) else 0)
         self._players = [FixedPlayers(recipe, recipe.seed) for _ in threads]
+        # Each thread plays into a room of its own, and packs the samples from there. Untouched memory is free.
+        task = min(_TASK_GAMES_WITH_PLAYERS if self._players else _TASK_GAMES, self._games)
+        self._rooms = np.zeros((self._threads, task * self._room), SAMPLE)
+        self.samples = np.zeros(self._games * self._room, SAMPLE)
 
     def compile(self, weights: Weights) -> None:
         one_game = np.zeros(1, np.uint64), self.samples[:1]
@@ -92,34 +96,42 @@ class SelfPlay:
         firsts = [*range(0, len(roles), _TASK_GAMES_WITH_PLAYERS), *range(len(roles), self._games, _TASK_GAMES)]
         ends = [*firsts[1:], self._games]
         counts = np.zeros((len(firsts), 2), np.int64)
-        waiting = iter(range(ranks.rank, len(firsts), ranks.world_size))
+        begins = np.full(len(firsts), NONE)  # of each task's samples
+        waiting, claiming, filled = iter(range(ranks.rank, len(firsts), ranks.world_size)), threading.Lock(), 0
 
         def play(thread: int) -> None:
+            nonlocal filled
             for task in waiting:
                 games = slice(firsts[task], ends[task])
-                room = self.samples[games.start * self._room : games.stop * self._room]
+                room = self._rooms[thread, : (games.stop - games.start) * self._room]
                 if games.start < len(roles):
-                    counts[task] = play_with(
-                        self._players[thread], roles[games], weights, td_lambda, seeds[games], room
-                    )
+                    found = play_with(self._players[thread], roles[games], weights, td_lambda, seeds[games], room)
                 else:
-                    counts[task] = self._play(weights, past, td_lambda, kinds[games], seeds[games], styles[games], room)
+                    found = self._play(weights, past, td_lambda, kinds[games], seeds[games], styles[games], room)
+                with claiming:
+                    counts[task], begins[task], filled = found, filled, filled + found[0]
+                _bytes(self.samples)[begins[task] :][: found[0]] = _bytes(room)[: found[0]]
 
         self._job.together(play, self._threads)
         written, evaluated = ranks.all_sum(counts).T
-        places = [first * self._room + np.arange(count) for first, count in zip(firsts, written, strict=True)]
+        elsewhere = begins == NONE
+        begins[elsewhere] = filled + written[elsewhere].cumsum() - written[elsewhere]
+        places = [begin + np.arange(count) for begin, count in zip(begins, written, strict=True)]
         if ranks.world_size > 1:
             self._exchange(places)
-        filled = np.concatenate(places)
-        return filled[self.samples["count"][filled] > 0], int(evaluated.sum())
+        in_order = np.concatenate(places)
+        return in_order[self.samples["count"][in_order] > 0], int(evaluated.sum())
 
     def _exchange(self, places: list[Array]) -> None:
         """Every rank gets every sample, as far as the longest list of inputs goes."""
         ranks, size = self._job.ranks, self._job.ranks.world_size
         of_ranks = [np.concatenate([[], *places[rank::size]]).astype(int) for rank in range(size)]
         longest = ranks.all_gather(self.samples["count"][of_ranks[ranks.rank]].max(initial=0, keepdims=True)).max()
-        as_bytes = self.samples.view(np.uint8).reshape(len(self.samples), -1)
-        share_rows(ranks, as_bytes[:, : SAMPLE.itemsize - 2 * (MOST_INPUTS - longest)], of_ranks)
+        share_rows(ranks, _bytes(self.samples)[:, : SAMPLE.itemsize - 2 * (MOST_INPUTS - longest)], of_ranks)
+
+
+def _bytes(samples: Array) -> Array:
+    return samples.view(np.uint8).reshape(len(samples), -1)
 
 
 def _joined(arrays: tuple[Array, ...]) -> Array:

@@ -1,7 +1,7 @@
 """What each other seat could do next, and how likely it is to hold a card for that.
 
-The engine tells each marble's way as a set of counts, so no move is listed or made. Forward counts are exact. Backward
-ones, sweeps, swaps and leaps are taken roughly, from the marbles that lie about.
+The engine tells each marble's way as a set of counts, so no move is listed or made. That sees neither an illegal
+bump nor a hit beyond GAPS. Backward counts, sweeps, swaps and leaps are taken roughly, from the marbles that lie about.
 """
 
 import numpy as np
@@ -10,7 +10,7 @@ from marbles_envs import Rules
 from marbles_envs.compiler import inline, inner
 from marbles_envs.compiler.intrinsics import overlapping
 from marbles_envs.engine.bits import has_bit, lowest_bit, up_to_first, without_lowest
-from marbles_envs.engine.board import marbles_to_go, members_moved
+from marbles_envs.engine.board import marbles_to_go, members_moved, seat_after
 from marbles_envs.engine.dealing import cards_held
 from marbles_envs.engine.landing import is_guarded, may_land
 from marbles_envs.engine.rounds import receiver_of
@@ -138,7 +138,8 @@ def _best_aim(tables: Tables, inputs: Inputs, view: Perspective, board: Board, w
     """The row for the seat's best swap or leap with the marble of this way, or UNREAD if it has none."""
     odds = _odds(view, seat, tables.cards_with[LEAP if leaps else SWAP])
     best, victim = -(1 << 20), NONE
-    for other in range(tables.players if odds else 0):
+    for place in range(tables.players if odds else 0):
+        other = seat_after(tables, view.seat, place)  # so that a tie falls alike from every seat
         friend = tables.team_of[other] == tables.team_of[seat]
         ends_on = tables.track * (friend & tables.bumps) if leaps else tables.spot_of[other, way.origin]
         for slot in range(tables.marbles if other != way.colour else 0):
