@@ -34,7 +34,7 @@ def export_onnx(
         spec, own = parse_agent(agent), load_rules("tock")
         for file in spec.files:
             with suppress(InputError):  # loading will say what is wrong with it
-                own = load_rules(read_metadata(file).get("rules"))
+                own = load_rules(read_metadata(file).get("rules", own))
         agent = spec.load(wanted or own)
     kind = KINDS.get(agent.kind or "")
     if kind is None or kind.export is None or is_onnx(agent.name):

@@ -20,7 +20,7 @@ from .scripted.agents import Expert
 
 VERSION = 1
 _LOTS = 1000
-# In turns; see `baselines.kernels.WEIGHTS`. Unlike `expert`, this judge thinks one card as good as another.
+# In turns; see `scripted.kernels.WEIGHTS`. Unlike `expert`, this judge thinks one card as good as another.
 _PLAIN = {"opponents": 1.0, "risk": 1.0, "threat": 0.3, "next_gain": 0.3, "stuck": 0.5, "gift": 0.5}
 
 
