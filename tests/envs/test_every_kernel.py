@@ -33,7 +33,7 @@ def play_each_table():
     for rules in map(load_rules, TABLES):
         batch = BatchEnv(rules, 32, history=2)
         batch.reset()
-        step = batch.stagger(marbles_agents.load("expert", rules), range(0, 640, 20))
+        step = batch.stagger(marbles_agents.load("expert", rules), list(range(0, 640, 20)))
         batch.state()
         for name in ("random", "greedy", "master", "level:1", "level:6"):
             marbles_agents.load(name, rules).act_batch(step.observation, step.action_mask)
@@ -43,7 +43,7 @@ def play_each_table():
         advise(batch.position(9), "master", budget=16)
         short = load_rules(rules, max_turns=40)
         match("level:8", "search:expert@4", short, games=2, threads=1)
-        batch.sample_worlds(step.observation, seed=1)
+        batch.sample_worlds(step.observation[9], seed=1, reader=marbles_agents.HandReader(rules))
         batch.step(batch.random_actions(), skip_forced=True)
         table = marbles_envs.env(rules, "ansi")
         table.reset(options={"position": batch.position(9)})
@@ -55,8 +55,10 @@ def sample(folder):
     step = BatchEnv("tock", 32).stagger()
     move_features(step.observation, "tock", features="foresight")
     marbles_agents.load("master-1").act_batch(step.observation, step.action_mask)
-    Record("jokers", 0, ["person"] * 4, draws_by_hand=range(4)).draw()
-    train(algorithm="td", rules=load_rules("dog", max_turns=100), samples=2000, threads=1, out=Path(folder, "td"))
+    Record("jokers", 0, ["person"] * 4, draws_by_hand=[0, 1, 2, 3]).draw()
+    tiny = {"rules": load_rules("dog", max_turns=100), "samples": 2000, "games": 16, "ratings": 1, "rating_games": 2}
+    train(algorithm="td", out=Path(folder, "alone"), any_rules=True, threads=1, **tiny)
+    train(algorithm="td", out=Path(folder, "against"), opponent="greedy", threads=1, **tiny)
 
 
 def kernels_not_run():
