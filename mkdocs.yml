@@ -38,7 +38,7 @@ plugins:
             merge_init_into_class: true
             separate_signature: true
             docstring_section_style: list
-            docstring_options: {warn_missing_types: false}
+            docstring_options: {warn_missing_types: false, warn_unknown_params: false}
 
 nav:
   - Home: index.md

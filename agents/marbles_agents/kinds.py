@@ -14,6 +14,7 @@ from .value.kind import MASTER
 from .weights import ModelKind, read_bytes, read_metadata
 
 KINDS = {kind.name: kind for kind in (POLICY, MASTER)}
+"""Each `ModelKind` by its name."""
 
 
 def is_onnx(path: str | os.PathLike[str]) -> bool:

@@ -27,11 +27,12 @@ Reader: TypeAlias = Callable[[Any, str], Any]  # from a value as it was typed, a
 def setting(default: Any, summary: str, read: Reader | None = None, **traits: Any) -> Any:
     """A field of a config, with its help. `read` checks a value; a bool, int, float or str needs none.
 
-    before: the value under which a run that was stored without this setting goes on as it did. If the default
-        changes, it is also where the earlier one goes.
-    free: true if it has no say in what is learned, so that it may change on resuming.
-    stored: false if settings.json names it apart from the recipe.
-    names: "code" or "agents", if it may name a user's code or program, which no file ever starts.
+    Keyword Args:
+        before: the value under which a run that was stored without this setting goes on as it did. If the default
+            changes, it is also where the earlier one goes.
+        free: true if it has no say in what is learned, so that it may change on resuming.
+        stored: false if settings.json names it apart from the recipe.
+        names: "code" or "agents", if it may name a user's code or program, which no file ever starts.
     """
     return field(default=default, metadata={"help": summary, "read": read, **traits})
 
