@@ -46,6 +46,6 @@ def on_page_markdown(markdown: str, page: Any, **_: Any) -> str:
     """The site has the repository's other files beside the guide, and not above it."""
     if "/" not in page.file.src_uri:
         return markdown.replace("](../CHANGELOG.md", "](changelog.md").replace("](../", "](")
-    markdown = re.sub(r"^The \[built reference].*", "", markdown, flags=re.MULTILINE)  # a note for readers of the source
+    markdown = re.sub(r"^The \[built reference].*", "", markdown, flags=re.MULTILINE)  # for readers of the source
     markdown = markdown.replace("<!-- commands -->", "\n".join(map(command, COMMANDS)))
     return re.sub(r"<!-- settings of (\w+) -->", lambda found: settings(found[1]), markdown)

@@ -29,12 +29,19 @@ _NO_INDICES = np.zeros(0, np.int64)
 
 
 class Features(NamedTuple):
-    """A batch of positions, and the legal moves of them all in one list."""
+    """A batch of positions, and the legal moves of them all in one list.
 
-    positions: Array  # float32[rows, position features]
-    moves: Array  # float32[moves, move features]
-    owners: Array  # int64[moves], the row that each move belongs to, ascending
-    actions: Array  # int64[moves], each move's action number
+    Attributes:
+        positions: float32[rows, position features].
+        moves: float32[moves, move features].
+        owners: int64[moves], the row that each move belongs to, ascending.
+        actions: int64[moves], each move's action number.
+    """
+
+    positions: Array
+    moves: Array
+    owners: Array
+    actions: Array
 
     def of(self, rows: Array) -> "Features":
         """Those of the rows where bool[rows] is true."""
