@@ -1,24 +1,34 @@
 """A master's files and exports, and the rules that they fit."""
 
+import random
 import subprocess
 import sys
 import warnings
 
 import numpy as np
+import onnxruntime
 import pytest
-from twin import random_weights
+from generated import some_rules
+from twin import VERSIONS, Twin, log_odds, mid_game, random_weights, same_weights
 
 import marbles_agents
 from marbles_agents.onnx_export import export_onnx
-from marbles_agents.value.storing import read_master, stamp, write_master
-from marbles_agents.value.inputs import GROUPS, rows_of
+from marbles_agents.value.agent import Master
+from marbles_agents.value.features import GROUPS, ROWS_OF
 from marbles_agents.value.mixture import Mixture, read_vary
+from marbles_agents.value.move_inputs import move_inputs
+from marbles_agents.value.network import CEILING, LARGEST_FAN_IN, LARGEST_WEIGHT
+from marbles_agents.value.onnx import master_as_onnx
+from marbles_agents.value.storing import read_master, stamp, write_master
+from marbles_agents.value.weights import FIRST
 from marbles_agents.weights import write_weights
 from marbles_envs import BatchEnv, InputError, load_rules
 
 JOKERS = load_rules("jokers")
 MIXTURE = Mixture(JOKERS, {"players": [2, 4, 6], "teams": [2, 3], "marbles": [3]})
 WEIGHTS = random_weights(1)
+TENSORS = WEIGHTS.tensors()
+LARGE = TENSORS["way/large"]
 
 
 @pytest.fixture
@@ -27,11 +37,17 @@ def path(tmp_path):
     return tmp_path / "m.safetensors"
 
 
-def test_a_file_gives_back_its_weights_and_plays_without_torch(path):
-    file = read_master(path)
-    assert (file.mixture, file.about["samples"]) == (MIXTURE, 5)
-    assert np.array_equal(file.weights.rows, WEIGHTS.rows)
-    assert file.weights.head.tobytes() == WEIGHTS.head.tobytes()
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_file_gives_back_its_weights(tmp_path, version):
+    weights = random_weights(1, version=VERSIONS[version])
+    weights.embedding[0, :6] = [-LARGEST_WEIGHT, -129, -128, 127, 128, LARGEST_WEIGHT]  # at the ends of a byte
+    write_master(tmp_path / "m.safetensors", MIXTURE, weights, {"samples": 5})
+    file = read_master(tmp_path / "m.safetensors")
+    assert (file.mixture, file.about["samples"], file.about["format_version"]) == (MIXTURE, 5, weights.version.number)
+    assert same_weights(file.weights, weights)
+
+
+def test_a_file_plays_without_torch(path):
     code = f"import sys, marbles_training as t; t.match({str(path)!r}, 'master', 'jokers', 2)"
     code += "; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
@@ -42,32 +58,67 @@ def test_a_file_from_before_a_group_was_added_never_reads_that_group(tmp_path):
     write_master(tmp_path / "m.safetensors", MIXTURE, random_weights(1, groups=earlier), {})
     weights = read_master(tmp_path / "m.safetensors").weights
     assert weights.groups == earlier
-    assert not weights.rows[rows_of("threat")].any()
+    assert not weights.embedding[ROWS_OF["threat"]].any()
+
+
+def with_fan_in(total, sign):
+    hidden = np.zeros((64, 64), np.int16)
+    hidden[-1] = total // 64 * sign
+    hidden[-1, 0] += total % 64 * sign
+    return {"head/hidden": hidden}
 
 
 @pytest.mark.parametrize(
     ("about", "tensors", "cause"),
     [
-        ({"format_version": 2}, {}, "Upgrade"),
+        ({"format_version": 3}, {}, "Upgrade"),
+        ({"format_version": 1}, {}, "its head is not that of version 1"),
+        ({}, dict.fromkeys(TENSORS) | random_weights(1, version=FIRST).tensors(), "its head is not that of version 2"),
         ({"inputs_version": 2}, {}, "Upgrade"),
         ({}, {"tides/rows": np.zeros((1, 64), np.int16)}, '"tides", which this release lacks'),
         ({"vary": {"marbles": [9]}}, {}, "marbles must be"),
+        ({"any_rules": "some"}, {}, "any_rules must be"),
         ({"rules": None}, {}, "not a master"),
         ({}, {"head/out": None}, "head/out is missing"),
-        ({}, {"head/hidden": np.zeros((32, 1024), np.int16)}, "its width is 1024"),
-        ({}, {"head/hidden": np.zeros((32, 65), np.int16)}, "its width is 65"),
-        ({}, {"head/hidden": np.zeros((16, 64), np.int16)}, "head/hidden is"),
-        ({}, {"head/bias": np.full(32, np.nan, np.float32)}, "not numbers"),
-        ({}, {"bias/rows": np.zeros((1, 128), np.int16)}, "bias/rows is"),
+        ({}, {"head/out": np.zeros((8, 64), np.float32)}, "head/out is"),
+        ({}, {"head/hidden": np.zeros((64, 1024), np.int16)}, "its width is 1024"),
+        ({}, {"head/hidden": np.zeros((64, 65), np.int16)}, "its width is 65"),
+        ({}, {"head/hidden": np.zeros((64, 0), np.int16)}, "its width is 0"),
+        ({}, {"head/hidden": np.zeros((32, 64), np.int16)}, "head/hidden is"),
+        ({}, {"head/bias": np.full(64, np.nan, np.float32)}, "not numbers"),
+        ({}, {"bias/rows": np.zeros((1, 128), np.int8)}, "bias/rows is"),
         ({}, {"bias/rows": np.zeros((1, 64), np.float32)}, "bias/rows is float32"),
         ({}, {"bias/numbers": np.array([1], np.uint16)}, "row 1 of bias"),
+        ({}, {"way/large": None}, "way/rows is int8"),
+        ({}, {"way/values": None}, "way/values is missing"),
+        ({}, {"way/large": LARGE.astype(np.int32)}, "way/large is int32"),
+        ({}, {"way/large": np.full_like(LARGE, TENSORS["way/rows"].size)}, "names a weight that way/rows lacks"),
+        ({}, {"way/values": np.zeros(len(LARGE) + 1, np.int16)}, "way/values is"),
+        *(
+            ({}, {"way/values": np.full(len(LARGE), value, np.int16)}, "could overflow")
+            for value in (LARGEST_WEIGHT + 1, -LARGEST_WEIGHT - 1, -(2**15))
+        ),
+        *(({}, with_fan_in(LARGEST_FAN_IN + 1, sign), "could overflow") for sign in (1, -1)),
+        ({}, {"head/hidden": np.full((64, 64), -(2**15), np.int16)}, "could overflow"),
     ],
 )
 def test_a_later_or_malformed_file_is_refused_with_its_cause(tmp_path, about, tensors, cause):
-    kept = {name: array for name, array in (WEIGHTS.tensors() | tensors).items() if array is not None}
-    write_weights(tmp_path / "m.safetensors", stamp(MIXTURE) | about, kept)
+    kept = {name: array for name, array in (TENSORS | tensors).items() if array is not None}
+    write_weights(tmp_path / "m.safetensors", stamp(MIXTURE, WEIGHTS) | about, kept)
     with pytest.raises(InputError, match=cause):
         marbles_agents.load(tmp_path / "m.safetensors", JOKERS)
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_any_tensor_that_is_missing_or_of_another_type_or_shape_is_refused(tmp_path, version):
+    weights = random_weights(1, groups=("bias", "hand"), version=VERSIONS[version])
+    tensors = weights.tensors()
+    for name, array in tensors.items():
+        for wrong in ({}, {name: array.astype(np.float64)}, {name: array[None]}, {name: np.zeros((), array.dtype)}):
+            others = {other: kept for other, kept in tensors.items() if other != name}
+            write_weights(tmp_path / "m.safetensors", stamp(MIXTURE, weights), others | wrong)
+            with pytest.raises(InputError, match=f"damaged: {name.split('/')[0]}/"):
+                read_master(tmp_path / "m.safetensors")
 
 
 @pytest.mark.parametrize("damage", [lambda data: data[:-5], lambda data: data[:-1] + bytes([data[-1] ^ 1])])
@@ -104,17 +155,60 @@ def test_a_mixture_is_read_as_typed_and_draws_only_tables_that_can_be_played():
             read_vary(JOKERS, vary)
 
 
-def test_an_export_judges_as_the_master_does_at_every_table_that_it_fits(path, tmp_path):
-    assert export_onnx(path, tmp_path / "m.onnx") == JOKERS
+def test_a_master_for_any_rules_loads_under_all_in_silence(tmp_path):
+    write_master(tmp_path / "m.safetensors", Mixture(JOKERS, any_rules=True), random_weights(1, groups=("bias",)), {})
+    with warnings.catch_warnings(action="error"):
+        for seed in range(20):
+            rules = some_rules(random.Random(seed), "family")
+            assert marbles_agents.load(tmp_path / "m.safetensors", rules).rules == rules
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_an_export_is_the_same_master_at_every_table_that_it_fits(tmp_path, version):
+    weights = random_weights(1, version=VERSIONS[version])
+    write_master(tmp_path / "m.safetensors", MIXTURE, weights, {})
+    assert export_onnx(tmp_path / "m.safetensors", tmp_path / "m.onnx") == JOKERS
     for rules in (JOKERS, load_rules("jokers", players=6, teams=3)):
-        master, exported = (marbles_agents.load(file, rules) for file in (path, tmp_path / "m.onnx"))
-        batch = BatchEnv(rules, 40, seed=1)
-        for _ in range(60):
-            step = batch.step(batch.random_actions())
-        scores = master.log_odds(step.observation)
-        assert exported.log_odds(step.observation) == pytest.approx(scores, abs=1e-4)
-        assert exported.win_chances(step.observation) == pytest.approx(master.win_chances(step.observation), abs=1e-4)
-        played = exported.act_batch(step.observation, step.action_mask)
-        assert scores[np.arange(40), played] == pytest.approx(scores.max(axis=1), abs=1e-4)
+        exported, master = marbles_agents.load(tmp_path / "m.onnx", rules), Master("", rules, weights)
+        assert same_weights(exported.weights, weights)
+        observations, masks = mid_game(rules, 40, 60)
+        assert np.array_equal(exported.win_chances(observations), master.win_chances(observations))
+        assert np.array_equal(exported.act_batch(observations, masks), master.act_batch(observations, masks))
     with pytest.raises(InputError, match="cannot play tock"):
         marbles_agents.load(tmp_path / "m.onnx", "tock")
+
+
+def sums_after_checking_the_graph(master, observations):
+    """Runs the export as a program in another language would. Returns the first layer's sums, in wide numbers."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    model = master_as_onnx(master.mixture, master.weights)
+    session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+    moves = move_inputs(observations, master.rules, master.weights.groups)
+    parts = np.array_split(moves.inputs, len(moves.inputs) // 64)
+    logits = np.concatenate([session.run(["logits"], {"inputs": part})[0] for part in parts])
+    found = master.log_odds(observations)[moves.owners, moves.actions]
+    asked = found < 25
+    assert asked.mean() > 0.9
+    np.testing.assert_allclose(log_odds(logits[:, : master.rules.teams])[asked], found[asked], atol=1e-3)
+    twin = Twin(master.weights)
+    twin.outputs(moves.inputs[asked])
+    return twin.sums.detach().numpy() * master.weights.version.scale
+
+
+def test_the_graph_of_master_1_wraps_round_in_real_games_as_its_kernels_do():
+    master, batch = marbles_agents.load("master-1", "jokers-3v3"), BatchEnv("jokers-3v3", 16, seed=1)
+    step, observations = batch.reset(), []
+    for _ in range(240):
+        step = batch.step(master.act_batch(step.observation, step.action_mask))
+        observations.append(step.observation.copy())
+    assert (np.abs(sums_after_checking_the_graph(master, np.concatenate(observations[60::20]))) > 2**15).any()
+
+
+def test_the_graph_of_version_2_stops_at_the_ceiling_as_its_kernels_do():
+    weights = random_weights(2)
+    weights.embedding[:, :2] = LARGEST_WEIGHT, CEILING // 150
+    rules = load_rules("jokers", players=6, teams=3)
+    sums = sums_after_checking_the_graph(Master("", rules, weights), mid_game(rules, 24)[0])
+    assert sums[:, 0].max() > 2**15
+    assert sums[:, 1].min() < CEILING < sums[:, 1].max()

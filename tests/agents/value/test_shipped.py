@@ -25,16 +25,26 @@ MOVES_OF_MASTER_1 = {
     "dog": "0c33b187429cc635",
     "french-tock": "1b555353f3bb6b3d",
 }
-ROOT = Path(__file__).parents[3]
+RECIPES = Path(__file__).parents[3] / "configs" / "masters"
+SHIPPED = master_path("master-1", load_rules()).parent
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in SHIPPED.glob("master-*.safetensors")))
+def test_a_shipped_network_comes_from_its_recipe(name):
+    file = read_master(SHIPPED / f"{name}.safetensors")
+    assert file.weights.version.number == int(name.split("-")[1])
+    recipe = load_recipe(RECIPES / f"{name.removeprefix('master-1-')}.toml")
+    assert load_recipe(file.about["recipe"], threads=None) == recipe
 
 
 @pytest.mark.parametrize("game", GAMES)
-def test_a_master_is_small_and_comes_from_its_recipe(game):
-    path = master_path(load_rules(game))
-    assert path.stat().st_size <= 3_000_000
-    assert load_recipe(read_master(path).about["recipe"], threads=None) == load_recipe(
-        ROOT / "configs" / "masters" / f"{game}.toml"
-    )
+def test_each_game_has_a_small_network_of_master_1_and_gets_the_newest_as_master(game):
+    rules = load_rules(game)
+    first = master_path("master-1", rules)
+    assert first.stem == f"master-1-{game}"
+    assert first.stat().st_size <= 3_000_000
+    candidates = SHIPPED / f"master-2-{game}.safetensors", SHIPPED / "master-2.safetensors", first
+    assert master_path("master", rules) == master_path("master-2", rules) == next(filter(Path.is_file, candidates))
 
 
 def moves_of(game):
@@ -52,25 +62,26 @@ def test_master_1_plays_the_same_moves_for_good(game):
     assert moves_of(game) == MOVES_OF_MASTER_1[game]
 
 
-def test_all_shipped_weights_stay_under_20_mb():
-    assert sum(path.stat().st_size for path in master_path(load_rules()).parent.glob("*.safetensors")) < 20_000_000
+def test_all_shipped_weights_stay_under_30_mb():
+    assert sum(path.stat().st_size for path in SHIPPED.glob("*.safetensors")) < 30_000_000
 
 
 @pytest.mark.parametrize(("players", "teams"), TABLES)
-def test_one_master_knows_every_table_of_jokers(players, teams):
+@pytest.mark.parametrize("name", ["master", "master-1"])
+def test_one_master_knows_every_table_of_jokers(name, players, teams):
     with warnings.catch_warnings(action="error"):
-        result = match("master", "random", load_rules("jokers", players=players, teams=teams, marbles=3), 24)
+        result = match(name, "random", load_rules("jokers", players=players, teams=teams, marbles=3), 24)
     assert result.low > result.par
 
 
-def test_house_rules_get_the_nearest_master_with_a_notice_or_else_the_command_that_trains_one():
+def test_master_1_plays_house_rules_by_its_nearest_network_with_a_notice_or_else_names_the_master_that_can():
     keezen_by_another_name = load_rules("keezen").options() | {"preset": "jokers", "cards": {**KEEZEN_CARDS, "Q": 13}}
-    assert master_path(load_rules(keezen_by_another_name)) == master_path(load_rules("keezen"))
+    assert master_path("master-1", load_rules(keezen_by_another_name)).stem == "master-1-keezen"
     with pytest.warns(UserWarning, match="trained for keezen, and has never played with this card Q"):
-        marbles_agents.load("master", keezen_by_another_name)
+        marbles_agents.load("master-1", keezen_by_another_name)
     odd = {"preset": "tock", "players": 6, "cards": dict.fromkeys(["2", "3", "5", "6", "8", "9"], "sweep 4")}
-    with pytest.raises(InputError, match=r'marbles train --algorithm td --rules .* cards.2 = \["sweep 4"\]'):
-        marbles_agents.load("master", odd)
+    with pytest.raises(InputError, match=r"no network of master-1 fits tock .*2=\[sweep 4\].* Use master"):
+        marbles_agents.load("master-1", odd)
 
 
 def test_the_tock_master_meets_house_rules_in_silence():
@@ -88,9 +99,9 @@ def test_it_plays_in_gymnasium_judges_luck_searches_and_exports(tmp_path, capsys
     assert main(["match", *words, "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["games"] == 4
     assert match("master", "greedy", games=8, luck="master").baseline == "master"
-    assert match("master", "greedy", games=2, luck=True).baseline == "champion"
+    assert match("master", "greedy", games=2, luck="champion").baseline == "champion"
 
 
 def test_changing_one_loaded_master_changes_no_other():
-    marbles_agents.load("master").weights.rows[:] = 0
-    assert marbles_agents.load("master").weights.rows.any()
+    marbles_agents.load("master").weights.embedding[:] = 0
+    assert marbles_agents.load("master").weights.embedding.any()
