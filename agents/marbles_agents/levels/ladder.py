@@ -10,13 +10,19 @@ from .noisy import NoisyAgent
 LEVEL_NAMES = ("Beginner", "Novice", "Casual", "Regular", "Skilled", "Strong", "Master", "Grandmaster")
 LEVELS = tuple(f"level:{number}" for number in range(1, len(LEVEL_NAMES) + 1))
 MASTERS_LEVEL = 7
-# Of levels 1 to 6, from scripts/levels.py. A full hand gives more choices than a dwindling one, so errors cost more.
-TEMPERATURES_WITH_ROUNDS = (4.8, 3.35, 2.2, 1.15, 0.65, 0.3)
-TEMPERATURES_WITHOUT_ROUNDS = (2.2, 1.45, 0.96, 0.68, 0.45, 0.21)
+# Of levels 1 to 6, from scripts/levels.py. Where there are more choices in a turn, errors cost more.
+TEMPERATURES = {
+    "tock": (5.8, 3.5, 2.1, 1.15, 0.6, 0.25),
+    "jokers": (3.0, 2.1, 1.45, 0.97, 0.58, 0.26),
+    "keezen": (11.0, 6.0, 3.4, 1.85, 0.9, 0.35),
+    "dog": (2.5, 1.7, 1.1, 0.72, 0.43, 0.19),
+    "french-tock": (5.9, 3.6, 2.2, 1.25, 0.65, 0.27),
+}
 
 
 def temperatures_for(rules: Rules) -> tuple[float, ...]:
-    return TEMPERATURES_WITH_ROUNDS if rules.deals else TEMPERATURES_WITHOUT_ROUNDS
+    """Those of the nearest game. Only jokers has no rounds, and so a full hand in every turn."""
+    return TEMPERATURES.get(rules.game if rules.deals else "jokers", TEMPERATURES["tock"])
 
 
 def load_level(number: int, rules: Rules, seed: int) -> Agent:

@@ -11,7 +11,7 @@ from marbles_envs.position.turns import WholeTurns, whole_turns
 
 from ..agent import Agent
 from ..scripted.race import counted_spots, race_chances
-from ..seated import Seated
+from ..seating import Seating
 from ..value.evaluating import WON
 from .race import PARTS
 from .root import Root, as_structs
@@ -85,25 +85,17 @@ def play_out(agent: Agent, starts: Array, actions: Array, depth: int) -> Array:
         part = slice(start, start + _BATCH)
         games = Games.of(agent.rules, starts[part])
         last_turn = games.state["turn"] + depth * agent.rules.players
-        seated = Seated(agent, len(games))
-        seated.begin(games.everyone, games.state, np.ones((len(games), agent.rules.players), bool))
+        seating = Seating(games, {0: agent}, np.zeros((len(games), agent.rules.players), int))
+        seating.begin(games.everyone)
         for column in actions[part].T:
             rows = np.flatnonzero(column != NONE)
-            _step(seated, games, rows, column[rows], False)
-        forced = np.flatnonzero(
-            games.legal["count"] == 1
-        )  # a policy is trained on choices, so it is never asked of these
-        _step(seated, games, forced, games.legal["items"]["action"][forced, 0], True)
+            seating.step(rows, column[rows])
+        forced = np.flatnonzero(games.legal["count"] == 1)  # a policy is trained on choices, and never asked of these
+        seating.step(forced, games.legal["items"]["action"][forced, 0], skip_forced=True)
         while len(rows := _unfinished(games, last_turn)):
-            _step(seated, games, rows, seated.act(rows, *games.observe(rows)), True)
+            seating.step(rows, seating.act(rows), skip_forced=True)
         chances[part] = _evaluate(agent, games)
     return chances
-
-
-def _step(seated: Seated, games: Games, rows: Array, actions: Array, skip_forced: bool) -> None:
-    if len(rows):
-        games.step(actions, rows, skip_forced)
-        seated.follow(rows, actions, skip_forced)
 
 
 def _unfinished(games: Games, last_turn: Array) -> Array:
