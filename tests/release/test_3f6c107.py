@@ -55,7 +55,8 @@ def test_stored_records_replay_and_are_written_alike():
     for record, line in zip(read_records(path), path.read_text().splitlines(keepends=True), strict=True):
         stored, now = json.loads(line)["rules"], record.rules.options()
         assert stored.items() <= now.items()  # later options are written too
-        assert record.line() == line.replace(json.dumps(stored), json.dumps(now))
+        upgraded = line.replace('"format_version": 1', '"format_version": 2', 1)
+        assert record.line() == upgraded.replace(json.dumps(stored), json.dumps(now))
 
 
 def test_a_saved_table_goes_on_where_it_was(tmp_path):
