@@ -29,10 +29,16 @@ _MOST_SHIFTS = 64
 class Event(dict[str, Any]):
     """One turn as plain JSON types, with seats and holes as in a position. `event.card` is `event["card"]`.
 
-    turn: how many turns came before it. seat: who played it. kind: "play", "fold", "discard" or "give".
-    card: None for a fold, and for another seat's gift. held: how many cards the seat chose from.
-    moved: `{"seat", "from", "to"}` for each marble, in order. face_up: the cards that everybody saw.
-    received: the card that the observer got, on the turn that ends an exchange. dealt: a new round began after it.
+    Attributes:
+        turn: how many turns came before it.
+        seat: who played it.
+        kind: "play", "fold", "discard" or "give".
+        card: None for a fold, and for another seat's gift.
+        held: how many cards the seat chose from.
+        moved: `{"seat", "from", "to"}` for each marble, in order.
+        face_up: the cards that everybody saw.
+        received: the card that the observer got, on the turn that ends an exchange.
+        dealt: a new round began after it.
     """
 
     def __getattr__(self, name: str) -> Any:

@@ -23,14 +23,16 @@ ENCODING_VERSION = 1
 class Action:
     """An action in the mover's terms. Marbles are numbered from 0 in the order of the observation.
 
-    kind: "move", "swap", "leap", "fold", "discard" or "give". To bring a marble out, move the colour's last.
-    marble: which marble moves; where a seat may move its partners' too, those follow. None for the one in the centre.
-    steps: how much of a seven is played.
-    aside: end in the centre, or in a game without one, carry on past the entrance.
-    corner: the way out of the centre, counted from the corner after the mover's start.
-    target: for a swap or leap, the other marble as (seats to the left, marble).
-    power: which count, sweep or seven, of a card that has several. A marble comes out under the first.
-    past: carry on past the entrance, in a game where `aside` is the centre.
+    Attributes:
+        kind: "move", "swap", "leap", "fold", "discard" or "give". To bring a marble out, move the colour's last.
+        card: the card's name. None for a fold.
+        marble: which one moves; where a seat may move its partners' too, those follow. None for the one in the centre.
+        steps: how much of a seven is played.
+        aside: end in the centre, or in a game without one, carry on past the entrance.
+        corner: the way out of the centre, counted from the corner after the mover's start.
+        target: for a swap or leap, the other marble as (seats to the left, marble).
+        power: which count, sweep or seven, of a card that has several. A marble comes out under the first.
+        past: carry on past the entrance, in a game where `aside` is the centre.
     """
 
     kind: str

@@ -14,9 +14,9 @@ from .storing import read_records
 def record_arrays(records: str | os.PathLike[str] | Iterable[Record]) -> dict[str, Array]:
     """A file or some records under the same rules, as arrays with one row for each action, forced ones too.
 
-    observations: float32[rows, observation], and masks: int8[rows, actions], as the mover saw them.
-    actions, seats: int64[rows]. games: int64[rows], which record a row is from, counting from 0.
-    outcomes: float32[rows], the mover's reward at the end. decided: bool[rows], false where nobody won.
+    - `observations`, float32[rows, n], and `masks`, int8[rows, actions]: as the mover saw them.
+    - `actions`, `seats` and `games`, int64[rows]: what was played, by whom, and in which record, counting from 0.
+    - `outcomes`, float32[rows]: the mover's reward at the end. `decided`, bool[rows], is false where nobody won.
     """
     pieces = []
     rules = None
