@@ -40,8 +40,6 @@ class EverySetting(PPOConfig, TDConfig):
 
 
 class OwnAlgorithm(Algorithm):
-    columns = ()
-
     def __init__(self, part: OwnPart) -> None:
         if not (isinstance(part.code, type) and issubclass(part.code, Learner)):
             raise part.wrong("must be a subclass of marbles_training.Learner")
@@ -68,16 +66,13 @@ class OwnAlgorithm(Algorithm):
         if self._trains_a_policy:
             check_policy(recipe)
 
-    def kernels(self, recipe: Any) -> list[Callable[[], object]]:
-        return []
-
     @contextmanager
     def learner(self, job: Job) -> Iterator[Learner]:
         with ExitStack() as stack:
             if self._trains_a_policy:
-                from .ppo.torch_setup import find_device, own_torch_settings
+                from .ppo.torch_setup import own_torch_settings
 
-                stack.enter_context(own_torch_settings(find_device(job.recipe.device)))
+                stack.enter_context(own_torch_settings(job.recipe.device))
             yield _Checked(job, self._part)
 
 

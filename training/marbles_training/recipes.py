@@ -87,18 +87,15 @@ def given_settings(recipe: RecipeLike, changes: Mapping[str, Any]) -> dict[str, 
     """The settings that `recipe` and then `changes` name. A budget in `changes` replaces the whole of the recipe's."""
     known = known_settings(algorithm_in(changes) or algorithm_in(recipe))
     changes = typed.keywords(changes, "setting", known)
-    if recipe is None or isinstance(recipe, RunConfig):
-        settings = {name: getattr(recipe, name) for name in recipe.settings()} if recipe else {}
-        settings = _keyed(settings, known)
-    elif isinstance(recipe, Mapping):
-        settings = _keyed(recipe, known)
-    else:
-        settings = _read_file(recipe, known, changes)
+    if isinstance(recipe, RunConfig):
+        recipe = {name: getattr(recipe, name) for name in recipe.settings()}
+    in_file = not isinstance(recipe, Mapping | None)
+    settings = _read_file(recipe, known, changes) if in_file else _keyed(recipe or {}, known)
     new_budget = any(changes.get(name) is not None for name in BUDGETS)
     return {**settings, **dict.fromkeys(BUDGETS if new_budget else ()), **changes}
 
 
-def _keyed(table: Mapping[str, Any], known: Mapping[str, Field[Any]]) -> dict[str, Any]:
+def _keyed(table: Any, known: Mapping[str, Field[Any]]) -> dict[str, Any]:
     settings = typed.keyed(table, "setting", ("format_version", *RETIRED_SETTINGS, *known))
     typed.format_version(settings.pop("format_version", FORMAT_VERSION), FORMAT_VERSION)
     return upgraded_recipe(settings)

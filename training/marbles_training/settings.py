@@ -1,12 +1,12 @@
 """settings.json: all that decides what a run learns. It is settled once, and a resumed run must agree with it."""
 
 import functools
-import importlib.metadata
 import json
 import platform
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +24,7 @@ from .job.config import RunConfig, is_default, read_setting
 from .job.digests import changed_contents, comparable, digests_of
 from .job.folder import SETTINGS
 from .job.migration import as_it_ran, first_master, upgraded_recipe, with_todays_names
-from .job.parts import agent_of, agents_in
+from .job.parts import agent_of, agents_in, names_code
 from .job.ranks import world_size
 from .recipes import ALGORITHMS, BUILT_IN, algorithm_name, algorithm_named, given_settings, load_recipe, refuse_unnamed
 
@@ -109,7 +109,7 @@ def resumed_recipe(stored: Settings, given: dict[str, Any], folder: Path, begun:
         raise InputError(f"{folder} trains a network of your own. Pass its factory as `network` to train")
     was = stored.recipe["algorithm"]
     algorithm = algorithm_name(given) if "algorithm" in given else was
-    if _compared(was, algorithm) != _compared(algorithm, was):
+    if not _same(was, algorithm):
         raise _not_its_own([f"algorithm was {was} and is now {algorithm}"], folder)
     config = algorithm_named(algorithm).config
     with blame(folder):
@@ -147,7 +147,7 @@ def _not_its_own(changes: list[str], folder: Path) -> InputError:
 
 def _differences(old: RunConfig, new: RunConfig) -> list[str]:
     pairs = {name: (getattr(old, name), getattr(new, name)) for name in old.as_json() if not is_free(name)}
-    changed = {name: pair for name, pair in pairs.items() if _compared(*pair) != _compared(*reversed(pair))}
+    changed = {name: pair for name, pair in pairs.items() if not _same(*pair)}
     return [f"{name} was {in_words(before)} and is now {in_words(now)}" for name, (before, now) in changed.items()]
 
 
@@ -165,11 +165,11 @@ def first_difference(one: Settings, other: Settings) -> str | None:
     return next(iter(differing), "network" if one.has_own_network != other.has_own_network else None)
 
 
-def _compared(value: Any, other: Any) -> Any:
-    if isinstance(value, tuple) and isinstance(other, tuple) and len(value) == len(other):
-        return list(map(_compared, value, other))
-    own = isinstance(value, str) and (isinstance(value, OwnPart) or isinstance(other, OwnPart)) and ":" in value
-    return ["own", short_name(value)] if own else value
+def _same(one: Any, other: Any) -> bool:
+    if isinstance(one, tuple) and isinstance(other, tuple):
+        return len(one) == len(other) and all(map(_same, one, other))
+    own = (isinstance(one, OwnPart) or isinstance(other, OwnPart)) and names_code(one) and names_code(other)
+    return short_name(one) == short_name(other) if own else one == other
 
 
 def short_name(part: str) -> str:
@@ -205,16 +205,7 @@ def settings_from(stored: Any) -> Settings:
 
 
 def settings_json(settings: Settings) -> dict[str, Any]:
-    return {
-        "format_version": FORMAT_VERSION,
-        "recipe": settings.recipe,
-        "network": settings.network,
-        "callback": settings.callback,
-        "digests": settings.digests,
-        "processes": settings.processes,
-        "versions": {"python": platform.python_version()} | {name: _version_of(name) for name in _PACKAGES},
-        "platform": platform.platform(),
-    }
+    return {"format_version": FORMAT_VERSION} | asdict(settings) | _software()
 
 
 def write_settings(path: Path, settings: Settings) -> None:
@@ -222,8 +213,7 @@ def write_settings(path: Path, settings: Settings) -> None:
 
 
 @functools.cache
-def _version_of(package: str) -> str | None:
-    try:
-        return importlib.metadata.version(package)
-    except importlib.metadata.PackageNotFoundError:  # td needs no torch, and a frozen program lists no packages
-        return None
+def _software() -> dict[str, Any]:
+    """None is a package that is not there: td needs no torch, and a frozen program lists no packages."""
+    found = {name: next((each.version for each in distributions(name=name)), None) for name in _PACKAGES}
+    return {"versions": {"python": platform.python_version()} | found, "platform": platform.platform()}

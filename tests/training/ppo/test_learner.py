@@ -41,7 +41,7 @@ def test_a_run_begins_with_games_at_all_stages():
 
 def test_bfloat16_gives_nearly_the_results_of_float32_and_trains(tmp_path):
     recipe = load_recipe(TINY)
-    learner = PPOLearner(Job(recipe, Ranks(), []), torch.device("cpu"))
+    learner = PPOLearner(Job(recipe, Ranks(), []))
     learner.begin()
     learner.job.pool.append(learner.weights())
     batch = learner.collect(1)[0][0]

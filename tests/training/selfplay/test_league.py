@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-import torch
 from tiny_runs import TINY
 
 from marbles_agents import Agent
@@ -35,7 +34,7 @@ def test_listed_agents_stand_in_for_the_scripted_ones_each_as_often():
 
 def test_a_past_policy_plays_a_game_from_its_deal_to_its_end():
     recipe = load_recipe(TINY, past_opponents=0.8, steps=8)
-    learner = PPOLearner(Job(recipe, Ranks(), pool=[]), torch.device("cpu"))
+    learner = PPOLearner(Job(recipe, Ranks(), pool=[]))
     (shard,) = learner.shards
     players = {}
 

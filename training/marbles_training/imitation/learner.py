@@ -2,20 +2,27 @@
 
 import math
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from marbles_agents.agent import best_moves
 from marbles_agents.features import FeatureSet
 from marbles_agents.policy.network import log_probs
-from marbles_agents.policy.torch_agent import NETWORKS
+from marbles_agents.policy.storing import write_policy
+from marbles_agents.policy.torch_agent import NETWORKS, PolicyAgent, build_network, weights_of
 from marbles_agents.scripted.race import counted_spots, race_chances
+from marbles_agents.spec import spell_path
+from marbles_agents.weights import BEST
 from marbles_envs.engine.structs import Array
 from marbles_envs.games import Games
 from marbles_envs.util.progress import progress_bar
 
 from ..ppo.adam import Adam
+from ..ppo.config import PolicyConfig
+from ..ppo.torch_setup import own_torch_settings, seed_cpu
 from .decisions import Decisions
 
 MINIBATCH = 256
@@ -72,6 +79,27 @@ def _race(decisions: Decisions, observations: Array) -> Array:
     boards = Games.guessed(rules, observations, np.zeros(len(observations))).state["board"]
     spots = counted_spots(rules, boards)[:, : rules.players]
     return np.stack([race_chances(rules, np.roll(spots, -team, axis=1)) for team in range(rules.teams)], axis=1)
+
+
+def learn_policy(
+    decisions: Decisions, rows: Array, config: PolicyConfig, folder: Path, random: np.random.Generator, progress: bool
+) -> PolicyAgent:
+    """Fit a new network to the decisions in bool[rows], and write it to `folder`."""
+    rules, feature_set = config.rules, config.feature_set
+    with own_torch_settings("cpu"):
+        seed_cpu(int(random.integers(2**53)))
+        network = build_network(rules, config.architecture(), feature_set)
+        fit(network, examples_of(decisions, rows, feature_set), random, progress)
+        about = {"architecture": config.architecture(), "samples": int(rows.sum())}
+        write_policy(folder / BEST, rules, about, weights_of(network), feature_set)
+        return PolicyAgent(spell_path(folder), rules, network, feature_set)
+
+
+def agreement(agent: PolicyAgent, decisions: Decisions, rows: Array) -> tuple[float, float]:
+    """How often it takes the recorded action in bool[rows], and how often chance would."""
+    features = agent.feature_set.describe(decisions.observations[rows], decisions.rules)
+    actions = features.actions[best_moves(agent.evaluate(features)[0], features.owners)]
+    return float((actions == decisions.actions[rows]).mean()), float((1 / np.bincount(features.owners)).mean())
 
 
 def fit(network: nn.Module, examples: Examples, random: np.random.Generator, progress: bool) -> None:

@@ -111,7 +111,7 @@ class Algorithm(ABC):
     """What is known before a run begins. Keep its module quick to import: slow imports belong in `learner`."""
 
     config: type[RunConfig]
-    columns: tuple[str, ...]  # its own in metrics.csv. Any others are added as they come
+    columns: tuple[str, ...] = ()  # its own in metrics.csv. Any others are added as they come
 
     @abstractmethod
     def inherited(self, start_from: str, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -123,12 +123,12 @@ class Algorithm(ABC):
     def check(self, recipe: Any) -> None:  # noqa: B027
         """Refuse a recipe that cannot run here, before any folder is made."""
 
-    @abstractmethod
     def kernels(self, recipe: Any) -> list[Callable[[], object]]:
         """Calls that need its slowest kernels, and do next to no work. Each must pickle, as a `partial` does.
 
         From an empty cache a second process makes them, while this one builds the learner and compiles the engine.
         """
+        return []
 
     @abstractmethod
     def learner(self, job: Job) -> AbstractContextManager[Learner]:

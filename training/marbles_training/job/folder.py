@@ -3,7 +3,7 @@
 import itertools
 import json
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -22,16 +22,18 @@ POLICIES = "policies"
 
 def new_folder(name: str) -> Path:
     """Make the first of runs/NAME-1, runs/NAME-2, ... that does not exist."""
+    RUNS.mkdir(exist_ok=True)
     for number in itertools.count(1):
         folder = RUNS / f"{name}-{number}"
-        try:
-            folder.mkdir(parents=True)
-        except FileExistsError:
-            if RUNS.is_dir():
-                continue
-            raise
-        break
+        with suppress(FileExistsError):
+            folder.mkdir()
+            break
     return folder
+
+
+def check_unused(folder: Path) -> None:
+    if folder.is_file() or any(folder.glob("[!.]*")):
+        raise InputError(f"{folder} is a file, or already holds other files. Give --out a new or empty folder")
 
 
 def holds_run(folder: Path) -> bool:
@@ -61,12 +63,10 @@ def held(folder: Path) -> AbstractContextManager[None]:
 @contextmanager
 def claimed(folder: Path, resume: bool) -> Iterator[None]:
     """Hold a run's folder."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file. Give --out a new folder")
+    if not holds_run(folder):
+        check_unused(folder)
     if resume and not folder.is_dir():
         raise no_run_in(folder)
-    if not holds_run(folder) and any(folder.glob("[!.]*")):
-        raise InputError(f"{folder} already holds other files, and no run. Give --out a new or empty folder")
     folder.mkdir(parents=True, exist_ok=True)
     with held(folder):
         if holds_run(folder) and not resume:

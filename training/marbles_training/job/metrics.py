@@ -37,6 +37,9 @@ class Metrics:
         waiting: Iterable[dict[str, Any]] = (),
         added: Iterable[str] = (),
     ) -> None:
+        from tensorboard.compat.proto.event_pb2 import Event, SessionLog
+        from tensorboard.summary.writer.event_file_writer import EventFileWriter
+
         self._path = folder / METRICS
         self._declared = columns
         self._added = list(added)
@@ -45,13 +48,19 @@ class Metrics:
         self._size: int | None = None  # as this process left the file
         self._warned = False
         logged = self._waiting[-1]["samples"] if self._waiting else written
-        self._board = _Board(folder / "tensorboard", logged + 1)
+        self._board = EventFileWriter(str(folder / "tensorboard"), flush_secs=10)
+        # This marks the points that an earlier process wrote after the checkpoint as stale.
+        start = SessionLog(status=SessionLog.START)
+        for _ in range(2):  # TensorBoard's Python reader takes the first mark that it meets for the run's beginning
+            self._board.add_event(Event(wall_time=time.time(), step=logged + 1, session_log=start))
 
     @property
     def _columns(self) -> tuple[str, ...]:
         return (*_SPEED, *self._declared, *self._added, *_RATING, "format_version")
 
     def add(self, row: dict[str, float]) -> None:
+        from tensorboard.compat.proto.event_pb2 import Event
+
         if new := [name for name in row if name not in self._columns]:
             self._added += new
             self._size = None  # so that the header is written again
@@ -59,7 +68,8 @@ class Metrics:
         values = {name: value for name, value in row.items() if name != "samples"}
         cells = {name: f"{value:.6g}" for name, value in values.items()}
         self._waiting.append({"samples": samples, **cells, "format_version": FORMAT_VERSION})
-        self._board.add(samples, values)
+        points = [{"tag": name, "simple_value": value} for name, value in values.items()]
+        self._board.add_event(Event(wall_time=time.time(), step=samples, summary={"value": points}))
 
     def flush(self) -> dict[str, Any]:
         """Write the rows so far, unless another program holds the file, as Excel does on Windows."""
@@ -125,25 +135,3 @@ def read_metrics(path: Path) -> tuple[list[str], list[dict[str, Any]], int]:
                 typed.format_version(row.get("format_version"), FORMAT_VERSION)  # the last cell, so the row is whole
                 rows.append(row | {"samples": typed.whole(cells.get("samples"), "samples", 0, 10**15)})
     return header, rows, len(lines) - 1 - len(rows)
-
-
-class _Board:
-    """TensorBoard's events. Points that an earlier process wrote, from `first_step` on, are marked as stale."""
-
-    def __init__(self, folder: Path, first_step: int) -> None:
-        from tensorboard.compat.proto.event_pb2 import Event, SessionLog
-        from tensorboard.summary.writer.event_file_writer import EventFileWriter
-
-        self._writer = EventFileWriter(str(folder), flush_secs=10)
-        self._event = Event
-        self.flush = self._writer.flush
-        self.close = self._writer.close
-        for _ in range(2):  # TensorBoard's Python reader takes the first mark that it meets for the run's beginning
-            start = SessionLog(status=SessionLog.START)
-            self._writer.add_event(Event(wall_time=time.time(), step=first_step, session_log=start))
-
-    def add(self, step: int, values: dict[str, float]) -> None:
-        event = self._event(wall_time=time.time(), step=step)
-        for name, value in values.items():
-            event.summary.value.add(tag=name, simple_value=value)
-        self._writer.add_event(event)

@@ -48,7 +48,6 @@ class Run:
         self.console = Console(progress and ranks.leads, told_to_stop)
         stack.enter_context(self.console.listening(alone=ranks.world_size == 1))
         self._members_written = 0
-        self._policies_are_current = False
 
         checkpoint = ranks.from_leader(lambda: newest_checkpoint(folder))
         tensors, stored = unpack(checkpoint) if checkpoint else ({}, {})
@@ -157,7 +156,6 @@ class Run:
         if self.ranks.leads and not (members and members[-1]["samples"] == self.state.samples):
             self._rate(final=True)
             self.metrics.flush()
-            self._policies_are_current = False
 
     def _now(self) -> dict[str, float]:
         state = self.state
@@ -219,34 +217,28 @@ class Run:
 
     def _write_policies(self) -> None:
         state = self.state
-        self._policies_are_current = False
         recipe = self.recipe.as_json(own_network=state.architecture.get("name") == "own")
         about = {"architecture": state.architecture, "recipe": recipe}
-
-        def write(path: Path, member: int) -> None:
-            weights = self.pool[member] if member else self.learner.weights()
+        new = range(self._members_written + 1, len(state.members) + 1)
+        members = {self.folder / POLICIES / f"{member:03}.safetensors": member for member in new}
+        for path, member in (members | {self.folder / LAST: 0, self.folder / BEST: state.best}).items():
+            path.parent.mkdir(exist_ok=True)
             when = state.members[member - 1] if member else self._now()
-            self.learner.write_policy(path, weights, about | when)
+            self.learner.write_policy(path, self._weights(member), about | when)
+        self._members_written = len(state.members)
 
-        while self._members_written < len(state.members):
-            member = self._members_written + 1
-            (self.folder / POLICIES).mkdir(exist_ok=True)
-            write(self.folder / POLICIES / f"{member:03}.safetensors", member)
-            self._members_written = member
-        write(self.folder / LAST, 0)
-        write(self.folder / BEST, state.best)
-        self._policies_are_current = True
+    def _weights(self, member: int) -> Tensors:
+        """Of a rated member, or with 0 the latest."""
+        return self.pool[member] if member else self.learner.weights()
 
     def _result(self, stopped: bool) -> TrainResult:
         state = self.state
-        if not self._policies_are_current:
-            self._write_policies()
+        self._write_policies()
         report = None
         if not (stopped or self.console.stop_asked):
             self.console.say(f"Playing the best policy against {self.rater.yardstick.name} on fresh deals.")
             report = self.rater.report(self.console.shows_progress)
         finished = report is not None and not self.console.stop_asked
-        best = self.pool[state.best] if state.best else self.learner.weights()
         result = TrainResult(
             recipe=self.recipe,
             folder=self.folder,
@@ -257,7 +249,7 @@ class Run:
             phases=dict(self.learner.seconds),
             finished=finished,
             match=report if finished else None,
-            agent=self.learner.agent(spell_path(self.folder), best),
+            agent=self.learner.agent(spell_path(self.folder), self._weights(state.best)),
         )
         if finished:
             write_result(result)

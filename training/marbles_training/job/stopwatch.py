@@ -5,10 +5,10 @@ from collections import defaultdict
 
 
 class Stopwatch:
-    """Adds up one thread's time by phase."""
+    """Adds up one thread's time by phase, in `seconds` if that is given."""
 
-    def __init__(self) -> None:
-        self.seconds: dict[str, float] = defaultdict(float)
+    def __init__(self, seconds: dict[str, float] | None = None) -> None:
+        self.seconds = defaultdict[str, float](float) if seconds is None else seconds
         self._last = time.perf_counter()
 
     def lap(self, phase: str) -> None:

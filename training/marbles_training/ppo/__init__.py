@@ -22,8 +22,7 @@ from marbles_envs.layout import layout_for
 
 from ..job.algorithm import Algorithm, Job, Learner
 from ..job.ranks import world_size
-from .config import LOSS_STATISTICS, PolicyConfig, PPOConfig
-from .start import starting_policy
+from .config import LOSS_STATISTICS, PolicyConfig, PPOConfig, starting_policy
 
 _DECISION_BYTES = 6000  # about what one takes until it has been learned from
 
@@ -63,11 +62,10 @@ class PPO(Algorithm):
     def learner(self, job: Job) -> Iterator[Learner]:
         require_torch("PPO")
         from .learner import PPOLearner
-        from .torch_setup import find_device, own_torch_settings
+        from .torch_setup import own_torch_settings
 
-        device = find_device(job.recipe.device)
-        with own_torch_settings(device):
-            yield PPOLearner(job, device)
+        with own_torch_settings(job.recipe.device):
+            yield PPOLearner(job)
 
 
 def check_policy(recipe: PolicyConfig) -> None:

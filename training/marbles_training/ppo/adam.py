@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.optim.adam import adam
 
-from ..job.tensors import Tensors, under, within
+from ..job.tensors import Tensors
 
 
 class Adam:
@@ -12,11 +12,15 @@ class Adam:
 
     def __init__(self, network: torch.nn.Module, first: int = 0) -> None:
         self.parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
-        self._first = first
         self._state = {
             "step": [torch.zeros(()) for _ in self.parameters],
             "exp_avg": [torch.zeros_like(parameter) for parameter in self.parameters],
             "exp_avg_sq": [torch.zeros_like(parameter) for parameter in self.parameters],
+        }
+        self._stored = {
+            f"adam{number}/{name}": value
+            for name, values in self._state.items()
+            for number, value in enumerate(values, first)
         }
 
     @torch.no_grad()
@@ -39,13 +43,8 @@ class Adam:
         )
 
     def tensors(self) -> Tensors:
-        tensors: Tensors = {}
-        for index in range(len(self.parameters)):
-            state = {name: values[index].cpu().numpy() for name, values in self._state.items()}
-            tensors |= under(f"adam{self._first + index}", state)
-        return tensors
+        return {name: value.cpu().numpy() for name, value in self._stored.items()}
 
     def restore(self, tensors: Tensors) -> None:
-        for index in range(len(self.parameters)):
-            for name, array in within(f"adam{self._first + index}", tensors).items():
-                self._state[name][index].copy_(torch.tensor(array))
+        for name in self._stored.keys() & tensors.keys():
+            self._stored[name].copy_(torch.tensor(tensors[name]))

@@ -7,15 +7,22 @@ from typing import Any, ClassVar
 from marbles_agents.features import FEATURE_SETS, FeatureSet
 from marbles_agents.features.sets import read_features, read_turns
 from marbles_agents.parts import OwnPart
-from marbles_envs import InputError
+from marbles_agents.policy.storing import PolicyFile, read_policy
+from marbles_agents.shipped.champions import needed_champion_path
+from marbles_envs import InputError, Rules
 
 from ..job.config import RunConfig, number, setting, text, whole, word
-from ..job.parts import built_in_or_own
+from ..job.parts import built_in_or_own, starting_file
 from ..selfplay.config import LeagueConfig
 
 MAX_ROLLOUT = 1_048_576  # games * steps
 LOSS_STATISTICS = ("policy_loss", "value_loss", "win_loss", "entropy", "kl", "clipped")  # columns of metrics.csv
 feature_set_or_own = built_in_or_own("feature set", *FEATURE_SETS)
+
+
+def starting_policy(start_from: str, rules: Rules, feature_set: FeatureSet) -> PolicyFile:
+    """The rules say which champion is meant, and the features count only if they are the user's own."""
+    return read_policy(starting_file(start_from, "ppo") or needed_champion_path(rules), feature_set)
 
 
 def _device(value: object, name: str) -> str:

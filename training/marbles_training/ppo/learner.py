@@ -2,6 +2,7 @@
 
 import functools
 import math
+import time
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -40,9 +41,9 @@ _DROPOUT_STREAM = 5
 
 
 class PPOLearner(PolicyLearner):
-    def __init__(self, job: Job, device: torch.device) -> None:
-        super().__init__(job, device)
-        recipe = job.recipe
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        recipe, device = job.recipe, self.device
         self.ranks = job.ranks
         self.actor = self.network
         self.critic = Critic(recipe).to(device)
@@ -81,12 +82,12 @@ class PPOLearner(PolicyLearner):
             watch = Stopwatch()
             return self.shards[index].collect(actor, critic, others[index], randoms[index], watch), watch
 
-        wall = Stopwatch()
+        began = time.perf_counter()
         rollouts, watches = zip(*self._in_shards(collect_shard, range(len(self.shards))), strict=True)
-        wall.lap("all")
-        share = wall.seconds["all"] / sum(sum(watch.seconds.values()) for watch in watches)
+        share = (time.perf_counter() - began) / sum(sum(watch.seconds.values()) for watch in watches)
         for watch in watches:
-            self._count(watch, share)
+            for phase, seconds in watch.seconds.items():
+                self.seconds[phase] += seconds * share
         return list(rollouts)
 
     def _in_shards(self, work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
@@ -102,7 +103,7 @@ class PPOLearner(PolicyLearner):
     def update(self, rollouts: list[Rollout], iteration: int, progress: float) -> dict[str, float]:
         """One step of Adam for each step of the rollouts, in each epoch."""
         recipe = self.recipe
-        watch = Stopwatch()
+        watch = Stopwatch(self.seconds)
         samples, advantage_scale, explained_variance = self._summarise(rollouts)
         actor_rate = critic_rate = recipe.learning_rate * (1 - progress)
         if recipe.start_from:
@@ -128,7 +129,6 @@ class PPOLearner(PolicyLearner):
         if not all(parameter.isfinite().all() for parameter in self.parameters):
             raise _diverged()
         watch.lap("update")
-        self._count(watch)
         row = dict(zip(LOSS_STATISTICS, (totals / len(order)).tolist(), strict=True))
         return row | {"explained_variance": explained_variance, "learning_rate": actor_rate, "samples": samples}
 
@@ -167,10 +167,6 @@ class PPOLearner(PolicyLearner):
 
     def _in_precision(self, network: nn.Module) -> nn.Module:
         return Bfloat16(network) if self.bfloat16 else network
-
-    def _count(self, watch: Stopwatch, share: float = 1) -> None:
-        for phase, seconds in watch.seconds.items():
-            self.seconds[phase] += seconds * share
 
     def tensors(self) -> Tensors:
         tensors = super().tensors() | under("critic", weights_of(self.critic))

@@ -25,8 +25,7 @@ from marbles_envs.util.errors import show
 
 from ..job.algorithm import Job, Learner
 from ..job.tensors import Tensors, under, within
-from .config import PolicyConfig
-from .start import starting_policy
+from .config import PolicyConfig, starting_policy
 from .torch_setup import find_device, seed_cpu
 from .whitening import feature_samples
 
@@ -40,10 +39,10 @@ class PolicyLearner(Learner):
 
     trains_a_policy = True
 
-    def __init__(self, job: Job, device: torch.device | None = None) -> None:
+    def __init__(self, job: Job) -> None:
         super().__init__(job)
         self.recipe = recipe = job.recipe
-        self.device = device or find_device(recipe.device)
+        self.device = find_device(recipe.device)
         seed_cpu(recipe.seed)
         self.network = _new_network(job).to(self.device, torch.float32)
         self.architecture = architecture(self.network)

@@ -24,8 +24,9 @@ def find_device(name: str) -> torch.device:
 
 
 @contextmanager
-def own_torch_settings(device: torch.device) -> Iterator[None]:
+def own_torch_settings(device_name: str) -> Iterator[None]:
     """torch's defaults, on one thread, and with random streams that are put back."""
+    device = find_device(device_name)
     with ExitStack() as stack:
         # Our threads take a shard of games each, which scales far better than torch's own on matrices this small.
         stack.callback(torch.set_num_threads, torch.get_num_threads())

@@ -82,7 +82,7 @@ class Comparison:
             write_atomically(page / "comparison.json", json.dumps(self.as_json(), indent=1, allow_nan=False) + "\n")
             page /= "report.html"
         page.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(page, comparison_page(self, self.notes()))
+        write_atomically(page, comparison_page(self))
         return page
 
 

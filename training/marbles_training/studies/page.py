@@ -14,7 +14,7 @@ _COLOURS = 10  # in matplotlib's cycle. After them, the lines change
 _LINES = ("-", "--", ":", "-.")
 
 
-def comparison_page(comparison: Any, notes: list[str]) -> str:
+def comparison_page(comparison: Any) -> str:
     rows = comparison.runs
     with drawing():
         plots = {
@@ -22,7 +22,7 @@ def comparison_page(comparison: Any, notes: list[str]) -> str:
             "samples": _curves_plot(rows, "samples", "samples"),
             "cpu_seconds": _curves_plot(rows, "cpu_seconds", "CPU time, in seconds"),
         }
-    return render_page(__package__, "comparison.html", result=comparison, plots=plots, notes=notes)
+    return render_page(__package__, "comparison.html", result=comparison, plots=plots)
 
 
 def _labels(rows: list[dict[str, Any]]) -> list[str]:

@@ -21,7 +21,7 @@ from ..arena.workers import can_start_processes, process_pool
 from ..job.checkpoints import checkpoints_in
 from ..job.config import read_setting
 from ..job.console import Console
-from ..job.folder import SETTINGS, claimed, held, holds_run, new_folder
+from ..job.folder import SETTINGS, check_unused, claimed, held, holds_run, new_folder
 from ..job.migration import begin_planned_runs
 from ..job.ranks import Ranks, joined_ranks, restarts
 from ..job.result import read_result
@@ -155,8 +155,7 @@ def _claim(request: _Request, out: Path | None, resume: bool, stack: ExitStack) 
         raise InputError(f"there is no sweep or study in {out or 'runs'} to resume. Give its folder with --out")
     plan = _new_plan(request)
     folder = out or new_folder("sweep" if plan.swept else "seeds")
-    if folder.is_file() or any(folder.glob("[!.]*")):
-        raise InputError(f"{folder} is a file, or holds other files. Give --out a new or empty folder")
+    check_unused(folder)
     folder.mkdir(parents=True, exist_ok=True)
     stack.enter_context(held(folder))
     write_plan(folder, plan)
