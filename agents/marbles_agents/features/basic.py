@@ -33,7 +33,8 @@ from marbles_envs.rules.cards import RANKS
 
 from ..scripted.distance import PER_TURN, Distances, gap_ahead, quick_gain, rank_of, stake, target_spot
 from ..scripted.threats import ODDS, Odds, count_odds, landing_chances
-from .feature_set import FeatureSet, Sizes, describing
+from .feature_set import CompiledSet, Sizes, describing
+from .names import basic_names
 
 # What is measured of each colour.
 TURNS, PATIENT, HOLES, IN_BASE, AT_HOME, SETTLED, DOOR, RISK, LIFT, ENTRY, EXPOSED, NEAR, ROOM, MOST_ROOM = range(14)
@@ -53,12 +54,6 @@ NOTES = struct(odds=ODDS, survey=_SURVEY, hand=_HAND)
 Notes: TypeAlias = Any
 Survey: TypeAlias = Any
 Hand: TypeAlias = Any
-
-
-def sizes(rules: Rules) -> Sizes:
-    position = rules.players * (MEASURES + rules.marbles + 3) + 3 * RANKS + 2 * PLAN + 4
-    position += rules.players * rules.fresh_matters + _EXCHANGE_SIZE * rules.exchange
-    return Sizes(position, MOVE_SIZE + _GIFT_SIZE * rules.exchange, hidden=(rules.players - 1) * (RANKS + PLAN))
 
 
 @inner
@@ -269,4 +264,12 @@ def describe_hidden(tables: Tables, distances: Distances, game: Game, notes: Not
         at = _put(out, at, hand.plan)
 
 
-BASIC = FeatureSet("basic", sizes, describing("basic", NOTES, describe_position, describe_move, describe_hidden))
+class Basic(CompiledSet):
+    name = "basic"
+    compiled = describing(name, NOTES, describe_position, describe_move, describe_hidden)
+    own_names = staticmethod(basic_names)
+
+    def own_sizes(self, rules: Rules) -> Sizes:
+        position = rules.players * (MEASURES + rules.marbles + 3) + 3 * RANKS + 2 * PLAN + 4
+        position += rules.players * rules.fresh_matters + _EXCHANGE_SIZE * rules.exchange
+        return Sizes(position, MOVE_SIZE + _GIFT_SIZE * rules.exchange, hidden=(rules.players - 1) * (RANKS + PLAN))

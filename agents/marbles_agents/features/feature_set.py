@@ -2,8 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -26,6 +26,7 @@ from .history import describe_history, history_names, turn_size
 _USUAL_MOVES = 16
 _NO_FLOATS = np.zeros((0, 0), np.float32)
 _NO_INDICES = np.zeros(0, np.int64)
+Compiled = tuple[Callable[..., tuple[int, int]], np.dtype[Any]]  # a set's kernel, and the struct that it works in
 
 
 class Features(NamedTuple):
@@ -66,18 +67,6 @@ class Names(NamedTuple):
     move: list[str]
 
 
-class Describer(ABC):
-    """Works out a set's features, from observations that have been checked."""
-
-    @abstractmethod
-    def describe(self, observations: Array, rules: Rules, sizes: Sizes, with_moves: bool) -> Features:
-        """What `FeatureSet.describe` returns."""
-
-    def describe_hidden(self, states: Array, rules: Rules, sizes: Sizes) -> Array:
-        """Unless the set has a better idea, the other seats' cards. They take `hands_size` columns."""
-        return layout_for(rules).fields(states)["hands"][:, 1:].reshape(len(states), sizes.hidden)
-
-
 def hands_size(rules: Rules) -> int:
     return (rules.players - 1) * RANKS
 
@@ -87,29 +76,34 @@ def legal_masks(observations: Array, rules: Rules) -> Array:
     return Games.guessed(rules, observations, np.zeros(len(observations))).observe(seats=0)[1]
 
 
-@dataclass(frozen=True)
-class FeatureSet:
-    """`own_sizes` refuses rules that the set cannot describe. `network` is the built-in one that reads it.
+@dataclass(frozen=True, kw_only=True)
+class FeatureSet(ABC):
+    """What a network is told. With `history`, a position's own features are followed by those of so many turns."""
 
-    With `history`, a position's own features are followed by those of so many turns.
-    """
-
-    name: str
-    own_sizes: Callable[[Rules], Sizes] = field(repr=False, compare=False)
-    describer: Describer = field(repr=False)
-    own_names: Callable[[Rules], Names] | None = field(default=None, repr=False, compare=False)
-    network: str = "scorer"
+    name: ClassVar[str]
+    network: ClassVar[str] = "scorer"  # the built-in one that reads it
     history: int = 0
 
+    @abstractmethod
+    def own_sizes(self, rules: Rules) -> Sizes:
+        """`sizes` without the history. It refuses rules that the set cannot describe."""
+
+    @abstractmethod
+    def own_names(self, rules: Rules) -> Names:
+        """`names` without the history."""
+
+    @abstractmethod
+    def own_features(self, observations: Array, rules: Rules, sizes: Sizes, with_moves: bool) -> Features:
+        """`describe` without the history, of observations that have been checked."""
+
     def with_history(self, turns: int) -> "FeatureSet":
-        return self if turns == self.history else replace(self, history=turns)
+        return replace(self, history=turns)
 
     def sizes(self, rules: Rules) -> Sizes:
         own = self.own_sizes(rules)
         return own._replace(position=own.position + self.history * turn_size(rules)) if self.history else own
 
     def names(self, rules: Rules) -> Names:
-        assert self.own_names
         self.own_sizes(rules)
         own = self.own_names(rules)
         return own._replace(position=own.position + history_names(rules, self.history))
@@ -119,7 +113,7 @@ class FeatureSet:
     ) -> Features:
         """The features of float32[rows, observation]. A player who is not to move has no moves."""
         observations = checked_observations(rules, observations)
-        features = self.describer.describe(observations, rules, self.own_sizes(rules), with_moves)
+        features = self.own_features(observations, rules, self.own_sizes(rules), with_moves)
         if not self.history:
             return features
         turns = describe_history(history, rules, len(observations), self.history)
@@ -127,15 +121,16 @@ class FeatureSet:
 
     def describe_hidden(self, states: Array, rules: Rules) -> Array:
         """For a critic: float32[rows, hidden features] of the other seats' hands, from the engine's own states."""
-        return self.describer.describe_hidden(states, rules, self.own_sizes(rules))
+        return layout_for(rules).fields(states)["hands"][:, 1:].reshape(len(states), hands_size(rules))
 
 
-@dataclass(frozen=True)
-class _Compiled(Describer):
-    kernel: Callable[..., tuple[int, int]]
-    work: np.dtype[Any]
+class CompiledSet(FeatureSet):
+    """A set that is worked out in a kernel."""
 
-    def describe(self, observations: Array, rules: Rules, sizes: Sizes, with_moves: bool) -> Features:
+    compiled: ClassVar[Compiled]
+
+    def own_features(self, observations: Array, rules: Rules, sizes: Sizes, with_moves: bool) -> Features:
+        describe, work = self.compiled
         tables = tables_for(rules), distances_for(rules)
         positions = np.empty((len(observations), sizes.position), np.float32)
         pieces: list[tuple[Array, Array, Array]] = []
@@ -145,21 +140,22 @@ class _Compiled(Describer):
             moves = np.empty((room, sizes.move), np.float32)
             owners, actions = np.empty((2, room), np.int64)
             outputs = positions[done:], moves, owners, actions, _NO_FLOATS
-            rows, count = self.kernel(*tables, observations[done:], *outputs, scratch(self.work))
+            rows, count = describe(*tables, observations[done:], *outputs, scratch(work))
             if rows < 0:
                 refuse_row(rules, done - 1 - rows)
             pieces.append((moves[:count], owners[:count] + done, actions[:count]))
             done += rows
         return Features(positions, *(pieces[0] if len(pieces) == 1 else map(np.concatenate, zip(*pieces, strict=True))))
 
-    def describe_hidden(self, states: Array, rules: Rules, sizes: Sizes) -> Array:
-        hidden = np.empty((len(states), sizes.hidden), np.float32)
+    def describe_hidden(self, states: Array, rules: Rules) -> Array:
+        describe, work = self.compiled
+        hidden = np.empty((len(states), self.own_sizes(rules).hidden), np.float32)
         outputs = _NO_FLOATS, _NO_FLOATS, _NO_INDICES, _NO_INDICES, hidden
-        self.kernel(tables_for(rules), distances_for(rules), np.ascontiguousarray(states), *outputs, scratch(self.work))
+        describe(tables_for(rules), distances_for(rules), np.ascontiguousarray(states), *outputs, scratch(work))
         return hidden
 
 
-def describing(name: str, notes_type: np.dtype[Any], of_position: Any, of_move: Any, of_hidden: Any) -> Describer:
+def describing(name: str, notes_type: np.dtype[Any], of_position: Any, of_move: Any, of_hidden: Any) -> Compiled:
     """A set's kernel, from three compiled functions that take (tables, distances, game, notes, ..., out).
 
     `of_position` may leave what it worked out in `notes`, a struct of the set's own. `of_move` then also gets the move
@@ -210,4 +206,4 @@ def describing(name: str, notes_type: np.dtype[Any], of_position: Any, of_move: 
         return len(observations), written
 
     describe.__name__ = describe.__qualname__ = f"describe_{name}"  # machine code is found by this name
-    return _Compiled(kernel(describe), struct(legal=MOVES, notes=notes_type))
+    return kernel(describe), struct(legal=MOVES, notes=notes_type)

@@ -18,7 +18,8 @@ from marbles_envs.engine.structs import (
 
 from ..scripted.distance import PER_TURN, Distances, rank_on, side_gain
 from . import basic
-from .feature_set import FeatureSet, Sizes, describing
+from .feature_set import Sizes, describing
+from .names import foresight_names
 from .replies import (
     HAND,
     REPLIES,
@@ -39,13 +40,6 @@ HIDDEN_SIZE = (SEATS - 1) * HAND
 _SPARE_STEP = 0.03  # in turns: a cautious guess at what a step of a 7 is worth to some other marble
 _NOTES = struct(basic=basic.NOTES, replies=REPLIES, before=("f4", (_SHARED,)))
 Notes: TypeAlias = Any
-
-
-def _sizes(rules: Rules) -> Sizes:
-    if rules.game != "tock" or not rules.of_first_release:  # the tock champion rests on it, so it is frozen
-        raise InputError(f"foresight is for tock only, with its own cards and seats. Choose other features for {rules}")
-    position, move, hidden = basic.sizes(rules)
-    return Sizes(position + POSITION_SIZE, move + MOVE_SIZE, hidden + HIDDEN_SIZE)
 
 
 @inner
@@ -118,6 +112,14 @@ def _describe_hidden(tables: Tables, distances: Distances, game: Game, notes: No
         describe_hand(game, seat, NONE, options.of[seat], out[(seat - SEATS) * HAND :])
 
 
-FORESIGHT = FeatureSet(
-    "foresight", _sizes, describing("foresight", _NOTES, _describe_position, _describe_move, _describe_hidden)
-)
+class Foresight(basic.Basic):
+    name = "foresight"
+    compiled = describing(name, _NOTES, _describe_position, _describe_move, _describe_hidden)
+    own_names = staticmethod(foresight_names)
+
+    def own_sizes(self, rules: Rules) -> Sizes:
+        if rules.game != "tock" or not rules.of_first_release:  # the tock champion rests on it, so it is frozen
+            problem = "foresight is for tock only, with its own cards and seats"
+            raise InputError(f"{problem}. Choose other features for {rules}")
+        position, move, hidden = super().own_sizes(rules)
+        return Sizes(position + POSITION_SIZE, move + MOVE_SIZE, hidden + HIDDEN_SIZE)

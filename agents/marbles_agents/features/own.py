@@ -1,5 +1,6 @@
 """A user's own features: `own(observations, rules)`, with all that it returns checked."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,23 +10,21 @@ from marbles_envs.engine.structs import Array
 from marbles_envs.util.errors import show
 
 from ..parts import OwnPart
-from .feature_set import Describer, Features, FeatureSet, Names, Sizes, hands_size, legal_masks
+from .feature_set import Features, FeatureSet, Names, Sizes, hands_size, legal_masks
 
 OWN = "own"  # the name of every such set in a policy file
 MAX_FEATURES = 4096  # of a position, and of a move. Whitening takes the square of this
 
 
-class OwnFeatures(Describer):
-    def __init__(self, part: OwnPart) -> None:
-        self.part = part
+@dataclass(frozen=True, eq=False)
+class OwnFeatures(FeatureSet):
+    name = OWN
+    part: OwnPart
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, OwnFeatures) and other.part.code is self.part.code
+        return isinstance(other, OwnFeatures) and other.part.code is self.part.code and other.history == self.history
 
-    def __hash__(self) -> int:
-        return hash(OWN)
-
-    def sizes(self, rules: Rules) -> Sizes:
+    def own_sizes(self, rules: Rules) -> Sizes:
         """Found by asking about a few positions."""
         if rules not in self.part.facts:
             features = self._ask(BatchEnv(rules, 7).reset().observation, rules, None, None)
@@ -36,7 +35,7 @@ class OwnFeatures(Describer):
             self.part.facts[rules] = sizes
         return self.part.facts[rules]
 
-    def describe(self, observations: Array, rules: Rules, sizes: Sizes, with_moves: bool) -> Features:
+    def own_features(self, observations: Array, rules: Rules, sizes: Sizes, with_moves: bool) -> Features:
         no_moves = np.zeros((0, sizes.move), np.float32), np.zeros(0, np.int64), np.zeros(0, np.int64)
         if not len(observations):
             return Features(np.zeros((0, sizes.position), np.float32), *no_moves)
@@ -61,9 +60,9 @@ class OwnFeatures(Describer):
             raise part.wrong("must return each legal action of each row once, as move_features does")
         return Features(positions, moves, owners, actions)
 
-    def names(self, rules: Rules) -> Names:
+    def own_names(self, rules: Rules) -> Names:
         """The code's attribute `names`, if it has one."""
-        sizes = self.sizes(rules)
+        sizes = self.own_sizes(rules)
         given: Any = getattr(self.part.code, "names", None)
         if given is None:
             position = [f"position {column}" for column in range(sizes.position)]
@@ -72,8 +71,3 @@ class OwnFeatures(Describer):
         if not lists or tuple(map(len, given)) != sizes[:2]:
             raise self.part.wrong(f"must have as `names` two lists, of {sizes.position} and of {sizes.move} names")
         return Names(*map(list, given))
-
-
-def own_feature_set(part: OwnPart) -> FeatureSet:
-    own = OwnFeatures(part)
-    return FeatureSet(OWN, own.sizes, own, own.names)

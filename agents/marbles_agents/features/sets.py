@@ -1,7 +1,5 @@
 """The feature sets by name. A new one is a module like `raw` or `basic`, and an entry in FEATURE_SETS."""
 
-import copyreg
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,18 +10,16 @@ from marbles_envs.rules import RulesLike
 from marbles_envs.util import typed
 
 from ..parts import OwnPart
-from .basic import BASIC
+from .basic import Basic
 from .feature_set import Features, FeatureSet, Names
-from .foresight import FORESIGHT
+from .foresight import Foresight
 from .history import MAX_TURNS
-from .names import basic_names, foresight_names
-from .own import OwnFeatures, own_feature_set
-from .raw import RAW
-from .sparse import SPARSE
+from .own import OwnFeatures
+from .raw import Raw
+from .sparse import Sparse
 
 FEATURES_VERSION = 1
-_SETS = replace(BASIC, own_names=basic_names), replace(FORESIGHT, own_names=foresight_names), RAW, SPARSE
-FEATURE_SETS = {features.name: features for features in _SETS}
+FEATURE_SETS = {features.name: features for features in (Basic(), Foresight(), Raw(), Sparse())}
 
 
 def feature_set_named(name: object) -> FeatureSet:
@@ -32,25 +28,14 @@ def feature_set_named(name: object) -> FeatureSet:
 
 def read_features(given: Any, history: object = 0) -> FeatureSet:
     """A built-in set by name, or a user's own function or its `module:name`. So never pass on what a file says."""
-    if callable(given) or (isinstance(given, str) and ":" in given):
-        feature_set = own_feature_set(OwnPart.of(given, "features"))
-    else:
-        feature_set = feature_set_named("basic" if given is None else given)
+    is_own = callable(given) or (isinstance(given, str) and ":" in given)
+    given = "basic" if given is None else given
+    feature_set = OwnFeatures(OwnPart.of(given, "features")) if is_own else feature_set_named(given)
     return feature_set.with_history(read_turns(history))
 
 
 def read_turns(history: object, name: str = "history") -> int:
     return typed.whole(0 if history is None else history, name, 0, MAX_TURNS)
-
-
-def _pickled(features: FeatureSet) -> tuple[Any, ...]:
-    """By name, and not with its kernel."""
-    describer = features.describer
-    given = describer.part if isinstance(describer, OwnFeatures) else features.name
-    return read_features, (given, features.history)
-
-
-copyreg.pickle(FeatureSet, _pickled)
 
 
 def feature_sizes(rules: RulesLike, *, features: Any = None, history: int = 0) -> tuple[int, int]:

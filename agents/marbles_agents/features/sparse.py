@@ -14,15 +14,9 @@ from marbles_envs.engine.structs import NONE, Array
 
 from ..value.features import FIRST_GROUPS, GROUPS
 from ..value.move_inputs import move_inputs
-from .feature_set import Describer, Features, FeatureSet, Names, Sizes, hands_size
+from .feature_set import Features, FeatureSet, Names, Sizes, hands_size
 
 INPUTS = sum(math.prod(GROUPS[group]) for group in FIRST_GROUPS)
-
-
-def _sizes(rules: Rules) -> Sizes:
-    """Only a rare crowd of marbles has more inputs than this, and its list is then cut short."""
-    length = 80 + 5 * rules.players * rules.marbles
-    return Sizes(length, length, hands_size(rules))
 
 
 @inline
@@ -57,8 +51,15 @@ def _list_changes(before: Array, after: Array, owners: Array, counts: Array, mov
         _put_surplus(counts, before[owners[move]], -1, moves[move], written)
 
 
-class _Sparse(Describer):
-    def describe(self, observations: Array, rules: Rules, sizes: Sizes, with_moves: bool) -> Features:
+class Sparse(FeatureSet):
+    name = network = "sparse"
+
+    def own_sizes(self, rules: Rules) -> Sizes:
+        """Only a rare crowd of marbles has more inputs than this, and its list is then cut short."""
+        length = 80 + 5 * rules.players * rules.marbles
+        return Sizes(length, length, hands_size(rules))
+
+    def own_features(self, observations: Array, rules: Rules, sizes: Sizes, with_moves: bool) -> Features:
         before = move_inputs(observations, rules, FIRST_GROUPS, with_moves=False).inputs
         positions = np.zeros((len(observations), sizes.position), np.float32)
         positions[:, : before.shape[1]] = before[:, : sizes.position] + 1
@@ -69,11 +70,7 @@ class _Sparse(Describer):
         _list_changes(before, after.inputs[legal], owners, np.zeros(INPUTS, np.int64), moves)
         return Features(positions, moves, owners, after.actions[legal])
 
-
-def _names(rules: Rules) -> Names:
-    """Of the numbers from 1 up, since a column has no meaning of its own."""
-    names = [f"{group}{list(index)}" for group in FIRST_GROUPS for index in np.ndindex(GROUPS[group])]
-    return Names(names, list(names))
-
-
-SPARSE = FeatureSet("sparse", _sizes, _Sparse(), _names, network="sparse")
+    def own_names(self, rules: Rules) -> Names:
+        """Of the numbers from 1 up, since a column has no meaning of its own."""
+        names = [f"{group}{list(index)}" for group in FIRST_GROUPS for index in np.ndindex(GROUPS[group])]
+        return Names(names, list(names))

@@ -84,7 +84,9 @@ def test_a_set_refuses_what_is_no_observation_and_pickles_by_name(name):
     observations[5, 3] = np.nan
     with pytest.raises(InputError, match="observation 5"):
         FEATURE_SETS[name].describe(observations, load_rules("tock"))
-    assert pickle.loads(pickle.dumps(FEATURE_SETS[name])) is FEATURE_SETS[name]
+    pickled = pickle.dumps(FEATURE_SETS[name])
+    assert pickle.loads(pickled) == FEATURE_SETS[name]
+    assert len(pickled) < 200
 
 
 @pytest.mark.parametrize(
