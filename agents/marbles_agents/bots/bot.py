@@ -4,6 +4,7 @@ import copy
 import itertools
 import json
 import os
+import weakref
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -45,13 +46,14 @@ class _Line:
     def program(self) -> Program:
         if self._program is None or self._program.owner != os.getpid():
             self._program = Program(self.words)
+            self._stop = weakref.finalize(self, self._program.stop)  # also when the bot is dropped, or Python exits
         return self._program
 
     def hang_up(self) -> Program | None:
         with self.lock:
             program, self._program = self._program, None
             if program:
-                program.stop()
+                self._stop()
             return program
 
 
@@ -134,7 +136,7 @@ class Bot(Agent):
     def _exchange(self, request: dict[str, Any]) -> bytes:
         program = self._line.program()
         limit = self._line.move_seconds
-        seconds = limit + (0 if program.has_answered else START_SECONDS)
+        seconds = limit + (0 if program.answered else START_SECONDS)
         line = program.ask(json.dumps(request).encode() + b"\n", seconds)
         if line is None:
             way_out = "It must end each answer with a new line and flush it. --move-seconds sets the limit"

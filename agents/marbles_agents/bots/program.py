@@ -11,7 +11,6 @@ import struct
 import subprocess
 import sys
 import threading
-import weakref
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import IO
@@ -79,34 +78,33 @@ def _start(words: Sequence[str]) -> tuple[subprocess.Popen[bytes], Callable[[], 
 
 
 class Program:
-    """A running program. Each of its three streams has a thread, since any of them may block."""
+    """A running program, until `stop`. Each of its three streams has a thread, since any of them may block."""
 
     def __init__(self, words: Sequence[str]) -> None:
         self.owner = os.getpid()
-        self._streams = streams = _Streams()
+        self.answered = 0
+        self._asked = 0
+        self._requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()  # b"" ends the input
+        self._answers: queue.SimpleQueue[bytes] = queue.SimpleQueue()  # b"" ends the output
+        self._flood = ""
+        self._tail = b""
         try:
-            self._process, kill_all = _start(words)
+            self._process, self._kill_all = _start(words)
         except OSError as error:
             raise ProgramError(f"could not be started: {_why_it_does_not_start(words[0], error)}") from None
-        self._finalizer = weakref.finalize(self, _stop, self.owner, self._process, kill_all, streams)
-        threading.Thread(target=streams.write, args=(self._process.stdin,), daemon=True).start()
-        threading.Thread(target=streams.read, args=(self._process.stdout,), daemon=True).start()
-        self._listener = threading.Thread(target=streams.listen, args=(self._process.stderr,), daemon=True)
+        threading.Thread(target=self._write, args=(self._process.stdin,), daemon=True).start()
+        threading.Thread(target=self._read, args=(self._process.stdout,), daemon=True).start()
+        self._listener = threading.Thread(target=self._listen, args=(self._process.stderr,), daemon=True)
         self._listener.start()
-
-    @property
-    def has_answered(self) -> bool:
-        return self._streams.answered > 0
 
     def ask(self, line: bytes, seconds: float) -> bytes | None:
         """The answer, or None if it does not come in time."""
-        streams = self._streams
-        streams.asked += 1
-        streams.requests.put(line)
+        self._asked += 1
+        self._requests.put(line)
         if (answer := self._wait(seconds)) is None:
             return None
-        if streams.flood:
-            raise ProgramError(f"flooded its output with {streams.flood}. Anything else belongs on standard error")
+        if self._flood:
+            raise ProgramError(f"flooded its output with {self._flood}. Anything else belongs on standard error")
         if not answer:
             raise ProgramError(f"{self._how_it_left()} without an answer")
         return answer
@@ -117,7 +115,7 @@ class Program:
         for _ in range(glances):
             gone = self._process.poll() is not None  # a child that it left may keep the pipe open
             with suppress(queue.Empty):
-                return self._streams.answers.get(timeout=_LEAVING_SECONDS if gone else seconds / glances)
+                return self._answers.get(timeout=_LEAVING_SECONDS if gone else seconds / glances)
             if gone:
                 return b""
         return None if self._process.poll() is None else b""
@@ -131,64 +129,49 @@ class Program:
 
     def stop(self) -> None:
         """End its input, and kill whatever is left of it a moment later."""
-        self._finalizer()
+        if os.getpid() != self.owner:  # a forked child leaves its parent's program alone
+            return
+        process = self._process
+        children: list[psutil.Process] = []  # those that have left the group are found only while their parent lives
+        with suppress(psutil.Error):
+            children = psutil.Process(process.pid).children(recursive=True) if process.poll() is None else []
+        self._requests.put(b"")
+        try:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(_LEAVING_SECONDS)
+        finally:
+            process.kill()
+            for child in children:
+                with suppress(psutil.Error):
+                    child.kill()
+            self._kill_all()
+            process.wait()
 
     def last_words(self) -> str:
         """The end of its standard error, once it has been stopped, without what could upset a terminal."""
         self._listener.join(_LEAVING_SECONDS)
-        text = self._streams.tail.decode(errors="replace").strip()
+        text = self._tail.decode(errors="replace").strip()
         return "".join(letter for letter in text if letter.isprintable() or letter in "\n\t")
 
-
-class _Streams:
-    """What the threads share. They hold no `Program`, so that one which is dropped is stopped."""
-
-    def __init__(self) -> None:
-        self.requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()  # b"" ends the input
-        self.answers: queue.SimpleQueue[bytes] = queue.SimpleQueue()  # b"" ends the output
-        self.asked = 0
-        self.answered = 0
-        self.flood = ""
-        self.tail = b""
-
-    def write(self, stream: IO[bytes]) -> None:
+    def _write(self, stream: IO[bytes]) -> None:
         with suppress(OSError), stream:  # the reader will tell that it has gone
-            while line := self.requests.get():
+            while line := self._requests.get():
                 stream.write(line)
                 stream.flush()
 
-    def read(self, stream: IO[bytes]) -> None:
+    def _read(self, stream: IO[bytes]) -> None:
         with stream:
-            while not self.flood and (line := stream.readline(MAX_ANSWER + 1)):
+            while not self._flood and (line := stream.readline(MAX_ANSWER + 1)):
                 self.answered += 1
                 if len(line) > MAX_ANSWER:
-                    self.flood = f"a line of more than {MAX_ANSWER:,} bytes"
-                elif self.answered > self.asked:
-                    self.flood = f"a line that answers no request: {line[:60].decode(errors='replace').strip()!r}"
+                    self._flood = f"a line of more than {MAX_ANSWER:,} bytes"
+                elif self.answered > self._asked:
+                    self._flood = f"a line that answers no request: {line[:60].decode(errors='replace').strip()!r}"
                 else:
-                    self.answers.put(line)
-        self.answers.put(b"")
+                    self._answers.put(line)
+        self._answers.put(b"")
 
-    def listen(self, stream: IO[bytes]) -> None:
+    def _listen(self, stream: IO[bytes]) -> None:
         with stream:
             while chunk := os.read(stream.fileno(), 65_536):
-                self.tail = (self.tail + chunk)[-_TAIL_BYTES:]
-
-
-def _stop(owner: int, process: subprocess.Popen[bytes], kill_all: Callable[[], object], streams: _Streams) -> None:
-    if os.getpid() != owner:  # a forked child leaves its parent's program alone
-        return
-    children: list[psutil.Process] = []  # those that have left the group are found only while their parent lives
-    with suppress(psutil.Error):
-        children = psutil.Process(process.pid).children(recursive=True) if process.poll() is None else []
-    streams.requests.put(b"")
-    try:
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(_LEAVING_SECONDS)
-    finally:
-        process.kill()
-        for child in children:
-            with suppress(psutil.Error):
-                child.kill()
-        kill_all()
-        process.wait()
+                self._tail = (self._tail + chunk)[-_TAIL_BYTES:]
