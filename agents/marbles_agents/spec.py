@@ -72,12 +72,6 @@ class AgentSpec(ABC):
         return None
 
     @property
-    def needs_torch(self) -> bool:
-        """As far as can be told without running a user's code."""
-        kind = self.without_search.kind
-        return kind is not None and kind.needs_torch
-
-    @property
     def portable(self) -> bool:
         """Whether another process can load it. Of a factory, this is known once it has been loaded here."""
         module = self.factory and self.factory.partition(":")[0]

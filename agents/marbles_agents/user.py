@@ -1,7 +1,6 @@
 """A user's own agent: finding it by `package.module:factory`, and naming it when it goes wrong."""
 
 import copy
-import functools
 import inspect
 import os
 from collections.abc import Callable
@@ -32,8 +31,7 @@ class UserAgent(Agent):
             raise InputError(f"agent {name} must be an object with a method act(observation), got {show(obj)}")
         self.obj = obj
         self._folder: str | None = None  # where it was found, and may import more from
-        self._make: Callable[[int], Any] | None = None  # its factory, if that takes a seed
-        self._make_another: Callable[[int], Any] | None = None  # its factory in any case
+        self._factory: Callable[..., Any] | None = None
 
     @property
     def one_by_one(self) -> bool:
@@ -47,9 +45,9 @@ class UserAgent(Agent):
         """By the object's own `reseed`, or else by calling its factory again, if that takes a seed."""
         if callable(getattr(self.obj, "reseed", None)):
             self._call("reseed", seed)
-        elif self._make:
+        elif self._factory and _takes_seed(self._factory):
             with importing_from(self._folder):
-                self.obj = self._make(seed)
+                self.obj = _call_factory(self.name, self._factory, self.rules, seed)
 
     @property
     def has_state(self) -> bool:
@@ -58,9 +56,9 @@ class UserAgent(Agent):
     def spawn(self, seed: int) -> "UserAgent":
         """By calling its factory again, or else as a deep copy of the object."""
         player = copy.copy(self)
-        if self._make_another:
+        if self._factory:
             with importing_from(self._folder):
-                player.obj = self._make_another(seed)
+                player.obj = _call_factory(self.name, self._factory, self.rules, seed)
             if player.obj is not self.obj:
                 return player
         try:
@@ -153,15 +151,13 @@ def load_user(spelling: str, rules: Rules, seed: int = 0) -> Agent:
     try:
         with importing_from(folder):
             factory = find_code(spelling, "agent", "factory")
-            make = functools.partial(_call_factory, spelling, factory, rules)
-            obj = make(seed)
+            obj = _call_factory(spelling, factory, rules, seed)
     except KeyboardInterrupt as interrupt:
         interrupt.add_note(f"Stopped while loading agent {spelling}.")
         raise
     agent = UserAgent(obj, spelling, rules)
     agent._folder = folder
-    agent._make = make if _takes_seed(factory) else None
-    agent._make_another = make
+    agent._factory = factory
     return agent
 
 

@@ -58,7 +58,6 @@ class ModelKind:
     export: Callable[[Any], bytes] | None = None
     load_onnx: Callable[[str, Rules, bytes], Agent] | None = None
     algorithm: str | None = None
-    needs_torch: bool = False
 
 
 def metadata_of(about: dict[str, Any]) -> dict[str, str]:

@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 from marbles_agents import load
-from marbles_agents.policy import TorchMissingError
 from marbles_agents.shipped.champions import champion_path
 from marbles_agents.spec import (
     BUILT_IN,
@@ -93,11 +92,9 @@ def test_only_a_policy_needs_torch_and_the_error_says_how_to_get_it(monkeypatch)
     monkeypatch.setitem(sys.modules, "torch", None)
     monkeypatch.delenv("MARBLES_INSTALL", raising=False)
     for text in ("champion", "search:champion@4", "policy.safetensors"):
-        assert parse_agent(text).needs_torch
-        with pytest.raises(TorchMissingError, match="pip install torch"):
+        with pytest.raises(InputError, match="pip install torch"):
             load(text)
     for text in ("master", "level:8", "search:expert"):
-        assert not parse_agent(text).needs_torch
         assert load(text).name == text
     with pytest.raises(InputError, match="no such policy file"):
         load("missing.safetensors")

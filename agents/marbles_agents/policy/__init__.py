@@ -1,5 +1,5 @@
 """The network that scores moves, its files, and playing it with torch or ONNX. No other part needs torch."""
 
-from .kind import TorchMissingError, load_policy, require_torch
+from .kind import load_policy, require_torch
 
-__all__ = ["TorchMissingError", "load_policy", "require_torch"]
+__all__ = ["load_policy", "require_torch"]

@@ -17,10 +17,6 @@ if TYPE_CHECKING:
     from .torch_agent import NetworkFactory, PolicyAgent
 
 
-class TorchMissingError(InputError):
-    """Something needs torch, which is not installed. The message has the command that installs it."""
-
-
 def require_torch(who: str) -> None:
     """Import torch for `who`, or say how to get it."""
     try:
@@ -28,7 +24,7 @@ def require_torch(who: str) -> None:
     except Exception as error:
         if isinstance(error, ModuleNotFoundError) and error.name == "torch":
             command = f"{install_command()} torch"
-            raise TorchMissingError(f"{who} needs torch, which is not installed. Install it with: {command}") from None
+            raise InputError(f"{who} needs torch, which is not installed. Install it with: {command}") from None
         if switches := sorted(switch for switch in os.environ if switch.startswith(("TORCH", "PYTORCH"))):
             error.add_note(f"Importing torch failed with {', '.join(switches)} set. Try it without.")
         raise
@@ -77,5 +73,4 @@ POLICY = ModelKind(
     export=_export,
     load_onnx=load_onnx_policy,
     algorithm="ppo",
-    needs_torch=True,
 )
