@@ -1,6 +1,7 @@
 """What every agent offers. An agent is given observations and nothing else, so none can see hidden cards."""
 
 import copy
+import os
 import traceback
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -16,22 +17,25 @@ from marbles_envs.events import Event
 from marbles_envs.games import Games, checked_observations, game_seeds
 from marbles_envs.layout import layout_for
 
+_PACKAGE = os.path.join(os.path.dirname(__file__), "")
 _DETERMINIZATIONS = 4
 _ROWS_AT_ONCE = 64  # each becomes a game for every legal action
 
 
 class AgentError(InputError):
-    """An agent raised, or picked an illegal action. `row` is the observation's place in the batch that it was given."""
+    """An agent raised, or picked an illegal action. `row` is the observation's place in its batch, or the game."""
 
     def __init__(self, message: str, row: int = 0) -> None:
         super().__init__(message)
         self.row = row
 
 
-def cause_of(error: BaseException, ours: int = 1) -> str:
-    """An exception in one line, with the place in the user's code, which begins below the first `ours` frames."""
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__)[ours:] if "importlib" not in frame.filename]
-    own = [frame for frame in frames if frame.filename == frames[0].filename]
+def cause_of(error: BaseException) -> str:
+    """An exception in one line, with the place in the user's code, which begins where this package's ends."""
+    frames = traceback.extract_tb(error.__traceback__)
+    files = [frame.filename for frame in frames]
+    first = next((file for file in files if not file.startswith(_PACKAGE) and "importlib" not in file), None)
+    own = [frame for frame in frames if frame.filename == first]
     where = f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""
     text = " ".join(str(error).split())[:300]
     return f"{type(error).__name__}{': ' if text else ''}{text}{where}"
@@ -46,7 +50,7 @@ def blaming(who: str, row: int) -> Iterator[None]:
         error.row = row
         raise
     except Exception as error:
-        raise AgentError(f"{who} raised {cause_of(error, 2)}", row) from error
+        raise AgentError(f"{who} raised {cause_of(error)}", row) from error
 
 
 def mismatch(rules: Rules, row: int) -> InputError:
@@ -81,7 +85,7 @@ def _checked_masks(rules: Rules, masks: Any, rows: int) -> Array:
     shape = (rows, layout_for(rules).actions)
     if masks.shape != shape:
         raise InputError(f"under {rules} the action masks have shape {shape}, and these have {masks.shape}")
-    return np.require(masks, np.int8, ("C", "A", "W"))
+    return masks.astype(np.int8, order="C")
 
 
 class Evaluator(ABC):

@@ -9,10 +9,10 @@ import numpy as np
 
 from marbles_envs.engine.structs import NONE, Array
 from marbles_envs.events import Chronicle
-from marbles_envs.games import game_seeds
+from marbles_envs.games import Games, game_seeds
 from marbles_envs.record import Record
 
-from .agent import Agent, blaming
+from .agent import Agent, AgentError, blaming
 
 DRAW = -2  # among a game's past actions: the mover drew its card by hand
 _SEED_STREAM = 0x5EA7
@@ -22,7 +22,7 @@ class Seated:
     """An agent in some seats of `num_games` games, which the caller plays. `rows` is an array of distinct games.
 
     Call `begin` when games begin, `act` for the agent's moves, and `follow` with everybody's actions. For an agent with
-    no state, `act` is `act_batch` and the rest do nothing. An AgentError's `row` is a place in that call's `rows`.
+    no state, `act` is `act_batch` and the rest do nothing. An AgentError's `row` is its game.
 
     The turns are worked out on copies of the games, so the caller may skip forced moves and restart finished games.
     """
@@ -32,8 +32,8 @@ class Seated:
         self.has_state = agent.has_state
         self.seed = seed  # with a game's own, it gives each object's
         self._num_games = num_games
-        # Is entered with the games, and whether the time counts, whenever the agent's own code is told something.
-        self.telling: Callable[[Array, bool], AbstractContextManager[Any]] = _untimed
+        # Is entered with the games, and whether the time counts, whenever the agent's own code runs.
+        self.asking: Callable[[Array, bool], AbstractContextManager[Any]] = _untimed
         self._players: dict[int, dict[int, Any]] = {}  # by game and seat, while the game lasts
         self._actions: dict[int, list[int]] = {}  # by game
         self._start: bytes | None = None  # of the record that `catch_up` was last given
@@ -57,26 +57,30 @@ class Seated:
             self._actions[row] = []
             if own := np.flatnonzero(seats[place]).tolist():
                 seeds = game_seeds(self.seed, self.agent.rules.players, _SEED_STREAM, game_seed).tolist()
-                self._players[row] = {seat: self._new_player(place, row, seat, seeds[seat]) for seat in own}
+                self._players[row] = {seat: self._new_player(row, seat, seeds[seat]) for seat in own}
         for column in () if past is None else past.T:
             self.follow(rows, column)
 
-    def _new_player(self, place: int, row: int, seat: int, seed: int) -> Any:
-        with self.telling(np.array([row]), False), blaming(f"agent {self.agent.name}: spawn", place):
+    def _new_player(self, row: int, seat: int, seed: int) -> Any:
+        with self.asking(np.array([row]), False), blaming(f"agent {self.agent.name}: spawn", row):
             player: Any = self.agent.spawn(seed)  # this is loading, whose time does not count
-        with self.telling(np.array([row]), True), blaming(f"agent {self.agent.name}: begin", place):
+        with self.asking(np.array([row]), True), blaming(f"agent {self.agent.name}: begin", row):
             player.begin(seat)
         return player
 
     def act(self, rows: Array, observations: Array, masks: Array) -> Array:
         """The agent's action in each of these games, in which it is to move."""
-        if not self.has_state:
-            return self.agent.act_batch(observations, masks)
-        if self.agent.history_turns:
-            return self.agent.recalling(self._chronicle.games.history(rows)).act_batch(observations, masks)
-        movers = self._chronicle.games.to_move[rows].tolist()
-        players = [self._players[row][seat] for row, seat in zip(rows.tolist(), movers, strict=True)]
-        return self.agent.act_for(players, observations, masks)
+        try:
+            if not self.has_state:
+                return self.agent.act_batch(observations, masks)
+            if self.agent.history_turns:
+                return self.agent.recalling(self._chronicle.games.history(rows)).act_batch(observations, masks)
+            movers = self._chronicle.games.to_move[rows].tolist()
+            players = [self._players[row][seat] for row, seat in zip(rows.tolist(), movers, strict=True)]
+            return self.agent.act_for(players, observations, masks)
+        except AgentError as error:
+            error.row = int(rows[error.row])
+            raise
 
     def follow(self, rows: Array, actions: Array, skip_forced: bool = False) -> None:
         """These actions have been taken, by anybody. -1 is none.
@@ -85,17 +89,16 @@ class Seated:
         """
         if not self._players:
             return
-        games = self._chronicle.games
-        places = np.flatnonzero(np.isin(rows, list(self._players)) & (actions != NONE))
-        actions = actions[places]
-        while len(places):
-            self._step(places, rows[places], actions)
-            places = places[(games.legal["count"][rows[places]] == 1) & skip_forced]
-            actions = games.legal["items"]["action"][rows[places], 0]
+        followed = np.isin(rows, list(self._players)) & (actions != NONE)
+        rows, actions = rows[followed], actions[followed]
+        while len(rows):
+            self._step(rows, actions)
+            if not skip_forced:
+                return
+            rows, actions = forced_moves(self._chronicle.games, rows)
 
-    def _step(self, places: Array, rows: Array, actions: Array) -> None:
+    def _step(self, rows: Array, actions: Array) -> None:
         games = self._chronicle.games
-        place_of = dict(zip(rows.tolist(), places.tolist(), strict=True))
         for row, action in zip(rows.tolist(), actions.tolist(), strict=True):
             self._actions[row].append(action)
             if action == DRAW:
@@ -105,20 +108,17 @@ class Seated:
             games.step(actions[moved], rows[moved])
         elif turns := self._chronicle.step(rows[moved], actions[moved]):
             news = [(row, own, turn.seen_by(seat)) for row, turn in turns for seat, own in self._players[row].items()]
-            with self.telling(np.array([row for row, _, _ in news]), True):
+            with self.asking(np.array([row for row, _, _ in news]), True):
                 for row, player, event in news:
-                    with blaming(f"agent {self.agent.name}: observe", place_of[row]):
+                    with blaming(f"agent {self.agent.name}: observe", row):
                         player.observe(event)
         for row in rows[games.over[rows]].tolist():
-            self._end(place_of[row], row, [games.winner[row]])
+            self.end(row, [games.winner[row]])
 
     def end(self, row: int, winners: Sequence[int]) -> None:
-        """A game has ended off the board, as by a forfeit, and these teams have won."""
-        self._end(0, row, winners)
-
-    def _end(self, place: int, row: int, winners: Sequence[int]) -> None:
+        """A game has ended, be it off the board as by a forfeit, and these teams have won."""
         for seat, player in self._players.pop(row, {}).items():
-            with self.telling(np.array([row]), True), blaming(f"agent {self.agent.name}: end", place):
+            with self.asking(np.array([row]), True), blaming(f"agent {self.agent.name}: end", row):
                 player.end(seat % self.agent.rules.teams in winners)
 
     def past(self) -> Array:
@@ -146,6 +146,12 @@ class Seated:
         for action in actions[len(told) :]:
             self.follow(first, np.array([action]))
         self._start = start.tobytes()
+
+
+def forced_moves(games: Games, rows: Array) -> tuple[Array, Array]:
+    """Those of `rows` that have just one legal action, and that action."""
+    rows = rows[games.legal["count"][rows] == 1]
+    return rows, games.legal["items"]["action"][rows, 0]
 
 
 def _untimed(rows: Array, counts: bool) -> AbstractContextManager[None]:

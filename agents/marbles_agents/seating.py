@@ -2,8 +2,8 @@
 
 import functools
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
 import numpy as np
@@ -17,7 +17,7 @@ from marbles_envs.util.locks import Lock, Locked
 from .agent import Agent, AgentError, cause_of
 from .features import Features, FeatureSet
 from .scripted.distance import distances_for
-from .seated import Seated
+from .seated import Seated, forced_moves
 
 
 class Clock(Protocol):
@@ -68,22 +68,18 @@ class Seating(Locked):
         seeds = seed if isinstance(seed, Mapping) else dict.fromkeys(agents, seed)
         self.seated = {key: Seated(agent, len(games), seeds[key]) for key, agent in agents.items()}
         self.with_state = {key: seated for key, seated in self.seated.items() if seated.has_state}
-        self._clock = clock
         self._limit = clock.limit if clock else math.inf
-        for seated in self.seated.values() if clock else ():
-            seated.telling = functools.partial(self._asking, seated.agent)
+        for seated in self.seated.values():
+            if clock:
+                seated.asking = functools.partial(clock.asking, seated.agent.name, games)
             if self._limit < math.inf:
                 distances_for(games.rules)  # which the scripted players, the features and `View` all read
                 seated.agent.warm_up()
 
-    def _asking(self, agent: Agent, rows: Array, timed: bool) -> AbstractContextManager[Any]:
-        return self._clock.asking(agent.name, self.games, rows, timed) if self._clock else nullcontext()
-
     def begin(self, rows: Array) -> None:
         """These games begin as they now stand. Agents with a state get new players in them."""
         for key, seated in self.with_state.items() if len(rows) else ():
-            with _naming_the_game(rows):
-                seated.begin(rows, take_structs(self.games.state, rows), self.seats[rows] == key)
+            seated.begin(rows, take_structs(self.games.state, rows), self.seats[rows] == key)
 
     def act(
         self,
@@ -96,20 +92,21 @@ class Seating(Locked):
         A caller that has the rows' observations and masks already passes them as `views`, and any features too.
         """
         movers = self.seats[rows, self.games.to_move[rows]]
+        present = set(movers.tolist())
+        if len(present) == 1 and (only := self.seated.get(*present)) and not views and self._limit == math.inf:
+            return self._ask(only, rows, self.games.observe(rows), True)  # as for one game, where every call counts
         actions = np.full(len(rows), NONE)
         for key, seated in self.seated.items():
-            own = movers == key
-            (together,) = own.nonzero()
-            if not len(together):
+            if key not in present:
                 continue
-            agent = seated.agent
+            agent, own = seated.agent, movers == key
             if described and (quick := agent.act_on_features(*described, own)) is not None:
                 actions[own] = quick
                 continue
             limited = self._limit < math.inf
             timed = not (limited and agent.limit_moves(self._limit))
             # Such an agent gets the same calls either way, and so each of its moves can have a time of its own.
-            for places in together[:, None] if limited and agent.one_by_one else [together]:
+            for places in np.argwhere(own) if limited and agent.one_by_one else own.nonzero():
                 asked = rows[places]
                 seen = (views[0][places], views[1][places]) if views else self.games.observe(asked)
                 actions[places] = self._ask(seated, asked, seen, timed)
@@ -117,24 +114,23 @@ class Seating(Locked):
 
     def _ask(self, seated: Seated, rows: Array, seen: tuple[Array, Array], timed: bool) -> Array:
         name = seated.agent.name
-        with self._asking(seated.agent, rows, timed):
+        with seated.asking(rows, timed):
             try:
                 actions = np.asarray(seated.act(rows, *seen))
-            except AgentError as error:
-                error.row = int(rows[error.row])
+            except AgentError:
                 raise
             except Exception as error:
                 game = next((game for game in rows[:, None] if self._raises(seated, game)), rows)[0]
-                raise AgentError(f"agent {name} raised {cause_of(error, ours=2)}", int(game)) from error
+                raise AgentError(f"agent {name} raised {cause_of(error)}", int(game)) from error
         if actions.shape != rows.shape or actions.dtype.kind not in "iu":
             problem = f"must return {len(rows)} whole numbers, got {actions.dtype} {actions.shape}"
             raise AgentError(f"agent {name} {problem}", int(rows[0]))
-        place = find_moves(self.games.lists, rows, actions.astype(np.int64), np.empty_like(rows))
-        if place != NONE:
+        checked = actions.astype(np.int64)
+        if (place := find_moves(self.games.lists, rows, checked, np.empty(len(rows), np.int64))) != NONE:
             legal = ", ".join(map(str, sorted(self.games.moves(rows[place])["action"].tolist())))
             problem = f"picked the illegal action {actions[place]}. The mask allows {legal}"
             raise AgentError(f"agent {name} {problem}", int(rows[place]))
-        return actions
+        return checked
 
     def _raises(self, seated: Seated, rows: Array) -> bool:
         try:
@@ -146,8 +142,7 @@ class Seating(Locked):
     def follow(self, rows: Array, actions: Array, skip_forced: bool = False) -> None:
         """Tell the agents of actions that the caller takes itself, and with `skip_forced` of the forced ones after."""
         for seated in self.with_state.values():
-            with _naming_the_game(rows):
-                seated.follow(rows, actions, skip_forced)
+            seated.follow(rows, actions, skip_forced)
 
     def step(self, rows: Array, actions: Array, skip_forced: bool = False, watchers: Sequence[Watcher] = ()) -> None:
         """Take an action in each of these games, and tell the agents. With `skip_forced`, play on to a choice."""
@@ -160,11 +155,7 @@ class Seating(Locked):
                 watcher.after(self.games, rows)
             if not (skip_forced and watchers):
                 return
-            rows, actions = self._forced(rows)
-
-    def _forced(self, rows: Array) -> tuple[Array, Array]:
-        rows = rows[self.games.legal["count"][rows] == 1]
-        return rows, self.games.legal["items"]["action"][rows, 0]
+            rows, actions = forced_moves(self.games, rows)
 
     def play(
         self, rows: Array, skip_forced: bool = True, watchers: Sequence[Watcher] = ()
@@ -175,11 +166,13 @@ class Seating(Locked):
         """
         choices = []
         if skip_forced:
-            self.step(*self._forced(rows), True, watchers)
-        while len(rows := rows[self.games.state["over"][rows] == 0]):
+            self.step(*forced_moves(self.games, rows), True, watchers)
+        over, to_move = self.games.state["over"], self.games.to_move  # views, which every step changes
+        taken = np.zeros(self.seats.shape, bool)  # by an agent
+        for key in self.seated:
+            taken |= self.seats == key
+        while len(rows := rows[taken[rows, to_move[rows]] & (over[rows] == 0)]):
             actions = self.act(rows)
-            (made,) = (actions != NONE).nonzero()
-            rows, actions = rows[made], actions[made]
             choices.append((rows, actions))
             self.step(rows, actions, skip_forced, watchers)
         return choices
@@ -187,8 +180,7 @@ class Seating(Locked):
     def end(self, row: int, winners: Sequence[int]) -> None:
         """A game has ended off the board, as by a forfeit, and these teams have won."""
         for seated in self.with_state.values():
-            with _naming_the_game(np.array([row])):
-                seated.end(row, winners)
+            seated.end(row, winners)
 
     def catch_up(self, record: Record) -> dict[int, AgentError]:
         """Make the one game a record's, which may have turns taken back. Returns the error of each agent that fails."""
@@ -211,12 +203,3 @@ class Seating(Locked):
         """Stop the processes of all the agents."""
         for seated in self.seated.values():
             seated.agent.close()
-
-
-@contextmanager
-def _naming_the_game(rows: Array) -> Iterator[None]:
-    try:
-        yield
-    except AgentError as error:
-        error.row = int(rows[error.row])
-        raise

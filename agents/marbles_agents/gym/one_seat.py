@@ -124,11 +124,13 @@ class OneSeat(Locked):
         self._seating.follow(rows, actions)
         self._play_others(rows)
         winner = self.games.winner
-        teams = self.rules.teams
-        decided = winner != NONE
-        rewards = np.where(winner == self.seats % teams, 1.0, np.where(decided, -1 / (teams - 1), 0.0))
-        rewards[self.forfeited] = FORFEIT_REWARD
-        return rewards, decided | self.forfeited, self.games.over & ~decided
+        terminated = (winner != NONE) | self.forfeited
+        rewards = np.zeros(len(winner))
+        if np.count_nonzero(terminated):  # most steps end no game
+            teams = self.rules.teams
+            rewards[terminated] = np.where(winner == self.seats % teams, 1.0, -1 / (teams - 1))[terminated]
+            rewards[self.forfeited] = FORFEIT_REWARD
+        return rewards, terminated, self.games.over & (winner == NONE)
 
     def _forfeit_illegal(self, actions: Array, rows: Array, error: InputError) -> Array:
         """End the games whose action the mask forbids, and say which others go on. What is no action at all raises."""
