@@ -110,6 +110,6 @@ def _policy_config(rules: Rules, features: str | None) -> PolicyConfig:
     if features is None:
         with suppress(InputError):  # it cannot describe all rules
             return PolicyConfig(rules=rules, features="foresight")
-    config = PolicyConfig(rules=rules, features=features)
+    config = PolicyConfig(rules=rules, features=features or "basic")
     check_policy(config)
     return config
