@@ -3,7 +3,8 @@
 python scripts/search.py                                    # the gain of each budget, from positions: two minutes
 python scripts/search.py --match level:8 --against master-1 # games, with the time for a choice and the peak memory
 
-With an older checkout's packages first on PYTHONPATH, --match measures that one.
+With an older checkout's packages first on PYTHONPATH, --match measures that one. A run that has to compile has a
+far higher peak, so take the memory from a second.
 """
 
 import argparse
