@@ -138,7 +138,7 @@ class BatchEnv(Locked):
             for stage in range(stages.max()):
                 rows = np.flatnonzero(stages > stage)
                 actions = self.random_actions()[rows] if agent is None else agent.act_batch(*games.observe(rows))
-                games.step_and_restart(actions, rows, self._ended)
+                games.step(actions, rows, ended=self._ended)
                 self._picks = 0
             return self._look()
 
@@ -179,10 +179,7 @@ class BatchEnv(Locked):
 
         With `skip_forced`, each game then plays on for as long as just one action is legal, or until it ends.
         """
-        return self._step(actions, bool(skip_forced))
-
-    def _step(self, actions: Any, skip_forced: bool) -> Step:
-        count = self.num_envs
+        count, skip_forced = self.num_envs, bool(skip_forced)
         # One allocation, so that the C library recycles it and no page is faulted in afresh.
         split = count * self.layout.observation_size * 4
         block = np.empty(split + count * self.layout.actions, np.int8)

@@ -6,7 +6,6 @@ are all told from that, and a history as an array is made of the same notes.
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +14,7 @@ from .engine.notes import SINGLES
 from .engine.structs import MAX_HAND, Array
 from .games import Games, take_structs
 from .position.effects import Effect, effects_of
-from .position.holes import HoleName, hole_name, read_hole
+from .position.holes import hole_name, read_hole
 from .rules import MAX_TURNS, Rules
 from .rules.cards import CARDS, read_card
 from .util import typed
@@ -135,36 +134,20 @@ def take_steps(games: Games, rows: Array, actions: Array) -> Steps:
         return Steps(moves, before, take_structs(games.state, rows), notes)
 
 
-@dataclass(frozen=True)
 class Happening:
-    """A whole turn with all its secrets. Agents get `seen_by`."""
+    """A whole turn with all its secrets, from its NOTE and the effect of each of its actions. Agents get `seen_by`."""
 
-    turn: int
-    seat: int
-    kind: str
-    card: str | None
-    held: int
-    face_up: list[str]
-    moved: list[tuple[int, HoleName, HoleName]]  # a marble's colour, and the holes that it left and reached
-    received: dict[int, str]  # by seat
-    dealt: bool
-
-    @classmethod
-    def of(cls, rules: Rules, turn: int, note: bytes, effects: Sequence[Effect]) -> "Happening":
-        """From the turn's NOTE, and the effect of each of its actions."""
+    def __init__(self, rules: Rules, turn: int, note: bytes, effects: Sequence[Effect]) -> None:
         noted, counts = dict(zip(SINGLES, note, strict=False)), list(enumerate(note[len(SINGLES) :]))
-        kind = EVENT_KINDS[noted["kind"] - 1]
-        return cls(
-            turn=turn,
-            seat=noted["seat"],
-            kind=kind,
-            card=CARDS[noted["card"] - 1] if noted["card"] else None,
-            held=noted["held"],
-            face_up=[] if kind == "give" else [CARDS[card] for card, count in counts for _ in range(count)],
-            moved=[shift for effect in effects for shift in effect.shifts(rules)],
-            received={seat: CARDS[card - 1] for seat, card in counts if card} if kind == "give" else {},
-            dealt=bool(noted["dealt"]),
-        )
+        self.turn = turn
+        self.seat = noted["seat"]
+        self.kind = kind = EVENT_KINDS[noted["kind"] - 1]
+        self.card = CARDS[noted["card"] - 1] if noted["card"] else None
+        self.held = noted["held"]
+        self.face_up = [] if kind == "give" else [CARDS[card] for card, count in counts for _ in range(count)]
+        self.moved = [shift for effect in effects for shift in effect.shifts(rules)]
+        self.received = {seat: CARDS[card - 1] for seat, card in counts if card} if kind == "give" else {}
+        self.dealt = bool(noted["dealt"])
 
     def seen_by(self, seat: int) -> Event:
         """A new object each time, so that no agent can write to another's."""
@@ -203,7 +186,7 @@ class Chronicle:
         for note, row, effect, turn, ends in zip(steps.notes, *(column.tolist() for column in columns), strict=True):
             self._unfinished.setdefault(row, []).append(Effect.of(effect))
             if ends:
-                ended.append((row, Happening.of(self.games.rules, turn, note.tobytes(), self._unfinished.pop(row))))
+                ended.append((row, Happening(self.games.rules, turn, note.tobytes(), self._unfinished.pop(row))))
         return ended
 
 

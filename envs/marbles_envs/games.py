@@ -37,8 +37,9 @@ def next_seed(seed: int) -> int:
 
 
 def take_structs(structs: Array, index: Any) -> Array:
-    """`structs[index]`, as one copy per struct where numpy would copy field by field."""
-    return structs.view(f"V{structs.itemsize}")[index].view(structs.dtype)
+    """`structs[index]` for an array of indices, as one copy per struct where numpy would copy field by field."""
+    taken = np.ascontiguousarray(structs.view(f"V{structs.itemsize}")[index])
+    return np.ndarray(taken.shape, structs.dtype, taken)  # a second view would be checked field by field
 
 
 @dataclass
@@ -114,12 +115,12 @@ class Games(Locked):
     def _seats(self, seats: Any, count: int) -> Array:
         seat_of = np.empty(count, np.int64)
         seat_of[:] = seats
-        if count and not NONE <= seat_of.min() <= seat_of.max() < self.rules.players:
+        if seats is not NONE and count and not NONE <= seat_of.min() <= seat_of.max() < self.rules.players:
             raise InputError(f"seats go from 0 to {self.rules.players - 1}")
         return seat_of
 
     def _rows(self, index: Any) -> Array:
-        return self.everyone if index is None else self.everyone[np.atleast_1d(index)]
+        return self.everyone if index is None else self.everyone[np.array(index, ndmin=1)]
 
     def start(self, seeds: Any, index: Any = None) -> None:
         """Deal anew."""
@@ -195,19 +196,15 @@ class Games(Locked):
         why = f"The mask allows {', '.join(map(str, legal))}" if legal else "The game is over"
         return InputError(f"action {show(action)} is illegal for player_{self.to_move[game]}{where}. {why}")
 
-    def step(self, actions: Any, index: Any = None, skip_forced: bool = False) -> None:
+    def step(self, actions: Any, index: Any = None, skip_forced: bool = False, ended: Array = NO_GAMES) -> None:
         """Take one action in each game, or if any is illegal raise ValueError and change nothing.
 
         With `skip_forced`, each game then plays on for as long as it has just one legal move.
+        With GAME[games] `ended`, a game that ends is copied to its place there, and starts anew.
         """
         rows = self._rows(index)
         with self.lock:
-            self.advance(rows, self.find(actions, rows), skip_forced)
-
-    def step_and_restart(self, actions: Any, rows: Array, ended: Array) -> None:
-        """`step`, in which a game that ends is copied to its place in GAME[games] `ended`, and starts anew."""
-        with self.lock:
-            self.advance(rows, self.find(actions, rows), ended=ended)
+            self.advance(rows, self.find(actions, rows), skip_forced, ended)
 
     def draw(self, game: int) -> None:
         """Draw the card of a mover who draws by hand."""
@@ -260,11 +257,11 @@ def _seed_array(seeds: Any, count: int) -> Array:
 
 def checked_observations(rules: Rules, observations: Any) -> Array:
     """`observations` as the float32[rows, observation] that kernels take."""
-    array = np.require(observations, np.float32, ("C", "A", "W"))
+    array = np.ascontiguousarray(observations, np.float32)
     size = layout_for(rules).observation_size
     if array.ndim != 2 or array.shape[1] != size:
         raise InputError(f"under {rules} an observation has {size} values, and this one has shape {array.shape[1:]}")
-    return array
+    return array if array.flags.carray else array.copy()  # kernels take it aligned and writable
 
 
 def refuse_row(rules: Rules, row: int) -> None:

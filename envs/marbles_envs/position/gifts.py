@@ -24,7 +24,7 @@ def write_gifts(rules: Rules, game: Any) -> dict[str, Any]:
 def _read_pick(value: object) -> int | None:
     if value is None or value is False:
         return None
-    return UNKNOWN if value is True else read_card(typed.plain(value) if isinstance(value, str) else value)
+    return UNKNOWN if value is True else read_card(value)
 
 
 def read_picks(rules: Rules, game: Any, given: dict[str, Any]) -> Picks:

@@ -108,8 +108,7 @@ def _name_gifts(rules: Rules, game: Any, picks: Picks, hands: list[list[int]], r
 
 
 def _read_cards(rules: Rules, names: object, most: int, left: list[int]) -> list[int]:
-    names = typed.listed(names, "it", most)
-    cards = [read_card(typed.plain(name) if isinstance(name, str) and not name.isascii() else name) for name in names]
+    cards = [read_card(name) for name in typed.listed(names, "it", most)]
     for card in cards:
         left[card] -= 1
         if left[card] < 0:

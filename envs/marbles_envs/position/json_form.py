@@ -67,7 +67,7 @@ def given_keys(position: object) -> dict[str, Any]:
         raise InputError(
             f'a position is an object with "rules", "to_move", "marbles" and "hands", got {show(position)}'
         )
-    return {key: value for key, value in typed.keyed(position, "key", KEYS).items() if value is not None}
+    return typed.given_keys(position, KEYS)
 
 
 def read_position(position: object, rules: Rules | None = None, seed: int = 0) -> Games:
@@ -77,9 +77,9 @@ def read_position(position: object, rules: Rules | None = None, seed: int = 0) -
     """
     given = given_keys(position)
     typed.format_version(given.get("format_version", FORMAT_VERSION), FORMAT_VERSION)
-    for key in ("to_move", "marbles", "hands") if rules else ("rules", "to_move", "marbles", "hands"):
-        if key not in given:
-            raise InputError(f'"{key}" is missing')
+    typed.given_keys(
+        given, KEYS, ("to_move", "marbles", "hands") if rules else ("rules", "to_move", "marbles", "hands")
+    )
     with blame("rules"):
         own = load_rules(given["rules"]) if "rules" in given or rules is None else rules
         if rules not in (None, own):
@@ -156,19 +156,18 @@ def _mark_fresh(rules: Rules, board: Any, seats: object) -> None:
 
 def _resume_seven(rules: Rules, game: Any, seven: object) -> None:
     board = game["board"]
-    given = typed.keyed(seven, "key", ("steps_left", "barred", "centre_locked"))
+    given = typed.given_keys(seven, ("steps_left", "barred", "centre_locked"))
     if game["over"]:
         raise InputError("the game is over, so no 7 is being played")
     if not rules.seven:
         raise InputError(f"no card of {rules} is a seven")
     board["steps_left"] = typed.whole(given.get("steps_left"), "steps_left", 1, 6)
-    if given.get("centre_locked") is not None:
-        board["centre_locked"] = typed.flag(given["centre_locked"], "centre_locked")
+    board["centre_locked"] = typed.flag(given.get("centre_locked", False), "centre_locked")
     if board["centre_locked"] and rules.seven == "split":
         raise InputError('centre_locked is for a seven of single steps. In a split, "barred" says all')
     if board["centre_locked"] and not _is_movers_team(rules, game, board["colour_at"][CENTRE]):
         raise InputError("centre_locked: no marble of the mover's team is in the centre")
-    if given.get("barred") is not None:
+    if "barred" in given:
         with blame("barred"):
             board["barred"] = _barred_hole(rules, game, given["barred"])
     elif rules.seven == "split":

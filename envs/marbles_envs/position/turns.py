@@ -1,6 +1,7 @@
 """Moves for people: the legal actions and whole turns of a position, each of which can say what it does."""
 
 import functools
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -128,8 +129,11 @@ class WholeTurns:
         return (_ListedTurn(self, row) for row in range(len(self)))
 
     def parts(self, row: int) -> tuple[Part, ...]:
-        path = self._paths[row].tolist()
-        return tuple(_part(self.rules, self.seat, self._nodes, node) for node in path if node != ROOT)
+        path = [self._nodes[node] for node in self._paths[row].tolist() if node != ROOT]
+        steps = itertools.pairwise([self._nodes[ROOT], *path])
+        return tuple(
+            Part(self.rules, self.seat, node["move"], parent["board"], node["board"]) for parent, node in steps
+        )
 
     def row_of(self, actions: list[int]) -> int:
         """The turn that these actions come to, by whatever way. Raises InputError unless they are one whole turn."""
@@ -206,11 +210,6 @@ def _paths(parents: Array, ends: Array) -> Array:
         upwards.append(above)
     paths = np.column_stack(upwards[::-1])
     return np.take_along_axis(paths, np.argsort(paths == ROOT, axis=1, kind="stable"), axis=1)
-
-
-def _part(rules: Rules, seat: int, nodes: Array, index: int) -> Part:
-    node = nodes[index]
-    return Part(rules, seat, node["move"], nodes[node["parent"]]["board"], node["board"])
 
 
 def legal_parts(games: Games, index: int = 0) -> list[Part]:

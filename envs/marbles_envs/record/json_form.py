@@ -17,6 +17,7 @@ from ..util.errors import InputError, blame, show
 
 FORMAT_VERSION = 2  # version 1 had no "taken_back"
 MOST_ACTIONS = 7  # of a turn
+TURN_KEYS = ("seat", "drew", "card", "actions", "text")
 _REQUIRED = ("format_version", "rules", "seed", "agents", "turns")
 _KEYS = (*_REQUIRED, "encoding_version", "position", "draws_by_hand", "taken_back", "result", "turn_in_progress")
 
@@ -58,7 +59,7 @@ def read_record_keys(data: object) -> dict[str, Any]:
         raise InputError(f"this is not a game record, which is an object with {', '.join(map(show, _REQUIRED))}")
     # A later version is refused as such, before any of its keys is refused as unknown.
     typed.format_version(data.get("format_version", FORMAT_VERSION), FORMAT_VERSION)
-    given = _given(data, _KEYS, _REQUIRED)
+    given = typed.given_keys(data, _KEYS, _REQUIRED)
     typed.format_version(given["format_version"], FORMAT_VERSION)
     typed.version(given.get("encoding_version", 1), "encoding_version", ENCODING_VERSION)
     rules = _rules_within(given["rules"])
@@ -70,14 +71,6 @@ def read_record_keys(data: object) -> dict[str, Any]:
     return given | {"rules": rules, "position": position}
 
 
-def read_turn_keys(data: object) -> dict[str, Any]:
-    return _given(data, ("seat", "drew", "card", "actions", "text"), ("seat", "actions"))
-
-
-def read_unfinished_turn_keys(data: object) -> dict[str, Any]:
-    return _given(data, ("drew", "actions"), ("actions",))
-
-
 def check_result(data: object, replayed: dict[str, Any]) -> None:
     def plain(value: object) -> str:
         return json.dumps(value).replace('"', "").replace(".0", "").replace(" ", "").lower()
@@ -85,14 +78,6 @@ def check_result(data: object, replayed: dict[str, Any]) -> None:
     for key, value in typed.keyed(data, "key", replayed).items():
         if plain(value) != plain(replayed[key]):
             raise InputError(f'"{key}" is {show(value)}, and replaying the turns gives {show(replayed[key])}')
-
-
-def _given(data: object, keys: Sequence[str], required: Sequence[str]) -> dict[str, Any]:
-    given = {key: value for key, value in typed.keyed(data, "key", keys).items() if value is not None}
-    for key in required:
-        if key not in given:
-            raise InputError(f'"{key}" is missing')
-    return given
 
 
 def _rules_within(value: Any) -> Rules:

@@ -49,7 +49,7 @@ class PlayedTurn(Turn):
     @functools.cached_property
     def happening(self) -> Happening:
         last, effects = self.steps[-1], [part.effect for part in self.parts]
-        return Happening.of(self.parts[0].rules, int(last.before["turn"][0]), last.notes.tobytes(), effects)
+        return Happening(self.parts[0].rules, int(last.before["turn"][0]), last.notes.tobytes(), effects)
 
 
 class Record:
@@ -95,7 +95,7 @@ class Record:
 
     @property
     def over(self) -> bool:
-        return bool(self.games.over[0])
+        return bool(self.games.state["over"][0])
 
     @property
     def winner(self) -> int | None:
@@ -211,10 +211,12 @@ class Record:
         record.taken_back = [typed.whole(mark, "each of taken_back", 1, MAX_TURNS) for mark in marks]
         for number, turn in enumerate(typed.listed(given["turns"], "turns", MAX_TURNS), start=1):
             with blame(f"turn {number}"):
-                record._replay_turn(json_form.read_turn_keys(turn))
+                record._replay_turn(typed.given_keys(turn, json_form.TURN_KEYS, ("seat", "actions")))
         if "turn_in_progress" in given:
             with blame("turn_in_progress"):
-                if record._replay_actions(json_form.read_unfinished_turn_keys(given["turn_in_progress"])):
+                if record._replay_actions(
+                    typed.given_keys(given["turn_in_progress"], ("drew", "actions"), ["actions"])
+                ):
                     raise InputError('it is a whole turn, and belongs in "turns"')
         with blame("result"):
             json_form.check_result(given.get("result", {}), record.result())

@@ -45,7 +45,7 @@ def read_cards(given: object) -> dict[str, tuple[Power, ...]]:
     cards: dict[str, tuple[Power, ...]] = {}
     for key, powers in given.items():
         with blame("cards"):
-            name = CARDS[read_card(typed.plain(key) if isinstance(key, str) else key)]
+            name = CARDS[read_card(key)]
             if name in cards:
                 raise InputError(f'card "{name}" is given twice')
             with blame(name):

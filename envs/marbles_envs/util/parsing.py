@@ -15,21 +15,13 @@ from .errors import InputError, blame, show
 MAX_CHARACTERS = 1_000_000  # of a file, or of one line of a .jsonl
 MAX_NESTING = 32
 
+_TOO_DEEP = f"it is nested deeper than the limit of {MAX_NESTING} levels"
 _STRING_COMMENT_OR_BRACKET = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|#.*|[\[\]{}]')
 _DEEP_TOML_KEY = re.compile(rf"^(?:[^.=#\n]*+\.){{{MAX_NESTING}}}", re.MULTILINE)
 
 
-def _is_file_name(path: str | os.PathLike[str]) -> bool:
-    try:
-        return b"\0" not in os.fsencode(path)
-    except UnicodeError:
-        return False
-
-
 @contextmanager
 def _opened(path: str | os.PathLike[str], errors: str = "strict") -> Iterator[TextIO]:
-    if not _is_file_name(path):
-        raise InputError("this is not a file name")
     try:
         with open(path, "rb") as raw:
             yield io.TextIOWrapper(raw, json.detect_encoding(raw.peek(4)), errors)
@@ -37,6 +29,10 @@ def _opened(path: str | os.PathLike[str], errors: str = "strict") -> Iterator[Te
         raise InputError(f"cannot read it: {error.strerror or error}") from None
     except UnicodeDecodeError as error:
         raise InputError(f"it is not valid {error.encoding.upper()}. {slips.ENCODING_ADVICE}") from None
+    except InputError:
+        raise
+    except ValueError:  # a null, or half a character
+        raise InputError("this is not a file name") from None
 
 
 def _too_long(limit: int) -> InputError:
@@ -52,10 +48,6 @@ def read_text(path: str | os.PathLike[str], limit: int = MAX_CHARACTERS, errors:
     return text
 
 
-def _too_deep() -> InputError:
-    return InputError(f"it is nested deeper than the limit of {MAX_NESTING} levels")
-
-
 def _check_nesting(text: str) -> None:
     if text.count("[") + text.count("{") <= MAX_NESTING:
         return
@@ -63,7 +55,7 @@ def _check_nesting(text: str) -> None:
     for token in _STRING_COMMENT_OR_BRACKET.finditer(text):
         depth += (token[0] in "[{") - (token[0] in "]}")
         if depth > MAX_NESTING:
-            raise _too_deep()
+            raise InputError(_TOO_DEEP)
 
 
 def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -121,7 +113,7 @@ def read_json_lines(path: str | os.PathLike[str], limit: int = MAX_CHARACTERS) -
 def parse_toml(text: str) -> dict[str, Any]:
     _check_nesting(text)
     if _DEEP_TOML_KEY.search(text):
-        raise _too_deep()
+        raise InputError(_TOO_DEEP)
     try:
         table = tomllib.loads(text)
     except (ValueError, RecursionError) as error:

@@ -59,6 +59,15 @@ def keyed(mapping: object, what: str, keys: Iterable[str]) -> dict[str, Any]:
     return result
 
 
+def given_keys(mapping: object, keys: Iterable[str], required: Iterable[str] = ()) -> dict[str, Any]:
+    """`keyed`, for an object in JSON. A key that is null counts as left out."""
+    given = {key: value for key, value in keyed(mapping, "key", keys).items() if value is not None}
+    for key in required:
+        if key not in given:
+            raise InputError(f'"{key}" is missing')
+    return given
+
+
 def keywords(given: Mapping[str, Any], what: str, keys: Iterable[str]) -> dict[str, Any]:
     """`keyed`, for a function's keyword arguments. The error has Python's own words too, which TorchRL looks for."""
     keys = tuple(keys)
@@ -105,10 +114,10 @@ def number(value: object, what: str, low: float, high: float) -> float:
 
 def flag(value: object, what: str) -> bool:
     """True or false."""
-    if isinstance(value, str | np.bool_) or (isinstance(value, int) and value in (0, 1)):
-        text = plain(str(value))
-        if text in _FLAGS:
-            return _FLAGS[text]
+    if isinstance(value, int | np.bool_) and value in (0, 1):
+        return bool(value)
+    if isinstance(value, str) and plain(value) in _FLAGS:
+        return _FLAGS[plain(value)]
     raise InputError(f"{what} must be true or false, got {show(value)}")
 
 
