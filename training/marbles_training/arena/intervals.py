@@ -8,15 +8,15 @@ Z = 1.959964
 _ADDED = Z**2 / 2
 
 
-def interval(values: Array, lowest: float = 0.0, highest: float = 1.0) -> tuple[float, float]:
-    """For the mean of independent values from `lowest` to `highest`, such as a score or a lead for each deal.
+def interval(values: Array, lowest: float = 0.0) -> tuple[float, float]:
+    """For the mean of independent values from `lowest` to 1, such as a score or a lead for each deal.
 
     This is Agresti and Coull's interval with the values' own variance. About two values at each end are added, so that
     a few deals which happen to agree never give a narrow interval.
     """
     from scipy.special import stdtrit
 
-    span = highest - lowest
+    span = 1 - lowest
     scores = (values - lowest) / span
     count = len(scores) + 2 * _ADDED
     centre = (float(scores.sum()) + _ADDED) / count

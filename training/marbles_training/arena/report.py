@@ -14,14 +14,13 @@ from marbles_envs.util.writing import write_atomically
 
 from .pages import drawing, embedded, label, printable, render_page
 from .ratings import OPEN_NOTE, interval_words
-from .standings import Row, Standings
 
 _BLUE = "#2166ac"
 # What a spreadsheet would run as a formula, or turn into a number, a date or a truth value.
 _NOT_TEXT = re.compile(r"\s*(?:[=+\-@＝＋－＠]|[\d.][\d.,:/e%\s+-]*$|(?:true|false)$)", re.IGNORECASE)  # noqa: RUF001
 
 
-def write_report(result: Standings, folder: Path) -> Path:
+def write_report(result: Any, folder: Path) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     write_atomically(folder / "tournament.json", json.dumps(result.as_json(), indent=1, allow_nan=False) + "\n")
     for name in ("ratings", "matches", "cross_play"):
@@ -33,7 +32,7 @@ def write_report(result: Standings, folder: Path) -> Path:
     return folder / "report.html"
 
 
-def _csv(rows: list[Row]) -> bytes:
+def _csv(rows: list[dict[str, Any]]) -> bytes:
     def cell(value: Any) -> Any:
         return "'" * bool(_NOT_TEXT.match(value)) + printable(value) if isinstance(value, str) else value
 
@@ -43,7 +42,7 @@ def _csv(rows: list[Row]) -> bytes:
     return text.getvalue().encode("utf-8-sig")  # without the mark, Excel reads a legacy code page
 
 
-def _page(result: Standings) -> str:
+def _page(result: Any) -> str:
     names = [row["agent"] for row in result.ratings]
     par = 1 / result.rules.teams
     wins = {(row["a"], row["b"]): row["win_rate"] for row in result.matches}
@@ -58,7 +57,7 @@ def _page(result: Standings) -> str:
     return render_page(__package__, "report.html", result=result, plots=plots, par=par, **words)
 
 
-def _ratings_plot(rows: list[Row]) -> str:
+def _ratings_plot(rows: list[dict[str, Any]]) -> str:
     figure = Figure(figsize=(6.5, 0.6 + 0.4 * len(rows)))
     axes = figure.subplots()
     elo, low, high = (np.array([row[key] for row in rows]) for key in ("elo", "low", "high"))

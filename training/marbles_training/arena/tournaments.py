@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -22,15 +23,17 @@ from .journal import Journal, open_journal
 from .matches import GAMES, MAX_GAMES, MatchResult, deals_for, games_bar, summarise
 from .ratings import Ratings
 from .sides import Side, SideLike, read_side
-from .standings import Row, Standings
 from .workers import play_batches, worker_count
 
+FORMAT_VERSION = 1
 MAX_AGENTS = 32
 _COLUMNS = ("games", "wins", "losses", "cut_off", "win_rate", "low", "high")
 
+Row: TypeAlias = dict[str, Any]
+
 
 @dataclass(frozen=True)
-class TournamentResult(Standings):
+class TournamentResult:
     """A tournament's three tables, each a list of rows that `pandas.DataFrame` takes as it is. Intervals are 95%.
 
     Attributes:
@@ -40,6 +43,18 @@ class TournamentResult(Standings):
         matches: `a`, `b`, and how A did: `games`, `wins`, `losses`, `cut_off`, `win_rate`, `low` and `high`.
         cross_play: `agent`, `partner`, `against`, and how the two did.
     """
+
+    rules: Rules
+    seed: int
+    games: int  # of each match
+    ratings: list[Row]
+    matches: list[Row]
+    cross_play: list[Row]
+
+    def as_json(self) -> dict[str, Any]:
+        """Plain JSON types, with `ratings` by agent."""
+        ratings = {row["agent"]: {key: row[key] for key in row if key != "agent"} for row in self.ratings}
+        return {"format_version": FORMAT_VERSION} | vars(self) | {"rules": self.rules.spelling(), "ratings": ratings}
 
     def write_report(self, folder: str | os.PathLike[str]) -> Path:
         """Write report.html, tournament.json and a CSV file of each table. Returns the page's path."""
@@ -92,7 +107,9 @@ def tournament(
             f"a tournament has at most {MAX_GAMES:,} games, or {most:,} in each of these {len(fixtures)} matches"
         )
     if report is not None:
-        _check_folder(Path(report))
+        if Path(report).is_file():
+            raise InputError(f"{report} is a file, and the report needs a folder")
+        Path(report).mkdir(parents=True, exist_ok=True)  # before the games, so that a failure costs none
         journal = journal or Path(report, "progress.jsonl")
     results: dict[tuple[Side, Side], MatchResult] = {}
     with saving_failures(), open_journal(Path(journal) if journal else None, resume) as kept:
@@ -139,13 +156,6 @@ def _cross_play(sides: list[Side], against: SideLike, rules: Rules) -> dict[tupl
     opponent = read_side(against, rules)
     couples = itertools.combinations_with_replacement([side for side in sides if len(side.members) == 1], 2)
     return {(x.name, y.name): (x if x is y else Side(x.members + y.members), opponent) for x, y in couples}
-
-
-def _check_folder(folder: Path) -> None:
-    """Before the games, not after them."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file, and the report needs a folder")
-    folder.mkdir(parents=True, exist_ok=True)
 
 
 def _play(work: list[Batch], journal: Journal, workers: int, limit: float, progress: bool) -> dict[Batch, Played]:
