@@ -25,7 +25,7 @@ def master_path(name: str, rules: Rules) -> Path:
     own = _path(FIRST if name == FIRST else NEWEST, rules.game)
     if own.is_file() and _read(own).mixture.fits(rules) and not _read(own).mixture.strange_options(rules):
         return own
-    if name != FIRST and _path(NEWEST).is_file():
+    if name != FIRST:
         return _path(NEWEST)
     # The first master has no generalist. Its nearest network plays: the one to which the fewest options are strange.
     fitting = [path for game in (rules.game, *GAMES) if _read(path := _path(FIRST, game)).mixture.fits(rules)]

@@ -2,12 +2,14 @@
 
 import hashlib
 import json
+import random
 import warnings
 from pathlib import Path
 
 import gymnasium
 import pytest
-from generated import TABLES
+from generated import TABLES, some_rules
+from twin import mid_game
 
 import marbles_agents
 from marbles_agents.shipped.masters import master_path
@@ -87,6 +89,15 @@ def test_master_1_plays_house_rules_by_its_nearest_network_with_a_notice_or_else
 def test_the_tock_master_meets_house_rules_in_silence():
     with warnings.catch_warnings(action="error"):
         marbles_agents.load("master-1", load_rules("tock", centre=False, marbles=3, jack_moves=True, open_hands=True))
+
+
+@pytest.mark.parametrize("game", ["tock", "jokers", "family"])
+def test_master_loads_in_silence_and_plays_under_any_rules(game):
+    with warnings.catch_warnings(action="error"):
+        for seed in range(10):
+            rules = some_rules(random.Random(seed), game)
+            observations, masks = mid_game(rules, 4, 20)
+            assert masks[range(4), marbles_agents.load("master", rules).act_batch(observations, masks)].all()
 
 
 def test_it_plays_in_gymnasium_judges_luck_searches_and_exports(tmp_path, capsys):

@@ -56,7 +56,7 @@ class TDLearner(Learner):
             self._start = starting_master(recipe.start_from, recipe.rules).weights
         # A network goes on reading cards as it has learned to, but names would mislead it under other rules.
         named = bool(self._start and "held" in self._start.groups and not recipe.any_rules)
-        new = {"name": "master", "width": recipe.width, "version": SECOND.number, "names_cards": named}
+        new: dict[str, Any] = {"name": "master", "width": recipe.width, "version": SECOND.number, "names_cards": named}
         self.architecture = job.architecture or new
         version = SECOND if "version" in self.architecture else FIRST
         groups = FIRST_GROUPS if version == FIRST else _groups(self.architecture["names_cards"])
@@ -77,7 +77,7 @@ class TDLearner(Learner):
 
     def iterate(self, iteration: int, progress: float) -> dict[str, float]:
         """`recipe.games` games, in `recipe.steps` rounds. Each round's choices are learned from in random order."""
-        recipe, model, watch = self.recipe, self.model, Stopwatch()
+        recipe, model, watch = self.recipe, self.model, Stopwatch(self.seconds)
         random = np.random.default_rng([recipe.seed, iteration])
         rate = recipe.learning_rate * max(1 - progress, LAST_RATE)
         past = self._past_self(random) if recipe.past_games else model.playing
@@ -93,8 +93,6 @@ class TDLearner(Learner):
             judged += moves
         model.average()
         watch.lap("update")
-        for phase, seconds in watch.seconds.items():
-            self.seconds[phase] += seconds
         value_error = math.sqrt(squared_errors / max(samples * recipe.epochs, 1))
         # A run under rules that leave nothing to learn from must still come to its end.
         return {"value_error": value_error, "learning_rate": rate, "moves_judged": judged, "samples": max(samples, 1)}

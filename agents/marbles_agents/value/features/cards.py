@@ -1,6 +1,7 @@
 """What the cards do, as the groups look it up. A set of cards, powers or counts has one bit for each."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from marbles_envs import Rules
 from marbles_envs.engine.structs import BACKWARD, FORWARD, LEAP, OUT, PART, SWAP, SWEEP
@@ -22,9 +23,9 @@ LOOKUPS = {
 }
 
 
-def as_set(members: object) -> int:
+def as_set(members: ArrayLike) -> int:
     """The set of the places at which a sequence is true."""
-    return sum(1 << int(place) for place in np.flatnonzero(members))  # type: ignore[arg-type]
+    return sum(1 << int(place) for place in np.flatnonzero(members))
 
 
 def prepare(rules: Rules, inputs: Inputs) -> None:
