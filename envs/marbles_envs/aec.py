@@ -15,7 +15,7 @@ from .games import NO_GAMES, Games, next_seed
 from .history import history_length, history_space
 from .layout import ENCODING_VERSION, layout_for
 from .position import read_position, write_position
-from .render.scene import Scene, scene_of
+from .render.scene import Scene
 from .render.text import ansi_picture
 from .render.window import Window, can_open_window
 from .rules import MAX_TURNS, RulesLike, load_rules
@@ -228,7 +228,7 @@ class MarblesEnv(Locked, AECEnv[str, Observation, Any]):
 
     def _scene(self) -> Scene:
         with self.lock:
-            return scene_of(self._game)
+            return Scene(self._game)
 
     def render(self) -> Any:
         """What an onlooker sees, so no hand: text, uint8[640, 640, 3], or None after drawing in the window."""

@@ -10,11 +10,11 @@ from marbles_envs import CARDS
 from marbles_envs.engine.structs import BASE, LEAP, SWAP
 from marbles_envs.games import Games
 from marbles_envs.position.turns import Turn
-from marbles_envs.render.scene import scene_of
+from marbles_envs.position.words import Marble, marble_words
+from marbles_envs.render.scene import Scene
 
 from .powers import receiver
 from .probing import after, moves_with, plays_with
-from .words import Marble, marble_words
 
 MOST_REASONS = 2
 LEAST_GROUND = 0.75  # turns. The race's measure is rough, so less is not worth a word
@@ -30,11 +30,11 @@ class _Outcome:
         self.seat = int(games.to_move[0])
         self.team = list(range(self.seat % rules.teams, rules.players, rules.teams))
         self.opponents = [seat for seat in range(rules.players) if seat not in self.team]
-        self.guards_before = set(scene_of(games).guarded)
+        self.guards_before = set(Scene(games).guarded)
         self.games = after(games, turn.actions)
         self.won = self.games.winner[0] == self.seat % rules.teams
         board = self.games.state["board"][0]
-        scene = scene_of(self.games)
+        scene = Scene(self.games)
         holes = scene.marbles
         self.guards = {hole for colour in self.team for hole in holes[colour] if hole in scene.guarded}
         self.at_home = int(board["at_home"][self.team].sum())

@@ -7,11 +7,11 @@ import numpy as np
 
 from marbles_envs import CARDS
 from marbles_envs.games import Games
+from marbles_envs.position.words import counted, listed
 from marbles_envs.record import PlayedTurn, Record
 
 from .powers import receiver
 from .probing import colours_moved
-from .words import counted, listed
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,11 @@ from marbles_envs.engine.structs import BACKWARD, BASE, FORWARD, LEAP, OUT, PART
 from marbles_envs.games import Games
 from marbles_envs.position import read_position
 from marbles_envs.position.holes import fresh_seats, hole_name
+from marbles_envs.position.words import Marble, listed, marble_words
 from marbles_envs.render.geometry import geometry_for
-from marbles_envs.render.scene import scene_of
+from marbles_envs.render.scene import Scene
 
 from .probing import colours_moved, moves_with
-from .words import Marble, listed, marble_words
 
 
 class _Inquiry:
@@ -23,7 +23,7 @@ class _Inquiry:
         self.card = card
         self.names = names
         self.seat = int(games.to_move[0])
-        scene = scene_of(games)
+        scene = Scene(games)
         self.holes = scene.marbles
         self.guarded = scene.guarded
         self.fresh = [(colour, colour * self.rules.section) for colour in fresh_seats(games.state["board"][0])]

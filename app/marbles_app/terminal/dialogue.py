@@ -5,7 +5,7 @@ import sys
 from marbles_envs import CARDS, InputError
 from marbles_envs.position.turns import Part
 from marbles_envs.render.rulebook import rulebook
-from marbles_envs.render.scene import scene_of
+from marbles_envs.render.scene import Scene
 from marbles_envs.render.text import ansi_picture
 from marbles_envs.rules.cards import read_card
 from marbles_envs.util.errors import show
@@ -49,7 +49,7 @@ class Terminal:
         except EOFError:
             return
         self._tell()
-        print(ansi_picture(scene_of(session.games), session.names))
+        print(ansi_picture(Scene(session.games), session.names))
 
     def _tell(self) -> None:
         session = self.session
@@ -86,7 +86,7 @@ class Terminal:
             state = session.games.state.tobytes()
             if state != shown:
                 shown = state
-                print(f"\n{ansi_picture(scene_of(session.games), session.names)}")
+                print(f"\n{ansi_picture(Scene(session.games), session.names)}")
                 print_hands(session.hands_seen_by(session.mover), session.names)
                 if exchange := session.exchange_seen_by(session.mover):
                     print(exchange)

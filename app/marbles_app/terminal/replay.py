@@ -4,14 +4,14 @@ import math
 
 from marbles_agents.levels import LEVELS
 from marbles_envs import InputError
-from marbles_envs.render.scene import scene_of
+from marbles_envs.position.words import listed
+from marbles_envs.render.scene import Scene
 from marbles_envs.render.text import ansi_picture
 from marbles_envs.util import typed
 
 from ..table.coach import Review
 from ..table.playback import Playback
 from ..table.progress import next_level
-from ..table.words import listed
 from .screen import ask, print_hands, print_log
 
 CHART_ROWS = 15
@@ -19,7 +19,7 @@ REPLAY_KEYS = "Enter: next, b: back, a number: that turn, a: all the rest, q: qu
 
 
 def print_frame(playback: Playback, turn: int) -> None:
-    print(ansi_picture(scene_of(playback.frame(turn)), playback.names))
+    print(ansi_picture(Scene(playback.frame(turn)), playback.names))
     print_hands(playback.hands(turn), playback.names)
 
 

@@ -11,7 +11,7 @@ from marbles_envs.position.holes import hole_name
 from marbles_envs.position.turns import Part
 from marbles_envs.render.geometry import Point, geometry_for
 from marbles_envs.render.rulebook import rule_sections
-from marbles_envs.render.scene import scene_of
+from marbles_envs.render.scene import Scene
 from marbles_envs.render.text import status
 
 from ..table.narration import Entry
@@ -92,7 +92,7 @@ def played_view(games: Games, parts: Iterable[Part], names: Sequence[str]) -> li
 def _table(
     games: Games, names: Sequence[str], players: Sequence[str], hands: dict[int, list[str]], log: Sequence[Entry]
 ) -> Json:
-    scene = scene_of(games)
+    scene = Scene(games)
     last_cards = {entry.seat: entry.cards for entry in log}
     in_round = bool(games.rules.deals) and not scene.giving and scene.to_move is not None
     return {

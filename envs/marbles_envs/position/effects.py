@@ -33,6 +33,7 @@ from ..rules import Rules
 from ..rules.cards import CARDS
 from ..rules.powers import LONGEST_COUNT
 from .holes import HoleName, hole_name
+from .words import marble_words, place_words, whose
 
 _MOST_DISPLACED = LONGEST_COUNT  # by a sweep. A chain of bumps ends within a team of 4
 EFFECT = struct(
@@ -83,7 +84,7 @@ class Effect(NamedTuple):
         if self.kind in KINDS:
             return KINDS[self.kind]
         subject = self._marble(rules, names, self.colour, self.origin)
-        target = _place(rules, self.target)
+        target = place_words(rules, self.target)
         if self.kind == SWAP:
             other_colour = self.displaced[0][0]
             return f"swap {subject} with {self._marble(rules, names, other_colour, self.target)}"
@@ -102,17 +103,9 @@ class Effect(NamedTuple):
         return text
 
     def _marble(self, rules: Rules, names: Sequence[str] | None, colour: int, hole: int) -> str:
-        if colour == self.seat:
-            whose = "a" if hole == BASE else "the"
-        else:
-            whose = f"{names[colour]}'s" if names else f"seat {colour}'s"
         if hole == BASE:
-            return f"{whose} marble from base"
-        return f"{whose} marble {'on' if hole < rules.track else 'in'} {_place(rules, hole)}"
-
-
-def _place(rules: Rules, hole: int) -> str:
-    return "the centre" if hole == CENTRE else str(hole_name(rules, hole))
+            return f"{whose(names, self.seat, colour, 'a')} marble from base"
+        return marble_words(rules, names, self.seat, (colour, hole), "the")
 
 
 def effects_of(tables: Array, seats: Array, moves: Array, before: Array, after: Array) -> Array:

@@ -5,6 +5,7 @@ import io
 
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
+from ..position.words import counted
 from ..rules import Rules
 from .geometry import Colour, Geometry, Point, geometry_for, marble_points
 from .scene import Scene
@@ -89,8 +90,7 @@ def picture(scene: Scene) -> Image.Image:
     board = geometry_for(scene.rules)
     canvas = _Canvas(_empty_board(scene.rules).copy(), board)
     for seat, place in enumerate(board.places):
-        size = scene.hand_sizes[seat]
-        note = "won" if seat in scene.winners else f"{size} card{'s' * (size != 1)}"
+        note = "won" if seat in scene.winners else counted(scene.hand_sizes[seat], "card")
         canvas.text(place.label, f"seat {seat}: {note}", board.label_height, INK, place.label_degrees)
         if seat == scene.to_move:
             canvas.disc(place.base_middle, board.base_radius + 0.15, None, INK, 0.15)

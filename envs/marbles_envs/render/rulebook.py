@@ -1,10 +1,10 @@
 """The rules in force, as a player reads them: a sentence or two for each option."""
 
 import textwrap
-from collections.abc import Iterable
 
 from ..engine.structs import HAND
 from ..engine.tables import tables_for
+from ..position.words import counted, listed
 from ..rules import Rules
 from ..rules.cards import CARDS, JACK
 from ..rules.powers import SWEEPS, Power
@@ -41,15 +41,6 @@ _ENTRY = {
 }
 
 
-def _and(items: Iterable[object]) -> str:
-    *others, last = map(str, items)
-    return f"{', '.join(others)} and {last}" if others else last
-
-
-def _count(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'s' * (number != 1)}"
-
-
 def _sentences(*sentences: object) -> str:
     """Those that apply: anything false stands for one that does not."""
     return " ".join(str(sentence) for sentence in sentences if sentence)
@@ -76,7 +67,7 @@ def _cards_with(rules: Rules, *powers: Power) -> list[str]:
 def _players(rules: Rules) -> str:
     if rules.team_size == 1:
         return f"{rules.players} players, each for themselves. The first with every marble home wins."
-    teams = "; ".join(f"seats {_and(range(team, rules.players, rules.teams))}" for team in range(rules.teams))
+    teams = "; ".join(f"seats {listed(range(team, rules.players, rules.teams))}" for team in range(rules.teams))
     sight = "see each other's cards" if rules.open_hands else "do not see each other's cards"
     return f"{rules.players} players in {rules.teams} teams: {teams}. Partners {sight}. " + (
         "The first team with every marble home wins."
@@ -87,24 +78,25 @@ def _board(rules: Rules) -> str:
     tables = tables_for(rules)[0]
     holes = tables["hole_of"][: rules.players]
     return _sentences(
-        f"The track has {rules.track} holes, numbered from 0. Each player has {_count(rules.marbles, 'marble')}, a "
-        f"base and a home of {_count(rules.marbles, 'hole')}. Seat by seat, marbles come out on the starts "
-        f"{_and(holes[:, tables['start_spot']])}, and turn home from the entrances {_and(holes[:, rules.track])}. "
+        f"The track has {rules.track} holes, numbered from 0. Each player has {counted(rules.marbles, 'marble')}, a "
+        f"base and a home of {counted(rules.marbles, 'hole')}. Seat by seat, marbles come out on the starts "
+        f"{listed(holes[:, tables['start_spot']])}, and turn home from the entrances {listed(holes[:, rules.track])}. "
         "A marble at home is safe, and moves only forward, by an exact count.",
         rules.centre
-        and f"The corners are {_and(tables['corners'][: rules.players])}, and the centre lies between them.",
+        and f"The corners are {listed(tables['corners'][: rules.players])}, and the centre lies between them.",
     )
 
 
 def _dealing(rules: Rules) -> str:
-    pack = f"The pack has {rules.copies} of each card from A to K, and {_count(rules.jokers, 'joker')}."
+    pack = f"The pack has {rules.copies} of each card from A to K, and {counted(rules.jokers, 'joker')}."
     if not rules.deals:
         return (
             f"{pack} Each player gets {HAND} cards, and the one left of the dealer begins. When the stock has fewer "
             f"than {rules.players} cards, the played ones are shuffled under it."
         )
     return _sentences(
-        f"{pack} It is dealt in rounds of {_and(rules.deals)} cards each, over and over, whenever every hand is empty.",
+        f"{pack} It is dealt in rounds of {listed(rules.deals)} cards each, over and over, whenever every hand is "
+        "empty.",
         "When the stock runs short, the played cards are shuffled under it.",
         "The player left of the dealer leads every round.",
         f"After {'each' if rules.dealer_moves == 'round' else 'the last'} round the deal moves left.",
@@ -212,7 +204,7 @@ def _special_powers(rules: Rules) -> Sections:
     sections: Sections = {}
     for powers, paragraph in paragraphs.items():
         if cards := _cards_with(rules, *powers):
-            heading = f"The {_and(cards)}"
+            heading = f"The {listed(cards)}"
             sections[heading] = _sentences(sections.get(heading), paragraph)
     return sections
 
@@ -231,7 +223,7 @@ def rule_sections(rules: Rules) -> Sections:
         "Going home": _going_home(rules),
         "The centre": _centre(rules),
         **_special_powers(rules),
-        "Length": f"A game is cut off with no winner after {_count(rules.max_turns, 'turn')} in all.",
+        "Length": f"A game is cut off with no winner after {counted(rules.max_turns, 'turn')} in all.",
     }
     return {heading: body for heading, body in sections.items() if body}
 

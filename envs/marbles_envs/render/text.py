@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from ..engine.structs import BASE, CENTRE
+from ..position.words import counted
 from .geometry import Geometry, geometry_for
 from .scene import Scene
 
@@ -66,12 +67,11 @@ def _seats(scene: Scene, board: Geometry, names: Sequence[str]) -> list[str]:
     rules = scene.rules
     lines = []
     for seat, place in enumerate(board.places):
-        size = scene.hand_sizes[seat]
         facts = [
             f"team {seat % rules.teams}",
             f"start {place.start}",
             f"{scene.marbles[seat].count(BASE)} in base",
-            f"{size} card{'s' * (size != 1)}",
+            counted(scene.hand_sizes[seat], "card"),
             *["folded" if rules.stuck == "fold" else "discarded"] * scene.passed[seat],
             *["dealer"] * (seat == scene.dealer),
         ]

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from marbles_envs import Rules
-from marbles_envs.compiler.watching import watching_compiler
+from marbles_envs.compiler.query import watching_compiler
 from marbles_envs.engine.structs import GAME, Array, struct
 from marbles_envs.games import Games
 from marbles_envs.util import typed
