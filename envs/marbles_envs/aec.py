@@ -93,7 +93,6 @@ class MarblesEnv(Locked, AECEnv[str, Observation, Any]):
         self.action_spaces = {agent: spaces.Discrete(layout.actions) for agent in self.possible_agents}
         self.state_space = spaces.Box(np.float32(0), layout.highest(layout.state_size), dtype=np.float32)
         self._games: Games | None = None
-        self._log: Log | None = None
         self._next_seed: int | None = None
         self._mover = ""  # whose observation and mask the last step left in `_view` and `_mask`
         # The kernels' arguments, kept so that a step allocates nothing.
@@ -159,7 +158,7 @@ class MarblesEnv(Locked, AECEnv[str, Observation, Any]):
     def events(self, agent: str, first: int = 0) -> list[Event]:
         """Each whole turn since the reset as this agent saw it, leaving out the `first` so many."""
         with self.lock:
-            if self._log is None:
+            if self._games is None:
                 raise RuntimeError("call reset() first")
             return self._log.events(self._seat(agent), typed.whole(first, "first", 0, MAX_TURNS))
 
@@ -184,8 +183,7 @@ class MarblesEnv(Locked, AECEnv[str, Observation, Any]):
                 return
             arrays = games.tables, games.state, games.lists, games.everyone, self._found, NO_GAMES, games.rings
             kernels.advance(*arrays, False, self._view, self._mask, self._outcome)
-            if self._log:
-                self._log.actions.append(self._action.item())
+            self._log.actions.append(self._action.item())
             mover, terminated, truncated, *rewards = self._outcome.tolist()[0]
             self.agent_selection = self._mover = self.possible_agents[int(mover)]
             if terminated or truncated or (self.max_cycles and self._cycles() >= self.max_cycles):

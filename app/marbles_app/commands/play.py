@@ -4,7 +4,6 @@ import argparse
 import sys
 import time
 from contextlib import closing
-from typing import Any
 
 from marbles_agents.levels import LEVELS
 from marbles_agents.spec import parse_agent
@@ -68,22 +67,17 @@ def _seats(arguments: argparse.Namespace, rules: Rules) -> list[Seat] | None:
         return arguments.seats and read_seats(rules, [_seat(word) for word in arguments.seats])
 
 
-def _position(file: str, rules: Rules | None) -> tuple[Rules, dict[str, Any]]:
-    for where, position in typed_positions_in(file):
-        with blame(where):
-            own = read_position(position).rules
-            if rules not in (None, own):
-                raise InputError(f"the position is for {own}, and --rules is {rules}")
-        return own, position
-    raise InputError(f"{file}: it holds no position")
-
-
 def _options(arguments: argparse.Namespace) -> PlayOptions:
     rules = None if arguments.rules is None else load_rules(arguments.rules)
     seed = None if arguments.seed is None else typed.seed(arguments.seed)
     position = None
     if arguments.position:
-        rules, position = _position(arguments.position, rules)
+        where, position = next(typed_positions_in(arguments.position))
+        with blame(where):
+            own = read_position(position).rules
+            if rules not in (None, own):
+                raise InputError(f"the position is for {own}, and --rules is {rules}")
+        rules = own
     seats = _seats(arguments, rules or load_rules())
     return PlayOptions(rules, seats, arguments.strict, seed, position, arguments.new, arguments.game)
 

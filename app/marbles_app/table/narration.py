@@ -53,9 +53,8 @@ class Narrator:
 
     def tell(self, turn: PlayedTurn) -> None:
         self._games = turn.after
-        entry = Entry(
-            len(self.log) + 1, turn.seat, list(turn.happening.face_up), self._words(turn), [], turn.happening.dealt
-        )
+        happening = turn.happening
+        entry = Entry(len(self.log) + 1, turn.seat, list(happening.face_up), self._words(turn), [], happening.dealt)
         self.log.append(entry)
         if not self._games.over[0]:
             entry.notes.extend(self._between(turn, entry))
@@ -114,17 +113,13 @@ class Narrator:
     def _new_turn(self) -> Iterator[str]:
         seat = int(self._games.to_move[0])
         name = self.names[seat]
-        helped = self._partners_within_reach(seat)
+        moved = colours_moved(self._games, seat, by_seven=False) if self.rules.team_size > 1 else []
+        helped = [colour for colour in moved if colour != seat]
         if helped != self._helped.get(seat, []):
             yield self._help_words(seat, helped)
         self._helped[seat] = helped
         if len(self.log) + 1 in self._taken_back:
             yield f"{name} took this turn back, to play it again."
-
-    def _partners_within_reach(self, seat: int) -> list[int]:
-        if self.rules.team_size == 1:
-            return []
-        return [colour for colour in colours_moved(self._games, seat, by_seven=False) if colour != seat]
 
     def _help_words(self, seat: int, helped: list[int]) -> str:
         name = self.names[seat]

@@ -11,6 +11,7 @@ import numpy as np
 from marbles_agents import Agent
 from marbles_agents.advice import Advice
 from marbles_envs import CARDS, InputError, Rules
+from marbles_envs.engine.structs import Array
 from marbles_envs.games import Games
 from marbles_envs.position.turns import Part, legal_parts
 from marbles_envs.record import Record
@@ -146,27 +147,26 @@ class Session:
     def draws_by_hand(self) -> bool:
         return self.mover in self.record.draws_by_hand
 
+    def _seen_by(self, viewer: int) -> dict[str, Array]:
+        """The viewer's observation, so that a person is shown just what an agent would be."""
+        views, _ = self.games.observe(seats=viewer)
+        return self.games.layout.fields(views[0])
+
     def hands_seen_by(self, viewer: int | None) -> dict[int, list[str]]:
-        """Read from the viewer's observation, so that a person is shown just what an agent would be."""
         if viewer is None:
             return {}
-        views, _ = self.games.observe(seats=viewer)
-        fields = self.games.layout.fields(views[0])
-        rows = [fields["hand"]]
-        if self.rules.open_hands:
-            rows.extend(fields["partner_hands"])
-        hands = {}
-        for place, counts in enumerate(rows):
-            seat = (viewer + place * self.rules.teams) % self.rules.players
-            hands[seat] = np.repeat(CARDS, counts.astype(int)).tolist()
-        return hands
+        fields, rules = self._seen_by(viewer), self.rules
+        hands = [fields["hand"], *(fields["partner_hands"] if rules.open_hands else ())]
+        return {
+            (viewer + place * rules.teams) % rules.players: np.repeat(CARDS, counts.astype(int)).tolist()
+            for place, counts in enumerate(hands)
+        }
 
     def exchange_seen_by(self, viewer: int | None) -> str | None:
-        """What the viewer gave and got in this round, which is also read from its observation."""
+        """What the viewer gave and got in this round."""
         if viewer is None or not self.rules.exchange:
             return None
-        views, _ = self.games.observe(seats=viewer)
-        fields = self.games.layout.fields(views[0])
+        fields = self._seen_by(viewer)
         taker = self.names[receiver(self.rules, viewer)]
         giver = self.names[(viewer - self.rules.teams) % self.rules.players]
         gave = [f"You gave {taker} the {CARDS[card]}." for card in np.flatnonzero(fields["gave"])]
@@ -230,8 +230,7 @@ class Session:
 
     def prepare_hints(self) -> Callable[[], list[Advice]]:
         """What works out the mover's best turns. It has a copy of the game, so play may go on while it runs."""
-        self.person_to_move()
-        history = self.record.events(int(self.games.to_move[0]))
+        history = self.record.events(self.person_to_move())
         return partial(self.coach.hints, self.games.take(0), [part.action for part in self.allowed()], history)
 
     def _last_own_turn(self) -> int | None:

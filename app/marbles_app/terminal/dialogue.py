@@ -56,7 +56,7 @@ class Terminal:
         self._tell_notices()
         if not session.log:
             print_notes(session.narrator.opening)
-        print_log(session.log[min(self.told, len(session.log)) :], session.names)
+        print_log(session.log[self.told :], session.names)
         self.told = len(session.log)
 
     def _tell_notices(self) -> None:

@@ -121,10 +121,6 @@ def _table(
     }
 
 
-def offered_view(session: Session, parts: Iterable[Part]) -> list[Json]:
-    return [move_view(session.games, part, session.names) | {"card": session.card_of(part)} for part in parts]
-
-
 def game_view(session: Session, looking: int | None = None) -> Json:
     """With several people at the screen, a hand is sent only while its owner is to move and `looking`."""
     viewer = session.people[0] if len(session.people) == 1 else None
@@ -143,7 +139,7 @@ def game_view(session: Session, looking: int | None = None) -> Json:
         "canTakeBack": acting and not session.why_no_take_back(),
         "giveTo": receiver(session.rules, viewer) if viewer is not None and acting and session.giving else None,
         "exchange": session.exchange_seen_by(viewer),
-        "moves": offered_view(session, offered),
+        "moves": [move_view(session.games, part, session.names) | {"card": session.card_of(part)} for part in offered],
         "notices": session.notices,
     }
 

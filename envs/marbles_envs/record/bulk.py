@@ -63,18 +63,9 @@ def _replay(games: Games, chosen_in: Array, choices: Array) -> _Parts:
         actions = np.where(free, choices[next_choice[rows]], first_actions[rows])
         next_choice[rows] += free
         steps = take_steps(games, rows, actions)
-        move = steps.moves
+        moves, effects = steps.moves, steps.effects(games.tables)
         owners.append(rows)
-        parts.append(
-            _Parts(
-                steps.notes["seat"],
-                move["kind"],
-                move["card"],
-                move["action"],
-                steps.effects(games.tables),
-                steps.ends_turn,
-            )
-        )
+        parts.append(_Parts(steps.notes["seat"], moves["kind"], moves["card"], actions, effects, steps.ends_turn))
     order = np.argsort(np.concatenate(owners), kind="stable")
     return _Parts(*(np.concatenate(column)[order] for column in zip(*parts, strict=True)))
 

@@ -144,11 +144,6 @@ def _ring(rules: Rules, stretch: float, base_radius: float, label_height: float)
     return _Share(track[start:] + track[:start], base_middle, label, outline)
 
 
-def _is_cross(rules: Rules) -> bool:
-    """The board that four players use in the games that are dealt in rounds."""
-    return rules.players == 4 and bool(rules.deals)
-
-
 def _lay_out(rules: Rules, stretch: float) -> Geometry:
     # A large board is seen from further away, so what has room to grow does.
     radius = min(0.68, max(0.46, 0.3 + rules.track / 380))
@@ -156,7 +151,7 @@ def _lay_out(rules: Rules, stretch: float) -> Geometry:
     label_height = max(0.62, rules.track * stretch / 95)
     spread = 0.0 if rules.marbles == 1 else pitch * 0.52 / math.sin(math.pi / rules.marbles)
     base_radius = spread + radius + 0.25
-    cross = _is_cross(rules)
+    cross = rules.players == 4 and bool(rules.deals)  # the board of the games that four play in rounds
     share = (_cross if cross else _ring)(rules, stretch, base_radius, label_height)
     tables = tables_for(rules)[0]
     holes = dict(enumerate(share.track)) | ({CENTRE: 0j} if rules.centre else {})
@@ -205,10 +200,3 @@ def _is_roomy(board: Geometry) -> bool:
 def geometry_for(rules: Rules) -> Geometry:
     """The board for these rules. A short track is stretched until the homes and bases fit."""
     return next(filter(_is_roomy, (_lay_out(rules, 1 + tenths / 10) for tenths in range(60))))
-
-
-def marble_points(rules: Rules, holes: Iterable[int], seat: int) -> list[Point]:
-    """Where one colour's marbles lie, given their holes."""
-    board = geometry_for(rules)
-    base = iter(board.places[seat].base)
-    return [board.holes[hole] if hole in board.holes else next(base) for hole in holes]

@@ -7,7 +7,7 @@ from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from ..position.words import counted
 from ..rules import Rules
-from .geometry import Colour, Geometry, Point, geometry_for, marble_points
+from .geometry import Colour, Geometry, Point, geometry_for
 from .scene import Scene
 
 SIZE = 640  # video encoders want a multiple of 16
@@ -94,8 +94,9 @@ def picture(scene: Scene) -> Image.Image:
         canvas.text(place.label, f"seat {seat}: {note}", board.label_height, INK, place.label_degrees)
         if seat == scene.to_move:
             canvas.disc(place.base_middle, board.base_radius + 0.15, None, INK, 0.15)
-        for point in marble_points(scene.rules, scene.marbles[seat], seat):
-            canvas.marble(point, board.marble_radius, place.colour)
+        base = iter(place.base)
+        for hole in scene.marbles[seat]:
+            canvas.marble(board.holes[hole] if hole in board.holes else next(base), board.marble_radius, place.colour)
     for hole in scene.guarded:
         canvas.disc(board.holes[hole], board.marble_radius + 0.22, None, PAPER, 0.14)
     if board.pile is not None and scene.last_card:
