@@ -119,7 +119,7 @@ def test_an_interval_holds_what_other_seeds_find_even_if_the_pile_is_made_up(in_
     marbles = [[3, 20, *BASE[2:]], [17, *BASE[1:]], [30, *BASE[1:]], [50, *BASE[1:]]]
     position = tock(marbles, [["5", "K"], 2, 2, 2], round=2)
     position = position if in_doubt else read_position(position)
-    found = [sorted(advise(position, seed=seed, budget=200), key=lambda one: one.turn.actions) for seed in range(16)]
+    found = [sorted(advise(position, "master-1", seed, 200), key=lambda one: one.turn.actions) for seed in range(16)]
     chances, lows, highs = np.array([[(one.win_chance, one.low, one.high) for one in own] for own in found]).T
     mean = chances.mean(axis=1, keepdims=True)
     assert ((lows <= mean) & (mean <= highs)).mean() > 0.85

@@ -122,7 +122,7 @@ def test_worlds_hold_each_card_as_often_as_the_reader_says():
     while env.position()["turn"] < 12:
         env.step(expert.act(env.last()[0]))
     observation = env.last()[0]
-    reader = told(env, env.position()["to_move"])
+    reader = told(env, env.position()["to_move"], load("master-1", "jokers"))
     worlds = BatchEnv("jokers", 3000)
     assert (worlds.sample_worlds(observation, reader=reader).observation == observation["observation"]).all()
     hands = worlds.layout.fields(worlds.state())["hands"]

@@ -190,7 +190,7 @@ def test_the_turns_that_the_kernel_lists_are_whole_distinct_and_allowed():
     games = read_position(position("tock", [[1, 16, 30], [20], [9, 23]], ["7", "2"]))
     root, whole = root_of(games), whole_turns(games)
     root.mask[root.mask.argmax()] = 0
-    turns = search(root, load("master"), None, Config(determinizations=4)).turns
+    turns = search(root, load("master-1"), None, Config(determinizations=4)).turns
     rows = [whole.row_of(turn["actions"][: turn["parts"]].tolist()) for turn in turns]
     assert len(set(rows)) == len(rows) > 20
     assert turns["parts"].max() > 1
@@ -198,7 +198,7 @@ def test_the_turns_that_the_kernel_lists_are_whole_distinct_and_allowed():
 
 
 def test_work_goes_to_close_choices_and_stays_within_the_budget():
-    master = load("master")
+    master = load("master-1")
     games = midgame(master.rules, 60)
     found = [search(root_of(games, row), master, None, Config(determinizations=64)).turns for row in range(60)]
     turns = [turns[np.argsort(-turns["log_odds"])] for turns in found if len(turns) > 1]
@@ -260,7 +260,7 @@ def test_a_seven_that_was_chosen_is_finished_without_another_search(monkeypatch)
     search_all = searcher.search_all
     monkeypatch.setattr(searcher, "search_all", lambda *given: searches.append(search_all(*given)) or searches[-1])
     for seed in range(4):
-        player, game, actions = load("search:master@4", seed=seed).player(0, 0), games.take(0), []
+        player, game, actions = load("search:master-1@4", seed=seed).player(0, 0), games.take(0), []
         while game.state["turn"][0] == 0:
             actions += player.act_batch(*game.observe()).tolist()
             game.step(actions[-1:])
