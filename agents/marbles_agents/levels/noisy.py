@@ -55,8 +55,9 @@ class NoisyAgent(Agent):
     def choose(self, observations: Array, masks: Array) -> Array:
         actions = np.empty(len(masks), np.int64)
         network: Any = compiled_network(self.master)
-        arrays: Any = *network, distances_for(self.rules), observations, masks, self._seeds, scratch(WORK)
-        row = choose_noisily(*arrays, self.temperature, actions)
+        tables, inputs, embedding, head = network
+        arrays = distances_for(self.rules), observations, masks, self._seeds, scratch(WORK)
+        row = choose_noisily(tables, inputs, embedding, head, *arrays, self.temperature, actions)
         if row != NONE:
             raise mismatch(self.rules, row)
         return actions
