@@ -1,6 +1,7 @@
 """Answering the protocol's requests with any agent, for `marbles serve`."""
 
 import functools
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -35,7 +36,10 @@ class Server:
         errors = []
         for one in [rules] if rules else PRESETS:
             try:
-                self._agent_for(load_rules(one)).warm_up()
+                with warnings.catch_warnings(action=None if rules else "ignore"):  # of rules that nobody has asked for
+                    self._agent_for(load_rules(one)).warm_up()
+                if not rules:
+                    self._agent_for.cache_clear()  # so that a request under them does get the notice
             except InputError as error:
                 errors.append(error)
             else:

@@ -5,6 +5,7 @@ import importlib
 import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 from typing import Any
@@ -67,6 +68,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a console's code page may lack a letter of a user's path
+    if argv is None:  # a notice is for the user, who has no use for our line of source
+        warnings.formatwarning = lambda message, *_, **__: f"marbles: {message}\n"
     converses = words[:1] in (["play"], ["replay"]) and "--json" not in words
     try:
         with nullcontext() if converses else results_only(until_exit=argv is None):

@@ -1,5 +1,8 @@
 """Masters as a kind of model."""
 
+from dataclasses import replace
+from typing import Any
+
 from marbles_envs import Rules
 
 from ..weights import ModelKind
@@ -14,11 +17,17 @@ def _load_onnx(name: str, rules: Rules, model: bytes) -> Master:
     return Master(name, rules, file.weights, file.mixture)
 
 
+def _export(master: Any) -> bytes:
+    """One for any rules is labelled with those that it was loaded for."""
+    mixture = replace(master.mixture, rules=master.rules) if master.mixture.any_rules else master.mixture
+    return master_as_onnx(mixture, master.weights)
+
+
 MASTER = ModelKind(
     KIND,
     load_master,
     check_fit=lambda agent, rules: check_fit(agent.name, agent.mixture, rules),
-    export=lambda agent: master_as_onnx(agent.mixture, agent.weights),
+    export=_export,
     load_onnx=_load_onnx,
     algorithm="td",
 )

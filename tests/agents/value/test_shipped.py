@@ -12,6 +12,7 @@ from generated import TABLES, some_rules
 from twin import mid_game
 
 import marbles_agents
+from marbles_agents.onnx_export import export_onnx
 from marbles_agents.shipped.masters import master_path
 from marbles_agents.value.storing import read_master
 from marbles_app.cli import main
@@ -98,6 +99,12 @@ def test_master_loads_in_silence_and_plays_under_any_rules(game):
             rules = some_rules(random.Random(seed), game)
             observations, masks = mid_game(rules, 4, 20)
             assert masks[range(4), marbles_agents.load("master", rules).act_batch(observations, masks)].all()
+
+
+def test_the_generalist_passes_on_no_rules_of_its_own(tmp_path):
+    generalist, house = SHIPPED / "master-2.safetensors", load_rules("tock", passing="all")
+    assert export_onnx("master", tmp_path / "m.onnx", house) == house
+    assert load_recipe(start_from=generalist).rules == load_rules("tock")
 
 
 def test_it_plays_in_gymnasium_judges_luck_searches_and_exports(tmp_path, capsys):

@@ -180,7 +180,7 @@ def test_games_against_a_frozen_opponent_repeat_on_any_number_of_threads(tmp_pat
         ({"algorithm": "td", "any_rules": True, "varied_games": 0}, "any_rules has no effect with varied_games = 0"),
         ({"algorithm": "td", "opponent": "greedy", "styled_games": 0.5}, "styled_games has no effect with opponent"),
         ({"algorithm": "td", "opponent": "greedy", "past_games": 0.5}, "past_games has no effect with opponent"),
-        ({"algorithm": "td", "without": "held"}, "each of without"),
+        ({"algorithm": "td", "without": "held"}, 'unknown group of inputs "held"'),
         ({"algorithm": "td", "opponents": ["greedy"], "scripted_opponents": 1, "any_rules": True}, "any_rules has no"),
         ({"algorithm": "td", "start_from": "champion"}, "only ppo"),
         ({"algorithm": "ppo", "start_from": "master"}, "only td"),

@@ -27,7 +27,7 @@ class TD(Algorithm):
     def inherited(self, start_from: str, given: Mapping[str, Any]) -> dict[str, Any]:
         file = starting_master(start_from, given.get("rules", TDConfig.rules))
         return {
-            "rules": given.get("rules", file.mixture.rules),
+            "rules": given.get("rules", TDConfig.rules if file.mixture.any_rules else file.mixture.rules),
             "width": max(file.weights.width, given.get("width", 0)),
         }
 

@@ -25,7 +25,7 @@ def _groups(value: object, name: str) -> tuple[str, ...]:
     names = (
         value.replace(",", " ").split() if isinstance(value, str) else typed.listed(value, name, len(OPTIONAL_GROUPS))
     )
-    chosen = {typed.word(group, f"each of {name}", OPTIONAL_GROUPS) for group in names}
+    chosen = {typed.word(group, "group of inputs", OPTIONAL_GROUPS) for group in names}
     return tuple(group for group in OPTIONAL_GROUPS if group in chosen)
 
 

@@ -66,7 +66,7 @@ class SelfPlay:
 
     def _play(self, weights: Weights, past: Weights, *games: Any) -> tuple[int, int]:
         networks = self._tables, self._inputs, weights.embedding, weights.head, past.embedding, past.head
-        arguments = *networks, *games, scratch(MOVES), scratch(ACTION_VALUES)
+        arguments: Any = *networks, *games, scratch(MOVES), scratch(ACTION_VALUES)
         return play_games(*arguments)
 
     def close(self) -> None:
