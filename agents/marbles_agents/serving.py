@@ -36,10 +36,10 @@ class Server:
         errors = []
         for one in [rules] if rules else PRESETS:
             try:
-                with warnings.catch_warnings(action=None if rules else "ignore"):  # of rules that nobody has asked for
+                with warnings.catch_warnings(record=not rules) as notices:
                     self._agent_for(load_rules(one)).warm_up()
-                if not rules:
-                    self._agent_for.cache_clear()  # so that a request under them does get the notice
+                if notices:  # of rules that nobody has asked for. A request under them loads anew, and is told
+                    self._agent_for.cache_clear()
             except InputError as error:
                 errors.append(error)
             else:
