@@ -23,7 +23,7 @@ FLAGS = ["--sweep", "td-lambda=0.30,0.9", "--sweep", "width=64,128", "--seeds", 
 
 
 def outcome(run):
-    rows = [read_master(run[name]).weights.rows for name in ("policy", "best")]
+    rows = [read_master(run[name]).weights.embedding for name in ("policy", "best")]
     return run["settings"], run["seed"], run["samples"], run["win_rate"], np.array(rows).tobytes()
 
 
