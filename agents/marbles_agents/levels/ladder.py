@@ -13,7 +13,7 @@ MASTERS_LEVEL = 7
 # Of levels 1 to 6, from scripts/levels.py. Where there are more choices in a turn, errors cost more.
 TEMPERATURES = {
     "tock": (5.8, 3.7, 2.3, 1.35, 0.72, 0.3),
-    "jokers": (2.6, 1.9, 1.3, 0.86, 0.5, 0.22),
+    "jokers": (2.5, 1.75, 1.2, 0.77, 0.48, 0.22),
     "keezen": (10.0, 5.8, 3.3, 1.8, 0.88, 0.33),
     "dog": (2.2, 1.6, 1.1, 0.71, 0.42, 0.19),
     "french-tock": (5.0, 3.2, 2.0, 1.15, 0.6, 0.25),

@@ -22,7 +22,7 @@ from marbles_envs import InputError
 from marbles_training import load_recipe, match, train
 from marbles_training.job.algorithm import Job
 from marbles_training.job.ranks import Ranks
-from marbles_training.td import rounds
+from marbles_training.td import model, rounds
 from marbles_training.td.learner import TDLearner
 
 SHORT = {"preset": "tock", "marbles": 1, "max_turns": 200}
@@ -103,7 +103,10 @@ def learned(ranks, cores, settings):
 
 
 @pytest.mark.parametrize(("processes", "cores", "minibatch"), [(3, 1, 1024), (3, 2, 64), (2, 2, 2048)])
-def test_every_process_holds_what_one_would_even_with_fewer_chunks_or_tasks_than_processes(processes, cores, minibatch):
+def test_every_process_holds_what_one_would_even_with_fewer_chunks_or_tasks_than_processes(
+    processes, cores, minibatch, monkeypatch
+):
+    monkeypatch.setattr(model, "SHARED_FROM", 0)
     settings = {"minibatch": minibatch, "rules": {"preset": "tock", "max_turns": 400}}
     group = threading.Barrier(processes, timeout=300), [None] * processes
     with ThreadPoolExecutor(processes) as threads:

@@ -15,6 +15,7 @@ from marbles_envs import InputError
 from marbles_envs.engine.structs import Array
 
 from ..job.algorithm import Job
+from ..job.ranks import Ranks
 from ..job.tensors import Tensors
 from .games import MOST_INPUTS
 from .sharing import share_rows
@@ -23,6 +24,8 @@ from .update import CHUNK, backward, head_parts, head_size, orthogonalised, step
 HEAD_RATE = 0.75  # times the recipe's learning rate
 HIDDEN_RATE = 0.5  # times the head's, for the root mean square of a step of its hidden layer
 ERROR_WEIGHT = 0.3  # in the loss, of the output for the error's size
+# Of minibatch * width * the other processes. Below it, each makes the whole step sooner than they could exchange parts.
+SHARED_FROM = 2**23
 AVERAGED_STEPS = 2000  # about how far back the average looks
 _FIRST_ROWS, _FIRST_OUT = 0.01, 0.05  # the spread of the first weights
 _USUAL_GAIN = 0.2  # below 1, so that a row which few samples have takes short steps
@@ -47,14 +50,16 @@ class Model:
             "moments": np.zeros((2, len(self.head)), np.float32),  # the head's first and second
             "known": np.zeros(ROWS, bool),  # the rows that the master in `start_from` had met
         }
-        chunks, ranks = math.ceil(minibatch / CHUNK), job.ranks.world_size
+        shared = minibatch * width * (job.ranks.world_size - 1) >= SHARED_FROM
+        self._ranks = job.ranks if shared else Ranks()  # which changes no result
+        chunks, ranks = math.ceil(minibatch / CHUNK), self._ranks.world_size
         self._unit_gradients = aligned_zeros((chunks, CHUNK * width), np.float32)
         self._totals = aligned_zeros((chunks, (len(self.head) + 3 * width) // 16 * 16 + 16), np.float32)
         self._threads = min(job.cores, chunks)
         self._ends = np.zeros((self._threads, ROWS), np.int32)
         self._users = np.zeros((self._threads, minibatch * MOST_INPUTS), np.uint16)
         self._rows_of_ranks = _dealt(np.arange(ROWS), ranks, 1)
-        self._rows_of_threads = _dealt(self._rows_of_ranks[job.ranks.rank], self._threads, 8)
+        self._rows_of_threads = _dealt(self._rows_of_ranks[self._ranks.rank], self._threads, 8)
 
     def compile(self, samples: Array) -> None:
         """Take a step on a model that is thrown away."""
@@ -109,7 +114,7 @@ class Model:
 
     def step(self, samples: Array, batch: Array, rate: float) -> float:
         """One optimizer step on the samples `batch`. Returns the summed squared errors of the seats' own chances."""
-        ranks, playing, chunks = self._job.ranks, self.playing, math.ceil(len(batch) / CHUNK)
+        ranks, playing, chunks = self._ranks, self.playing, math.ceil(len(batch) / CHUNK)
         chunks_of_ranks = _dealt(np.arange(chunks), ranks.world_size, 1)
         own_chunks = _dealt(chunks_of_ranks[ranks.rank], self._threads, 1)
         network = playing.embedding, playing.head, self.head, 0.0 if playing.version == FIRST else ERROR_WEIGHT
@@ -163,7 +168,7 @@ class Model:
                 "the loss became NaN or infinite. What was saved before is intact. Try a lower --learning-rate"
             )
         for name in ("rows", "squares"):
-            share_rows(self._job.ranks, self._state[name], self._rows_of_ranks)
+            share_rows(self._ranks, self._state[name], self._rows_of_ranks)
         steps = self.steps - self._averaged_at
         weight = np.float32(min(1, steps / min(AVERAGED_STEPS, 1 + self.steps / 10)))
         self._averaged_at = self.steps
