@@ -19,6 +19,7 @@ from marbles_envs.engine.structs import (
     Board,
     Game,
     Move,
+    Moves,
     Tables,
     moves_in,
     new_board,
@@ -44,7 +45,7 @@ _new_returns = on_stack(struct(of=("f4", (MAX_PLAYERS, MAX_PLAYERS))))
 
 
 @inline
-def _fill(tables: Tables, sample: Any, seat: int, waiting: bool, active: Array, count: int) -> None:
+def fill_sample(tables: Tables, sample: Any, seat: int, waiting: bool, active: Array, count: int) -> None:
     sample.teams, sample.seat, sample.waiting = tables.teams, seat, waiting
     sample.count = 0 if count > MOST_INPUTS else count
     for index in range(sample.count):
@@ -68,7 +69,7 @@ def _note_choice(
     copy(after, game.board)
     move_marbles(tables, after, move)
     count = list_afterstate(tables, inputs, game, game.to_move, after, spent_by(game, move), values.view, values.on)
-    _fill(tables, sample, game.to_move, False, values.on, 0 if wins else count)
+    fill_sample(tables, sample, game.to_move, False, values.on, 0 if wins else count)
     if is_best or wins:
         softmax(values.logits, tables.teams, sample.target)
     else:
@@ -94,7 +95,7 @@ def _leader(tables: Tables, board: Board) -> int:
 
 
 @inner
-def _fill_targets(tables: Tables, game: Game, td_lambda: float, samples: Array) -> None:
+def end_game(tables: Tables, game: Game, td_lambda: float, samples: Array) -> None:
     """Turn each estimate of one game into its λ-return, over the same seat's later choices.
 
     Turns do not alternate and another seat knows other cards, so each seat has a chain of its own. A game that was cut
@@ -112,6 +113,43 @@ def _fill_targets(tables: Tables, game: Game, td_lambda: float, samples: Array) 
             sample.target[team] = later[sample.seat, team]
             if not sample.waiting:
                 later[sample.seat, team] = (1 - td_lambda) * estimate + td_lambda * sample.target[team]
+
+
+@inline
+def room_for(tables: Tables) -> int:
+    return ROOM * tables.players * max(tables.marbles, 2)
+
+
+@inner
+def play_on(
+    tables: Tables,
+    inputs: Inputs,
+    game: Game,
+    moves: Moves,
+    choice: int,
+    values: ActionValues,
+    samples: Array,
+    written: int,
+) -> int:
+    """Make the move `choice`, unless it is NONE, and go on until `moves` are to be evaluated for the next sample.
+
+    `moves` are empty once the game is over or its `samples` are full. Returns how many of those are written by then.
+    """
+    while True:
+        if choice != NONE:
+            make_move(tables, game, moves.items[choice])
+            if inputs.waiting != UNREAD and not game.over and written < len(samples) and chance(game) < WAITING_SHARE:
+                seat = seat_after(tables, game.to_move, 1 + int(chance(game) * (tables.players - 1)))
+                count = list_standing(tables, inputs, game, seat, values)
+                fill_sample(tables, samples[written], seat, True, values.on, count)
+                written += 1
+        if game.over or written >= len(samples):
+            moves.count = 0
+            return written
+        list_legal(tables, game, moves)
+        if moves.count > 1 or chance(game) < FORCED_SHARE:
+            return written
+        choice = 0
 
 
 @kernel
@@ -142,29 +180,21 @@ def play_games(
     for number in range(len(seeds)):
         tables, inputs = table_array[kinds[number]], input_array[kinds[number]]
         start(tables, game, seeds[number])
-        first = written
-        room = min(ROOM * tables.players * max(tables.marbles, 2), len(samples) - written)
-        while not game.over and written - first < room:
-            list_legal(tables, game, moves)
-            choice, style = 0, styles[number, game.to_move]
-            if moves.count > 1 or chance(game) < FORCED_SHARE:
-                rows, heads = (past_embedding, past_head_array) if style.past else (embedding, head_array)
-                evaluate_moves(tables, inputs, rows, heads[0], game, moves, values)
-                choice = values.best
-                if style.judgement and values.logits[0] != WON:
-                    choice = choose_in_style(tables, inputs, game, moves, values, style)
-                move, is_best = moves.items[choice], choice == values.best and not style.past
-                _note_choice(tables, inputs, embedding, head_array[0], game, move, is_best, values, samples[written])
-                written += 1
-                evaluated += moves.count
-            make_move(tables, game, moves.items[choice])
-            if inputs.waiting != UNREAD and not game.over and written - first < room and chance(game) < WAITING_SHARE:
-                seat = seat_after(tables, game.to_move, 1 + int(chance(game) * (tables.players - 1)))
-                _fill(
-                    tables, samples[written], seat, True, values.on, list_standing(tables, inputs, game, seat, values)
-                )
-                written += 1
-        _fill_targets(tables, game, td_lambda, samples[first:written])
+        own = samples[written : written + room_for(tables)]
+        count = play_on(tables, inputs, game, moves, NONE, values, own, 0)
+        while moves.count:
+            style = styles[number, game.to_move]
+            rows, heads = (past_embedding, past_head_array) if style.past else (embedding, head_array)
+            evaluate_moves(tables, inputs, rows, heads[0], game, moves, values)
+            evaluated += moves.count
+            choice = values.best
+            if style.judgement and values.logits[0] != WON:
+                choice = choose_in_style(tables, inputs, game, moves, values, style)
+            move, is_best = moves.items[choice], choice == values.best and not style.past
+            _note_choice(tables, inputs, embedding, head_array[0], game, move, is_best, values, own[count])
+            count = play_on(tables, inputs, game, moves, choice, values, own, count + 1)
+        end_game(tables, game, td_lambda, own[:count])
+        written += count
     return written, evaluated
 
 
@@ -194,4 +224,4 @@ def choose_in_games(
 
 @kernel
 def fill_targets(table_array: Array, games: Array, index: int, td_lambda: float, samples: Array) -> None:
-    _fill_targets(table_array[0], games[index], td_lambda, samples)
+    end_game(table_array[0], games[index], td_lambda, samples)

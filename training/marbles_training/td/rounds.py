@@ -24,7 +24,6 @@ from .sharing import share_rows
 from .styles import STYLE, draw_styles
 
 MAX_ROUND_GAMES = 2048
-_TASK_GAMES = 4
 _TASK_GAMES_WITH_PLAYERS = 64  # an agent in Python is quick only in batches
 VARIANTS = 256  # sets of rules that are drawn from a mixture, once for a run
 HOUSEHOLDS = 2500  # likewise, for `any_rules`
@@ -32,6 +31,10 @@ _VARIANTS_STREAM = 7
 
 
 class SelfPlay:
+    """For the built-in network. `torch_games` has the same for any other, by its own `_play` and `_play_with`."""
+
+    task_games = 4
+
     def __init__(self, job: Job, mixture: Mixture, groups: tuple[str, ...]) -> None:
         recipe = job.recipe
         self._job = job
@@ -48,11 +51,11 @@ class SelfPlay:
             shares[0] = 1 - recipe.varied_games
         self._shares = shares / shares.sum()
         self._room = ROOM * max(rules.players * max(rules.marbles, 2) for rules in every)  # for each game
-        self._threads = 1 if must_take_turns(recipe) else min(job.cores, math.ceil(self._games / _TASK_GAMES))
+        self._threads = 1 if must_take_turns(recipe) else min(job.cores, math.ceil(self._games / self.task_games))
         threads = range(self._threads if named_players(recipe) else 0)
         self._players = [FixedPlayers(recipe, recipe.seed) for _ in threads]
         # Each thread plays into a room of its own, and packs the samples from there. Untouched memory is free.
-        task = min(_TASK_GAMES_WITH_PLAYERS if self._players else _TASK_GAMES, self._games)
+        task = min(max(_TASK_GAMES_WITH_PLAYERS if self._players else 0, self.task_games), self._games)
         self._rooms = np.zeros((self._threads, task * self._room), SAMPLE)
         self.samples = np.zeros(self._games * self._room, SAMPLE)
 
@@ -62,12 +65,16 @@ class SelfPlay:
             kinds, styles = np.zeros(1, np.int64), np.zeros((1, MAX_PLAYERS), STYLE)
             self._play(weights, weights, 0.0, kinds, one_game[0], styles, one_game[1])
         if self._players:
-            play_with(self._players[0], np.full((1, self._job.recipe.rules.players), LEARNER), weights, 0.0, *one_game)
+            roles = np.full((1, self._job.recipe.rules.players), LEARNER)
+            self._play_with(self._players[0], roles, weights, 0.0, *one_game)
 
     def _play(self, weights: Weights, past: Weights, *games: Any) -> tuple[int, int]:
         networks = self._tables, self._inputs, weights.embedding, weights.head, past.embedding, past.head
         arguments: Any = *networks, *games, scratch(MOVES), scratch(ACTION_VALUES)
         return play_games(*arguments)
+
+    def _play_with(self, *arguments: Any) -> tuple[int, int]:
+        return play_with(*arguments)
 
     def close(self) -> None:
         for players in self._players:
@@ -94,7 +101,7 @@ class SelfPlay:
         if recipe.styled_games or recipe.past_games:
             styles = draw_styles(self._tables["teams"][kinds], recipe.styled_games, recipe.past_games, random)
         # The games with named players come first, since they take longest. They are all under the recipe's own rules.
-        firsts = [*range(0, len(roles), _TASK_GAMES_WITH_PLAYERS), *range(len(roles), self._games, _TASK_GAMES)]
+        firsts = [*range(0, len(roles), _TASK_GAMES_WITH_PLAYERS), *range(len(roles), self._games, self.task_games)]
         ends = [*firsts[1:], self._games]
         counts = np.zeros((len(firsts), 2), np.int64)
         begins = np.full(len(firsts), NONE)  # of each task's samples
@@ -106,7 +113,7 @@ class SelfPlay:
                 games = slice(firsts[task], ends[task])
                 room = self._rooms[thread, : (games.stop - games.start) * self._room]
                 if games.start < len(roles):
-                    found = play_with(self._players[thread], roles[games], weights, td_lambda, seeds[games], room)
+                    found = self._play_with(self._players[thread], roles[games], weights, td_lambda, seeds[games], room)
                 else:
                     found = self._play(weights, past, td_lambda, kinds[games], seeds[games], styles[games], room)
                 with claiming:
