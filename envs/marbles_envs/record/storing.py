@@ -16,7 +16,7 @@ from .record import Record
 MAX_CHARACTERS = 20_000_000  # of one record: about 100,000 turns
 
 
-def _entries(path: str | os.PathLike[str]) -> Iterator[tuple[object, Any]]:
+def record_entries(path: str | os.PathLike[str]) -> Iterator[tuple[object, Any]]:
     """Each record's JSON, with where it was found."""
     if holds_many(path):
         yield from ((f"{path}: line {line}", data) for line, data in read_json_lines(path, MAX_CHARACTERS))
@@ -26,7 +26,7 @@ def _entries(path: str | os.PathLike[str]) -> Iterator[tuple[object, Any]]:
 
 def read_records(path: str | os.PathLike[str]) -> Iterator[Record]:
     """Stream the game in a .json file, or each game in a .jsonl file."""
-    for where, data in _entries(path):
+    for where, data in record_entries(path):
         with blame(where):
             record = Record.from_json(data)
         yield record
@@ -36,7 +36,7 @@ def read_record(path: str | os.PathLike[str], game: int = 1) -> Record:
     """One game of a file, counting from 1. The games before it are not replayed."""
     game = typed.whole(game, "game", 1, 10**9)
     count = 0
-    for count, (where, data) in enumerate(_entries(path), start=1):
+    for count, (where, data) in enumerate(record_entries(path), start=1):
         if count == game:
             with blame(where):
                 return Record.from_json(data)
