@@ -28,14 +28,16 @@ def reply(content: Any, status: int = 200, **headers: str) -> Response:
 class Guard:
     """Refuses a foreign Host, as DNS rebinding gives, and requests that another site's page makes.
 
+    It answers to this machine's own names and to `address`, and the pages of `origin` may ask too.
     Starlette's limit on bodies answers in plain text, so a body that is declared too large gets its JSON error here.
     """
 
-    def __init__(self, app: ASGIApp, port: int, max_body: int) -> None:
+    def __init__(self, app: ASGIApp, port: int, max_body: int, address: str, origin: str | None) -> None:
         self.app = app
         self.port = port
         self.max_body = max_body
-        self.hosts = {f"{name}:{port}".removesuffix(":80") for name in ("127.0.0.1", "localhost")}
+        self.origin = origin
+        self.hosts = {f"{name}:{port}".removesuffix(":80") for name in ("127.0.0.1", "localhost", address)}
 
     def _refusal(self, headers: Headers) -> Response | None:
         host = ",".join(headers.getlist("host")).lower()
@@ -44,7 +46,8 @@ class Guard:
         foreign = headers.get("sec-fetch-site") in ("cross-site", "same-site")
         followed_link = headers.get("sec-fetch-dest") == "document"
         other_origin = any(origin != f"http://{host}" for origin in headers.getlist("origin"))
-        if other_origin or (foreign and not followed_link):
+        allowed = headers.getlist("origin") == [self.origin]
+        if not allowed and (other_origin or (foreign and not followed_link)):
             return reply({"error": "this Origin is refused: only the table's own page may ask"}, 403)
         if int(headers.get("content-length", 0)) > self.max_body:
             return reply({"error": f"the request is larger than the limit of {self.max_body:,} bytes"}, 413)
