@@ -18,6 +18,7 @@ from marbles_envs.util.errors import show, unknown
 
 from .agent import Agent
 from .bots.bot import Bot
+from .habits import HabitAgent, read_habit
 from .kinds import is_onnx, kind_in, load_model
 from .levels import LEVELS, load_level
 from .policy.kind import POLICY
@@ -32,6 +33,7 @@ from .weights import BEST, ModelKind, read_metadata
 BUILT_IN = (*SCRIPTED, "champion", *NAMES)
 MAX_SPELLING = 4_000  # characters in a team of partners
 _MOST_PLUSES = 40
+_NO_SEARCH_IN_A_SEARCH = "a search cannot look ahead with a search. Raise its budget, as in search:master@256"
 _FACTORY = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 
 
@@ -135,7 +137,7 @@ class File(AgentSpec):
 
     def load(self, rules: Rules, seed: int = 0) -> Agent:
         if not (os.path.exists(self.path) or Path(self.path).suffix or os.path.dirname(self.path)):
-            others = "A path, level:N, search:AGENT, module:factory or cmd:COMMAND will also do"
+            others = "A path, level:N, habit:FILE, search:AGENT, module:factory or cmd:COMMAND will also do"
             raise InputError(f"{unknown('agent', self.path, BUILT_IN)} {others}")
         return load_model(self.path, rules)
 
@@ -154,6 +156,27 @@ class File(AgentSpec):
     @property
     def identity(self) -> str:
         return os.path.realpath(self.path) if os.path.exists(self.path) else str(self)
+
+
+@dataclass(frozen=True)
+class HabitFile(AgentSpec):
+    """`habit:FILE`."""
+
+    path: str
+
+    def __str__(self) -> str:
+        return f"habit:{self.path}"
+
+    def load(self, rules: Rules, seed: int = 0) -> Agent:
+        return HabitAgent(str(self), load_shipped_master("master", rules), read_habit(self.path, rules))
+
+    @property
+    def files(self) -> list[Path]:
+        return [Path(self.path)] if os.path.isfile(self.path) else []
+
+    @property
+    def identity(self) -> str:
+        return f"habit:{os.path.realpath(self.path)}" if self.files else str(self)
 
 
 @dataclass(frozen=True)
@@ -239,6 +262,8 @@ def parse_agent(spelling: str | os.PathLike[str]) -> AgentSpec:
         return _command(rest)
     if prefix == "search":
         return _search(rest.strip())
+    if prefix == "habit":
+        return _habit(rest.strip())
     if prefix == "level" and not rest[:1].isalpha():  # level:make is a user's factory
         return Level(typed.whole(rest, "the number after level:", 1, len(LEVELS)))
     return Factory(text) if _FACTORY.fullmatch(text) and not os.path.exists(text) else File(text)
@@ -264,17 +289,25 @@ def _command(line: str) -> Command:
     return Command(line, words)
 
 
+def _habit(path: str) -> HabitFile:
+    if not path:
+        raise InputError("a habit needs its file, as in habit:always-knock.toml")
+    return HabitFile(os.path.expanduser(path) if path.startswith("~/") else path)  # which no shell does after a colon
+
+
 def _search(text: str) -> Search:
     prefix = _prefix_and_rest(text)[0]
+    if prefix == "search":
+        raise InputError(_NO_SEARCH_IN_A_SEARCH)
     inner, at, budget = text.rpartition("@")
     # A command or a path may have an @ of its own.
-    own_at = not budget.isdigit() if prefix == "cmd" else "@" not in os.path.basename(text) or os.path.exists(text)
+    own_at = not budget.isdigit() if prefix == "cmd" else "@" not in os.path.basename(text) or _names_a_path(text)
     has_budget = at and not own_at
     inner = inner if has_budget else text
     if not inner:
         raise InputError("search needs an agent to look ahead with, as in search:master")
-    if prefix == "search" or (agent := parse_agent(inner)).searches:
-        raise InputError("a search cannot look ahead with a search. Raise its budget, as in search:master@256")
+    if (agent := parse_agent(inner)).searches:
+        raise InputError(_NO_SEARCH_IN_A_SEARCH)
     return Search(agent, typed.whole(budget, "the budget after @", 1, MAX_BUDGET) if has_budget else None)
 
 
@@ -293,7 +326,8 @@ def _parsed(spelling: str) -> AgentSpec | None:
 
 def _names_a_path(spelling: str) -> bool:
     spec = _parsed(spelling)
-    return spec is not None and isinstance(inner := spec.without_search, File) and os.path.exists(inner.path)
+    inner = spec and spec.without_search
+    return isinstance(inner, File | HabitFile) and os.path.exists(inner.path)
 
 
 def _begins_a_command(spelling: str) -> bool:
@@ -338,8 +372,8 @@ def load(spelling: str | os.PathLike[str], rules: RulesLike = "tock", seed: int 
     """The agent that `spelling` names.
 
     That is `random`, `greedy`, `expert`, `champion`, `master`, `level:N`, a run's folder, a file of weights,
-    `search:AGENT`, `package.module:factory`, or `cmd:COMMAND`. A path that looks like another is written `./master`.
-    `seed` begins its random stream, if it has one. Only `champion` and a policy's own file need torch.
+    `habit:FILE`, `search:AGENT`, `package.module:factory`, or `cmd:COMMAND`. A path that looks like another is written
+    `./master`. `seed` begins its random stream, if it has one. Only `champion` and a policy's own file need torch.
     """
     rules, seed = load_rules(rules), typed.seed(seed)
     return parse_agent(spelling).load(rules, seed)
