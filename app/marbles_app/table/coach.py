@@ -8,6 +8,8 @@ import numpy as np
 
 from marbles_agents import Agent
 from marbles_agents.advice import QUICK_BUDGET, Advice, Ranking, rank_turns, search_turns
+from marbles_agents.judging.critique import why_worse
+from marbles_agents.judging.probing import after
 from marbles_agents.search.core import Config
 from marbles_agents.search.turns import compiled_network
 from marbles_envs import InputError
@@ -15,9 +17,7 @@ from marbles_envs.events import Event
 from marbles_envs.games import Games
 from marbles_envs.position.turns import Turn, whole_turns
 
-from .critique import why_worse
 from .playback import Playback
-from .probing import after
 
 HINTS = 5
 COSTLIEST = 5

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from marbles_agents.judging.probing import colours_moved
 from marbles_envs import CARDS
 from marbles_envs.games import Games
 from marbles_envs.position.words import counted, listed
 from marbles_envs.record import PlayedTurn, Record
 
 from .powers import receiver
-from .probing import colours_moved
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from marbles_agents.judging.probing import colours_moved, moves_with
 from marbles_envs import CARDS, Rules, load_rules
 from marbles_envs.engine.structs import BACKWARD, BASE, FORWARD, LEAP, OUT, PART, SWAP, SWEEP, Array
 from marbles_envs.games import Games
@@ -12,8 +13,6 @@ from marbles_envs.position.holes import fresh_seats, hole_name
 from marbles_envs.position.words import Marble, listed, marble_words
 from marbles_envs.render.geometry import geometry_for
 from marbles_envs.render.scene import Scene
-
-from .probing import colours_moved, moves_with
 
 
 class _Inquiry:

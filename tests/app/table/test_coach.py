@@ -4,8 +4,8 @@ import pytest
 from tables import action, begin, let_agents_play, play_out, position, reviewed
 
 from marbles_agents import advice
+from marbles_agents.judging.critique import why_worse
 from marbles_app.table.coach import Gap, Verdict
-from marbles_app.table.critique import why_worse
 from marbles_app.table.progress import next_level
 from marbles_app.table.roster import AgentRoster
 from marbles_envs.position import read_position

@@ -9,9 +9,9 @@ from marbles_envs.events import Event
 from marbles_envs.games import Games
 from marbles_envs.position.turns import whole_turns
 
-from .advice import search_turns
-from .agent import Agent
-from .search.core import Config
+from ..advice import search_turns
+from ..agent import Agent
+from ..search.core import Config
 
 _CLEAR = 3  # standard errors. A review makes dozens of comparisons, so two would let a false one through
 _SEED = 1  # not a ranking's, whose determinizations would flatter the turn that they made the best

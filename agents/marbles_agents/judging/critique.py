@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from marbles_agents.scripted.race import counted_spots, turns_to_go
 from marbles_envs import CARDS
 from marbles_envs.engine.structs import BASE, LEAP, SWAP
 from marbles_envs.games import Games
@@ -13,7 +12,7 @@ from marbles_envs.position.turns import Turn
 from marbles_envs.position.words import Marble, marble_words
 from marbles_envs.render.scene import Scene
 
-from .powers import receiver
+from ..scripted.race import counted_spots, turns_to_go
 from .probing import after, moves_with, plays_with
 
 MOST_REASONS = 2
@@ -108,7 +107,7 @@ def _facts(played: _Outcome, best: _Outcome, names: Sequence[str]) -> Iterator[s
 
 def _about_gift(games: Games, played: Turn, best: Turn, names: Sequence[str]) -> str:
     """It never names the card, which is between giver and receiver."""
-    partner = receiver(games.rules, int(games.to_move[0]))
+    partner = int(games.to_move[0] + games.rules.teams) % games.rules.players
     given, better = (len(moves_with(games, partner, [CARDS.index(str(turn.card))])) for turn in (played, best))
     if better and not given:
         return f"gives {names[partner]} a card that has no move on this board"

@@ -1,4 +1,4 @@
-"""What a seat could do if it held a card. The table knows no rule, so it asks the engine about made-up hands."""
+"""What a seat could do if it held a card. The engine is asked about made-up hands, so no rule is stated here."""
 
 from collections.abc import Iterable
 

@@ -1,0 +1,1 @@
+"""Judging turns that were played: by how much one is worse than another, and why."""
