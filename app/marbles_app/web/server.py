@@ -1,4 +1,4 @@
-"""The HTTP server. It listens on this machine alone unless it is told otherwise, and every error that it sends is JSON."""
+"""The HTTP server. By default it listens on this machine alone. Every error that it sends is JSON."""
 
 import errno
 import socket
