@@ -27,6 +27,7 @@ ERROR_WEIGHT = 0.3  # in the loss, of the output for the error's size
 # Of minibatch * width * the other processes. Below it, each makes the whole step sooner than they could exchange parts.
 SHARED_FROM = 2**23
 AVERAGED_STEPS = 2000  # about how far back the average looks
+DIVERGED = "the loss became NaN or infinite. What was saved before is intact. Try a lower --learning-rate"
 _FIRST_ROWS, _FIRST_OUT = 0.01, 0.05  # the spread of the first weights
 _USUAL_GAIN = 0.2  # below 1, so that a row which few samples have takes short steps
 _LARGEST_IN_HEAD = 8
@@ -164,13 +165,10 @@ class Model:
     def average(self) -> None:
         """The average plays better than the latest weights, whose last steps are mostly noise."""
         if not (np.isfinite(self.head).all() and np.isfinite(self._totals).all()):
-            raise InputError(
-                "the loss became NaN or infinite. What was saved before is intact. Try a lower --learning-rate"
-            )
+            raise InputError(DIVERGED)
         for name in ("rows", "squares"):
             share_rows(self._ranks, self._state[name], self._rows_of_ranks)
-        steps = self.steps - self._averaged_at
-        weight = np.float32(min(1, steps / min(AVERAGED_STEPS, 1 + self.steps / 10)))
+        weight = np.float32(share_in_average(self.steps, self._averaged_at))
         self._averaged_at = self.steps
         for name in ("rows", "head"):
             mean = self._state[f"mean_{name}"]
@@ -196,6 +194,11 @@ class Model:
             array[: len(stored)] = stored
         self.steps = self._averaged_at = int(tensors["steps"][0])
         _round(self.embedding, self.head, self.playing)
+
+
+def share_in_average(steps: int, averaged_at: int) -> float:
+    """Of the latest weights, if the average was last brought up to date after `averaged_at` steps."""
+    return min(1, (steps - averaged_at) / min(AVERAGED_STEPS, 1 + steps / 10))
 
 
 def _dealt(items: Array, hands: int, together: int) -> list[Array]:
