@@ -15,6 +15,7 @@ from marbles_envs import InputError, Rules
 from marbles_envs.engine.structs import NONE, Array
 from marbles_envs.events import Event
 from marbles_envs.games import Games, checked_observations, game_seeds
+from marbles_envs.history import FIELDS, history_of
 from marbles_envs.layout import layout_for
 
 _PACKAGE = os.path.join(os.path.dirname(__file__), "")
@@ -164,33 +165,40 @@ class Agent(ABC):
     An agent can be pickled, shared among threads and used in worker processes. Ours raise an InputError for an
     observation that their rules cannot give, or a mask that offers an illegal action. A mask may be narrowed.
 
-    To have a state, add `begin(seat)`, and override `observe` and `end` as needed. `seated.Seated` calls them.
+    To hear a game's events, add `begin(seat)`, and override `observe` and `end` as needed. `seated.Seated` calls them.
 
     Attributes:
         kind: its key in `kinds.KINDS`, if it is a trained network that can be exported.
         repeatable: whether its choice follows from what it is shown alone, so that asking it leaves it as it was.
+        history_turns: if it is not 0, `act_batch` and `choose` get `history=`, with so many of the latest turns.
     """
 
     kind: str | None = None
     repeatable = False
+    history_turns = 0
 
     def __init__(self, name: str, rules: Rules) -> None:
         self.name = name
         self.rules = rules
 
     def act(self, observation: Mapping[str, Any]) -> int:
-        """Choose an action, given `{"observation": ..., "action_mask": ...}`."""
+        """Choose an action, given `{"observation": ..., "action_mask": ...}`, and perhaps `"history"`."""
         if not isinstance(observation, Mapping) or not {"observation", "action_mask"} <= observation.keys():
             raise InputError('an observation is a mapping with "observation" and "action_mask"')
         view = np.asarray(observation["observation"])
         mask = np.asarray(observation["action_mask"])
+        if self.history_turns and "history" in observation:
+            return int(self.act_batch(view[None], mask[None], history=np.asarray(observation["history"])[None])[0])
         return int(self.act_batch(view[None], mask[None])[0])
 
-    def act_batch(self, observations: Array, masks: Array) -> Array:
-        """Choose many: float32[rows, observation], int8[rows, actions] -> int64[rows]."""
+    def act_batch(self, observations: Array, masks: Array, history: Array | None = None) -> Array:
+        """Choose many: float32[rows, observation], int8[rows, actions] -> int64[rows].
+
+        `history` is uint8[rows, turns, fields], and only an agent with `history_turns` reads it.
+        """
         observations = checked_observations(self.rules, observations)
         masks = _checked_masks(self.rules, masks, len(observations))
-        actions = self.choose(observations, masks)
+        actions = self.choose(observations, masks, **({"history": history} if self.history_turns else {}))
         if len(actions) and actions.min() < 0:
             raise InputError("the action mask is empty: this player is not to move")
         return actions
@@ -260,9 +268,14 @@ class Agent(ABC):
         return False
 
     @property
-    def has_state(self) -> bool:
+    def hears_events(self) -> bool:
         """Whether each seat of each game needs an object of its own, which is told every turn."""
         return callable(getattr(self, "begin", None))
+
+    @property
+    def has_state(self) -> bool:
+        """Whether the course of a game matters to it: it hears events, or reads a history."""
+        return self.hears_events or bool(self.history_turns)
 
     def player(self, seat: int, seed: int) -> Player:
         """A new object for one seat of one game."""
@@ -272,7 +285,13 @@ class Agent(ABC):
         return player
 
     def spawn(self, seed: int) -> "Agent":
-        """A copy with a random stream of its own, which has yet to be told its seat."""
+        """An object for one seat of one game, which has yet to be told its seat."""
+        if self.history_turns:
+            return HistoryKeeper(self.duplicate(seed) if self.hears_events else self)
+        return self.duplicate(seed)
+
+    def duplicate(self, seed: int) -> "Agent":
+        """A copy with a random stream of its own."""
         player = copy.deepcopy(self) if self.has_state else copy.copy(self)
         player.reseed(seed)
         return player
@@ -285,20 +304,66 @@ class Agent(ABC):
 
     def act_for(self, players: Sequence[Any], observations: Array, masks: Array) -> Array:
         """`act_batch`, where each row is for one of its own players."""
+        if self.history_turns and not self.hears_events:
+            return self.act_batch(observations, masks, history=self.histories_of(players))
         actions = np.empty(len(players), np.int64)
         for row, player in enumerate(players):
             with blaming(f"agent {self.name}", row):
                 actions[row] = player.act_batch(observations[row : row + 1], masks[row : row + 1])[0]
         return actions
 
-    @property
-    def history_turns(self) -> int:
-        """If its whole state is a history of so many turns, `recalling` is far quicker than telling it events."""
-        return 0
+    def histories_of(self, players: Sequence[Any]) -> Array:
+        """uint8[players, history_turns, fields]: what each of its own players has seen. None has seen nothing."""
+        histories = np.zeros((len(players), self.history_turns, FIELDS), np.uint8)
+        for row, player in enumerate(players if self.history_turns else ()):
+            if isinstance(player, HistoryKeeper):
+                histories[row] = player.history(1)
+        return histories
 
     def recalling(self, histories: Array) -> "Agent":
-        """The same agent, to be asked about observations whose histories are uint8[rows, turns, fields]."""
+        """The same agent, to be asked about observations whose histories are uint8[rows, turns, fields].
+
+        A single history stands for every row.
+        """
         return self
+
+
+class HistoryKeeper(Agent):
+    """One seat of one game for an agent that reads a history, which this makes of the events that it is told."""
+
+    def __init__(self, agent: Agent) -> None:
+        super().__init__(agent.name, agent.rules)
+        self._agent: Any = agent
+        self._seat = 0
+        self._events: list[Event] = []
+
+    def history(self, rows: int) -> Array:
+        return np.tile(history_of(self.rules, self._events, self._seat, self._agent.history_turns), (rows, 1, 1))
+
+    @property
+    def one_by_one(self) -> bool:
+        return self._agent.one_by_one
+
+    @property
+    def evaluator(self) -> Evaluator | None:
+        return self._agent.evaluator and self._agent.recalling(self.history(1)).evaluator
+
+    def begin(self, seat: int) -> None:
+        self._seat, self._events = seat, []
+        if self._agent.hears_events:
+            self._agent.begin(seat)
+
+    def observe(self, event: Event) -> None:
+        self._events = [*self._events, event][-self._agent.history_turns :]
+        if self._agent.hears_events:
+            self._agent.observe(copy.deepcopy(event))
+
+    def end(self, won: bool) -> None:
+        if self._agent.hears_events:
+            self._agent.end(won)
+
+    def choose(self, observations: Array, masks: Array) -> Array:
+        return self._agent.act_batch(observations, masks, history=self.history(len(masks)))
 
 
 class ValuedAgent(Evaluator, Agent):

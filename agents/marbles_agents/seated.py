@@ -1,4 +1,4 @@
-"""Driving any agent in a batch of games. One with a state gets an object for each seat of each game."""
+"""Driving any agent in a batch of games. One that hears events gets an object for each seat of each game."""
 
 import functools
 from collections.abc import Callable, Sequence
@@ -10,9 +10,10 @@ import numpy as np
 from marbles_envs.engine.structs import NONE, Array
 from marbles_envs.events import Chronicle
 from marbles_envs.games import Games, game_seeds
+from marbles_envs.history import give_past
 from marbles_envs.record import Record
 
-from .agent import Agent, AgentError, blaming
+from .agent import Agent, AgentError, Evaluator, blaming
 
 DRAW = -2  # among a game's past actions: the mover drew its card by hand
 _SEED_STREAM = 0x5EA7
@@ -30,6 +31,7 @@ class Seated:
     def __init__(self, agent: Agent, num_games: int, seed: int = 0) -> None:
         self.agent = agent
         self.has_state = agent.has_state
+        self._in_batches = bool(agent.history_turns) and not agent.hears_events  # a history is its whole state
         self.seed = seed  # with a game's own, it gives each object's
         self._num_games = num_games
         # Is entered with the games, and whether the time counts, whenever the agent's own code runs.
@@ -56,10 +58,13 @@ class Seated:
             self._players.pop(row, None)
             self._actions[row] = []
             if own := np.flatnonzero(seats[place]).tolist():
-                seeds = game_seeds(self.seed, self.agent.rules.players, _SEED_STREAM, game_seed).tolist()
-                self._players[row] = {seat: self._new_player(row, seat, seeds[seat]) for seat in own}
+                self._players[row] = {} if self._in_batches else self._new_players(row, own, game_seed)
         for column in () if past is None else past.T:
             self.follow(rows, column)
+
+    def _new_players(self, row: int, seats: list[int], game_seed: int) -> dict[int, Any]:
+        seeds = game_seeds(self.seed, self.agent.rules.players, _SEED_STREAM, game_seed).tolist()
+        return {seat: self._new_player(row, seat, seeds[seat]) for seat in seats}
 
     def _new_player(self, row: int, seat: int, seed: int) -> Any:
         with self.asking(np.array([row]), False), blaming(f"agent {self.agent.name}: spawn", row):
@@ -68,13 +73,24 @@ class Seated:
             player.begin(seat)
         return player
 
+    def recall(self, rows: Array, histories: Array) -> None:
+        """These games have just begun, after the turns that seat 0 saw as uint8[rows, history_turns, fields]."""
+        if self._in_batches:
+            give_past(self._chronicle.games, rows, histories)
+
+    def evaluator(self, rows: Array) -> Evaluator | None:
+        """The agent's network, to be asked about the movers' observations in these games."""
+        if self._in_batches:
+            return self.agent.recalling(self._chronicle.games.history(rows)).evaluator
+        return self.agent.evaluator and (self.agent.player(0, 0) if self.has_state else self.agent).evaluator
+
     def act(self, rows: Array, observations: Array, masks: Array) -> Array:
         """The agent's action in each of these games, in which it is to move."""
         try:
             if not self.has_state:
                 return self.agent.act_batch(observations, masks)
-            if self.agent.history_turns:
-                return self.agent.recalling(self._chronicle.games.history(rows)).act_batch(observations, masks)
+            if self._in_batches:
+                return self.agent.act_batch(observations, masks, history=self._chronicle.games.history(rows))
             movers = self._chronicle.games.to_move[rows].tolist()
             players = [self._players[row][seat] for row, seat in zip(rows.tolist(), movers, strict=True)]
             return self.agent.act_for(players, observations, masks)
@@ -104,7 +120,7 @@ class Seated:
             if action == DRAW:
                 games.draw(row)
         moved = actions != DRAW
-        if self.agent.history_turns:
+        if self._in_batches:
             games.step(actions[moved], rows[moved])
         elif turns := self._chronicle.step(rows[moved], actions[moved]):
             news = [(row, own, turn.seen_by(seat)) for row, turn in turns for seat, own in self._players[row].items()]

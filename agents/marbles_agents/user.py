@@ -11,6 +11,8 @@ import numpy as np
 from marbles_envs import InputError, Rules
 from marbles_envs.engine.structs import Array
 from marbles_envs.events import Event
+from marbles_envs.history import MAX_HISTORY, checked_history
+from marbles_envs.util import typed
 from marbles_envs.util.errors import show
 
 from .agent import Agent, AgentError, Evaluator, cause_of
@@ -20,7 +22,8 @@ from .importing import FAILURES, find_code, importing_from
 class UserAgent(Agent):
     """Any object with `act(observation)`, and perhaps `act_batch(observations, masks)`, with its answers checked.
 
-    The object gets copies, so whatever it writes to them changes no game. Errors call it `name`.
+    The object gets copies, so whatever it writes to them changes no game. Errors call it `name`. If it has
+    `history_turns`, an observation also has `"history"`, and `act_batch` gets `history=`.
     """
 
     def __init__(self, obj: Any, name: str, rules: Rules) -> None:
@@ -30,12 +33,15 @@ class UserAgent(Agent):
         if not callable(getattr(obj, "act", None)):
             raise InputError(f"agent {name} must be an object with a method act(observation), got {show(obj)}")
         self.obj = obj
+        turns = getattr(obj, "history_turns", None) or 0
+        self.history_turns = typed.whole(turns, f"agent {name}: history_turns", 0, MAX_HISTORY)
+        self._histories: Array | None = None
         self._folder: str | None = None  # where it was found, and may import more from
         self._factory: Callable[..., Any] | None = None
 
     @property
     def one_by_one(self) -> bool:
-        return self.has_state or not callable(getattr(self.obj, "act_batch", None))
+        return self.hears_events or not callable(getattr(self.obj, "act_batch", None))
 
     @property
     def evaluator(self) -> Evaluator | None:
@@ -50,10 +56,16 @@ class UserAgent(Agent):
                 self.obj = _call_factory(self.name, self._factory, self.rules, seed)
 
     @property
-    def has_state(self) -> bool:
-        return callable(getattr(self.obj, "begin", None))
+    def hears_events(self) -> bool:
+        return self.obj.hears_events if isinstance(self.obj, Agent) else callable(getattr(self.obj, "begin", None))
 
-    def spawn(self, seed: int) -> "UserAgent":
+    def recalling(self, histories: Array) -> Agent:
+        other = copy.copy(self)
+        other._histories = histories
+        other.obj = self.obj.recalling(histories) if isinstance(self.obj, Agent) else self.obj
+        return other
+
+    def duplicate(self, seed: int) -> "UserAgent":
         """By calling its factory again, or else as a deep copy of the object."""
         player = copy.copy(self)
         if self._factory:
@@ -88,30 +100,38 @@ class UserAgent(Agent):
                 except FAILURES as error:
                     raise AgentError(f"agent {self.name}: {name} raised {cause_of(error)}") from error
 
-    def choose(self, observations: Array, masks: Array) -> Array:
+    def choose(self, observations: Array, masks: Array, history: Array | None = None) -> Array:
+        seen = {"observation": observations, "action_mask": masks}
+        if self.history_turns:
+            history = self._histories if history is None else history
+            seen["history"] = checked_history(self.rules, history, len(masks), self.history_turns)
         actions = np.full(len(masks), -1)
         rows = np.flatnonzero(masks.any(axis=1))
         with importing_from(self._folder):
             if self.one_by_one:
-                actions[rows] = [self._ask(observations, masks, row) for row in rows.tolist()]
+                actions[rows] = [self._ask(seen, row) for row in rows.tolist()]
             elif len(rows):
-                actions[rows] = self._ask_together(observations, masks, rows)
+                actions[rows] = self._ask_together(seen, rows)
         return actions
 
-    def _ask(self, observations: Array, masks: Array, row: int) -> int:
+    def _ask(self, seen: dict[str, Array], row: int) -> int:
         try:
-            answer = self.obj.act({"observation": observations[row].copy(), "action_mask": masks[row].copy()})
+            answer = self.obj.act({key: array[row].copy() for key, array in seen.items()})
         except FAILURES as error:
             raise AgentError(f"agent {self.name} raised {cause_of(error)}", row) from error
-        return self._legal(answer, masks, row)
+        return self._legal(answer, seen["action_mask"], row)
 
-    def _ask_together(self, observations: Array, masks: Array, rows: Array) -> Any:
+    def _call_batch(self, seen: dict[str, Array], rows: Array) -> Any:
+        own = {key: array[rows] for key, array in seen.items()}
+        return self.obj.act_batch(own.pop("observation"), own.pop("action_mask"), **own)
+
+    def _ask_together(self, seen: dict[str, Array], rows: Array) -> Any:
+        masks = seen["action_mask"]
         try:
-            answers = self.obj.act_batch(observations[rows], masks[rows])
+            answers = self._call_batch(seen, rows)
             actions = np.asarray(answers)
         except FAILURES as error:
-            row = self._failing_row(observations, masks, rows)
-            raise AgentError(f"agent {self.name} raised {cause_of(error)}", row) from error
+            raise AgentError(f"agent {self.name} raised {cause_of(error)}", self._failing_row(seen, rows)) from error
         if actions.shape != rows.shape:
             problem = f"must return one action for each of {len(rows)} observations, got {show(answers)}"
             raise AgentError(f"agent {self.name}: act_batch {problem}", int(rows[0]))
@@ -120,12 +140,12 @@ class UserAgent(Agent):
                 return actions
         return [self._legal(answer, masks, row) for answer, row in zip(answers, rows.tolist(), strict=True)]
 
-    def _failing_row(self, observations: Array, masks: Array, rows: Array) -> int:
+    def _failing_row(self, seen: dict[str, Array], rows: Array) -> int:
         """Halve a batch on which `act_batch` raised, down to an observation that makes it raise."""
         while len(rows) > 1:
             first, second = np.array_split(rows, 2)
             try:
-                self.obj.act_batch(observations[first], masks[first])
+                self._call_batch(seen, first)
             except FAILURES:
                 rows = first
             else:

@@ -21,6 +21,7 @@ from .engine.notes import GAVE, NOTE, SINGLES
 from .engine.structs import MAX_HAND, Array
 from .engine.tables import tables_for
 from .events import EVENT_KINDS, Event
+from .games import Games
 from .position.holes import read_hole
 from .rules import Rules
 from .rules.cards import CARDS, RANKS
@@ -62,6 +63,35 @@ def highest(rules: Rules) -> Array:
 
 def history_space(rules: Rules, turns: int) -> spaces.Box:
     return spaces.Box(0, np.tile(highest(rules), (turns, 1)), dtype=np.uint8)
+
+
+def checked_history(rules: Rules, history: Array | None, rows: int, turns: int) -> Array:
+    """A new uint8[rows, turns, fields] of the latest turns. Any that `history` lacks are as before a game's first.
+
+    A single history stands for every row.
+    """
+    notes = np.zeros((rows, turns, FIELDS), np.uint8)
+    if history is not None:
+        history = np.asarray(history)
+        if history.ndim != 3 or history.shape[::2] not in ((rows, FIELDS), (1, FIELDS)):
+            raise InputError(f"the histories must have shape ({rows}, turns, {FIELDS}), got {history.shape}")
+        latest = history[:, -turns:]
+        if not ((latest >= 0) & (latest <= highest(rules))).all() or (latest.dtype.kind == "f" and (latest % 1).any()):
+            raise InputError(f"this is no history of a game of {rules}. Pass it as the environment gave it")
+        notes[:, turns - latest.shape[1] :] = latest
+    return notes
+
+
+def give_past(games: Games, rows: Array, past: Array) -> None:
+    """Make uint8[rows, turns, fields] the latest turns of these games, which keep a history of that length.
+
+    `past` is what seat 0 saw, or the engine's own notes, in which no card is hidden.
+    """
+    slots = (games.state["turn"][rows, None] + np.arange(-past.shape[1], 0)) % games.rings.shape[1]
+    notes = past.copy()
+    fields = history_fields(notes)
+    fields["face_up"][..., 0] += fields["received"]  # where a ring has the card that seat 0 got
+    games.rings.view(np.uint8).reshape(len(games), -1, FIELDS)[rows[:, None], slots] = notes
 
 
 def history_of(rules: Rules, events: Sequence[Event], seat: int, turns: int) -> Array:

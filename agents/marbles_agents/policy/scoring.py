@@ -1,8 +1,7 @@
 """What all agents that score moves from features have in common, whatever runs their network."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -22,8 +21,7 @@ _CHUNK = 512  # rows at a time, so that a network's activations stay in the cach
 class ScoringAgent(ValuedAgent):
     """Plays the move that its network scores highest.
 
-    One that reads a history takes it from an observation's "history", or else has a state and is told the turns. With
-    neither, it plays as if the game had begun from this position.
+    One that reads a history is given it, or else told the turns. With neither, it plays as if the game had begun here.
     """
 
     repeatable = True
@@ -32,13 +30,15 @@ class ScoringAgent(ValuedAgent):
         super().__init__(name, rules)
         self.feature_set = feature_set
         self.trained = rules  # its file's, if it came from one
+        self.history_turns = feature_set.history
         self._seat = 0
         self._events: list[Event] = []
         self._histories: Array | None = None  # of the rows that it is being asked about
 
     @property
-    def history_turns(self) -> int:
-        return self.feature_set.history
+    def hears_events(self) -> bool:
+        """It can, in a user's own loop. But a history is all that it makes of them, and that comes in batches."""
+        return False
 
     @property
     def begin(self) -> Callable[[int], None]:
@@ -54,31 +54,24 @@ class ScoringAgent(ValuedAgent):
     def observe(self, event: Event) -> None:
         self._events = [*self._events, event][-self.history_turns :] if self.history_turns else []
 
-    def spawn(self, seed: int) -> "ScoringAgent":
-        return self._copy()
-
-    def _copy(self) -> "ScoringAgent":
+    def duplicate(self, seed: int) -> "ScoringAgent":
         """With the same network. `copy.copy` would go the way of a pickle."""
         other = object.__new__(type(self))
         vars(other).update(vars(self))
         return other
 
     def recalling(self, histories: Array) -> "ScoringAgent":
-        other = self._copy()
-        other._histories = histories
+        other = self.duplicate(0)
+        other._histories = np.asarray(histories)
         return other
 
-    def act(self, observation: Mapping[str, Any]) -> int:
-        if self.history_turns and isinstance(observation, Mapping) and "history" in observation:
-            return ValuedAgent.act(self.recalling(np.asarray(observation["history"])[None]), observation)
-        return super().act(observation)
-
-    def _histories_of(self, rows: int) -> Array | None:
-        if not self.history_turns:
+    def _recalled(self, rows: int) -> Array | None:
+        histories = self._histories
+        if histories is None and self._events:
+            histories = history_of(self.rules, self._events, self._seat, self.history_turns)[None]
+        if histories is None or not self.history_turns:
             return None
-        if self._histories is not None or not self._events:
-            return self._histories
-        return np.tile(history_of(self.rules, self._events, self._seat, self.history_turns), (rows, 1, 1))
+        return histories.repeat(rows, axis=0) if len(histories) == 1 else histories
 
     @abstractmethod
     def evaluate(self, features: Features) -> tuple[Array, Array]:
@@ -86,7 +79,7 @@ class ScoringAgent(ValuedAgent):
 
     def _chunks(self, observations: Array, with_moves: bool = True) -> Iterator[tuple[slice, Features, Array, Array]]:
         observations = checked_observations(self.rules, observations)
-        histories = self._histories_of(len(observations))
+        histories = self._recalled(len(observations))
         for begin in range(0, len(observations), _CHUNK):
             rows = slice(begin, begin + _CHUNK)
             history = None if histories is None else histories[rows]
@@ -103,7 +96,9 @@ class ScoringAgent(ValuedAgent):
         features = features.of(rows)
         return features.actions[best_moves(self.evaluate(features)[0], features.owners)]
 
-    def choose(self, observations: Array, masks: Array) -> Array:
+    def choose(self, observations: Array, masks: Array, history: Array | None = None) -> Array:
+        if history is not None:
+            return self.recalling(history).choose(observations, masks)
         actions = np.full(len(observations), NONE)
         for rows, features, scores, _ in self._chunks(observations):
             allowed = masks[rows][features.owners, features.actions] != 0

@@ -20,9 +20,9 @@ class FixedPlayers:
         self.agents = {role: agent_of(given, recipe.rules, seed) for role, given in named_players(recipe).items()}
 
     def reseed(self, random: np.random.Generator) -> None:
-        """So that a checkpoint has no streams to keep. An agent with a state is seeded by its game."""
+        """So that a checkpoint has no streams to keep. An agent that hears events is seeded by its game."""
         for agent in self.agents.values():
-            if not agent.has_state:
+            if not agent.hears_events:
                 agent.reseed(int(random.integers(2**53)))
 
     def seat(self, games: Games, roles: Array) -> Seating:
