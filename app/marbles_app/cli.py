@@ -6,9 +6,9 @@ import io
 import os
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import nullcontext, suppress
-from typing import Any
+from typing import Any, NoReturn
 
 from .output import emit, results_only
 
@@ -47,10 +47,26 @@ class _Parser(argparse.ArgumentParser):
         with suppress(BrokenPipeError):
             emit(self.format_help().rstrip())
 
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        arguments, strange = super().parse_known_args(args, namespace)
+        for word in strange:
+            if word.startswith("--"):
+                flags = [flag for flag in self._option_string_actions if flag.startswith("--")]
+                self.refuse("flag", word.partition("=")[0], flags)
+        return arguments, strange
+
+    def refuse(self, what: str, word: str, choices: Iterable[str]) -> NoReturn:
+        """Name the nearest choice, where argparse would print a screen of usage."""
+        from marbles_envs.util.errors import unknown
+
+        self.exit(2, f"{self.prog}: {unknown(what, word, choices)}\n")
+
 
 def _parser(words: list[str]) -> argparse.ArgumentParser:
     parser = _Parser(prog="marbles", description="Train, judge and play tock, jokers and their family.")
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    if words and not words[0].startswith("-") and words[0] not in COMMANDS:
+        parser.refuse("command", words[0], COMMANDS)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
