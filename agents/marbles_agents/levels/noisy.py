@@ -6,13 +6,14 @@ import numpy as np
 
 from marbles_envs import InputError
 from marbles_envs.compiler import inline, inner, kernel
+from marbles_envs.compiler.elementary import log
 from marbles_envs.compiler.intrinsics import copy
 from marbles_envs.engine.course import list_legal
 from marbles_envs.engine.dealing import GOLDEN, mix
 from marbles_envs.engine.encoding import decode, offers_only
 from marbles_envs.engine.moves.listing import move_marbles
 from marbles_envs.engine.structs import NONE, Array, Board, Tables, new_board
-from marbles_envs.games import Games, game_seeds
+from marbles_envs.games import Games
 from marbles_envs.util import typed
 from marbles_envs.util.threads import scratch
 
@@ -50,7 +51,7 @@ class NoisyAgent(Agent):
         self.choose(*Games.new(self.rules, [0]).observe())
 
     def reseed(self, seed: int) -> None:
-        self._seeds = game_seeds(typed.seed(seed), 1)
+        self._seeds = np.array([typed.seed(seed)], np.uint64)
 
     def choose(self, observations: Array, masks: Array) -> Array:
         actions = np.empty(len(masks), np.int64)
@@ -119,7 +120,7 @@ def noisy_action(tables: Tables, distances: Distances, work: Work, mask: Array, 
         score = np.float64(log_odds[index])
         if careless:  # the rest of a seven is worth about a turn
             score = _INSTINCT * score + _PER_TURN * (_lead(tables, distances, after) + after.steps_left / _SEVEN)
-        score -= _NOISE * temperature * np.log(-np.log(_uniform(key, 1 + index)))  # Gumbel's noise
+        score -= _NOISE * temperature * log(-log(_uniform(key, 1 + index)))  # Gumbel's noise
         if score > highest:
             choice, highest = index, score
     return moves.items[choice].action

@@ -11,7 +11,7 @@ import numpy as np
 
 from marbles_envs.engine.structs import GAME, Array
 from marbles_envs.engine.tables import tables_for
-from marbles_envs.games import game_seeds, take_structs
+from marbles_envs.games import take_structs
 from marbles_envs.rules import MAX_TURNS
 from marbles_envs.util.threads import scratch
 
@@ -113,7 +113,7 @@ def _new_races(style: Style, roots: Sequence[Root], beliefs: Sequence[Belief | N
         races[name] = getattr(style, name)
     races["most_determinizations"], races["most_rollouts"] = config.determinizations, config.rollouts
     races["price"] = style.price / (config.determinizations + 8) ** 1.5  # as the gain from a tie falls
-    races["thorough"], races["seed"], races["belief"] = config.thorough, game_seeds(config.seed, 1), 1
+    races["thorough"], races["seed"], races["belief"] = config.thorough, config.seed, 1
     for race, root, belief in zip(races, roots, beliefs, strict=True):
         race["game_turn"] = root.game_turn
         if belief is not None:

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from marbles_envs.compiler import inline, inner
+from marbles_envs.compiler.elementary import exp, log
 from marbles_envs.compiler.intrinsics import on_stack
 from marbles_envs.engine.structs import NONE, Array, struct
 from marbles_envs.view import FILLINGS
@@ -62,7 +63,7 @@ _SURE = 0.001  # only a turn that wins at once is stated to be nearer to certain
 
 @inline
 def chance_of(log_odds: float) -> float:
-    return 1 / (1 + np.exp(-log_odds))
+    return 1 / (1 + exp(-log_odds))
 
 
 @inline
@@ -154,7 +155,7 @@ def _gap_error(race: Race, runner: int) -> float:
 def _expected_gain(race: Race, runner: int) -> float:
     """About what one more rollout beside the leader adds to the value of the turn that is chosen in the end."""
     error = _gap_error(race, runner)
-    gain = error / (race.prior_weight + race.met[runner, race.leader]) * np.exp(-_TAIL * _behind(race, runner) / error)
+    gain = error / (race.prior_weight + race.met[runner, race.leader]) * exp(-_TAIL * _behind(race, runner) / error)
     return gain * (runner != race.leader)
 
 
@@ -213,7 +214,7 @@ def report(race: Race, turns: Array) -> None:
         ran = race.turn_of[guide] == index
         value = min(max(race.prior[guide] + race.shift[guide] + level, _SURE), 1 - _SURE)
         lag = 0.0 if ran else max(turns[race.turn_of[guide]].log_odds - turn.log_odds, _SURE)
-        turn.value = value = max(chance_of(np.log(value / (1 - value)) - lag), _SURE)
+        turn.value = value = max(chance_of(log(value / (1 - value)) - lag), _SURE)
         variance = _gap_error(race, guide) ** 2 * (guide != race.leader)
         variance += 0.0 if ran else _NOISE * (turn.prior_error * value * (1 - value)) ** 2
         turn.error, turn.rollouts = np.sqrt(variance + level_variance), ran * race.met[guide, guide]

@@ -74,6 +74,14 @@ def _count_bits(typing_context: Any, bits: Any) -> Any:
     return types.int64(types.int64), lambda context, builder, signature, args: builder.ctpop(args[0])
 
 
+def _bits_of(typing_context: Any, number: Any) -> Any:
+    return types.int64(types.float64), lambda context, builder, _, args: builder.bitcast(args[0], ir.IntType(64))
+
+
+def _float_of(typing_context: Any, bits: Any) -> Any:
+    return types.float64(types.int64), lambda context, builder, _, args: builder.bitcast(args[0], ir.DoubleType())
+
+
 def _matching(typing_context: Any, array: Any, index: Any, value: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         kind = ir.VectorType(cgutils.int8_t, 32)
@@ -108,6 +116,26 @@ def _copy(typing_context: Any, target: Any, source: Any) -> Any:
     return (types.none(target, source), build) if target == source else None
 
 
+def _zero(typing_context: Any, struct: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        cgutils.memset(builder, args[0], cgutils.intp_t(struct.size), 0)
+        return context.get_dummy_value()
+
+    return types.none(struct), build
+
+
+def _as_rows(typing_context: Any, array: Any, rows: Any, columns: Any) -> Any:
+    kind = types.Array(array.dtype, 2, "C")
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        flat, table = context.make_array(array)(context, builder, args[0]), context.make_array(kind)(context, builder)
+        strides = [builder.mul(args[2], flat.itemsize), flat.itemsize]
+        context.populate_array(table, flat.data, args[1:], strides, flat.itemsize, meminfo=None)
+        return table._getvalue()
+
+    return kind(array, types.intp, types.intp), build
+
+
 def _prefetch(typing_context: Any, struct: Any, offset: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
@@ -120,8 +148,12 @@ def _prefetch(typing_context: Any, struct: Any, offset: Any) -> Any:
 
 
 copy: Any = intrinsic(_copy)  # copy(target, source), for two structs of one type
+zero: Any = intrinsic(_zero)  # zero(struct): every byte of it
+as_rows: Any = intrinsic(_as_rows)  # as_rows(array, rows, columns): the memory from its start on, in two dimensions
 matching: Any = intrinsic(_matching)  # matching(int8s, index, value): which of 32 from there are equal, as bits
 overlapping: Any = intrinsic(_overlapping)  # overlapping(int32s, bits): which of the first 16 have one of the bits
 count_bits: Any = intrinsic(_count_bits)
+bits_of: Any = intrinsic(_bits_of)  # the 64 bits of a float, as an integer
+float_of: Any = intrinsic(_float_of)  # and back
 trailing_zeros: Any = numbers.trailing_zeros
 prefetch: Any = intrinsic(_prefetch)  # prefetch(struct, byte offset): a hint, with no effect on any result
