@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from marbles_agents import load
 from marbles_envs import InputError, env
 from marbles_envs.position import write_position
 from marbles_envs.record import Record, read_record, read_records, record_arrays, write_records
@@ -139,6 +140,40 @@ def test_arrays_are_what_the_environment_shows(tmp_path):
     assert np.allclose(arrays["outcomes"][whole], np.where(arrays["seats"][whole] == records[0].winner, 1, -1 / 3))
     assert np.array_equal(arrays["decided"], whole)
     assert not arrays["outcomes"][~whole].any()
+
+
+@pytest.mark.parametrize("rules", ["dog", "jokers"])
+def test_arrays_hold_the_history_that_an_environment_shows_and_an_agents_values(rules):
+    record, table, master = played(rules, 3, 150), env(rules, history=8), load("master", rules)
+    arrays = record_arrays([record, played(rules, 4, 0)], values=master, history=8)
+    table.reset(seed=3)
+    for action, history in zip(arrays["actions"], arrays["history"], strict=True):
+        assert np.array_equal(table.last()[0]["history"], history)
+        table.step(action)
+    assert np.array_equal(arrays["action_values"], master.action_values(arrays["observations"]), equal_nan=True)
+    assert np.array_equal(np.isnan(arrays["action_values"]), arrays["masks"] == 0)
+    assert np.allclose(arrays["values"], np.nanmax(arrays["action_values"], axis=1), atol=1e-5)
+    assert all(array.flags.writeable and array.flags.aligned for array in arrays.values())
+
+
+def test_games_with_the_same_cards_share_a_deal():
+    arrays = record_arrays([played(SHORT, seed, 5) for seed in (7, 8, 7)])
+    assert sorted({*zip(arrays["games"].tolist(), arrays["deals"].tolist(), strict=True)}) == [(0, 0), (1, 1), (2, 0)]
+    assert not {"values", "action_values", "history"} & arrays.keys()
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"values": "master"}, "must be a loaded agent"),
+        ({"values": load("expert", SHORT)}, "has no network"),
+        ({"values": load("expert", "dog")}, "was loaded for dog"),
+        ({"history": 300}, "history must be a whole number from 0 to 256"),
+    ],
+)
+def test_arrays_refuse_what_they_cannot_add(options, cause):
+    with pytest.raises(InputError, match=cause):
+        record_arrays([played(SHORT, 0, 5)], **options)
 
 
 def test_a_file_of_many_games_appears_whole_or_not_at_all(tmp_path):

@@ -12,6 +12,7 @@ import numpy as np
 from ..engine.structs import GAME, NONE, Array
 from ..events import Event, Happening, Steps, take_steps
 from ..games import Games, take_structs
+from ..history import FIELDS, give_past, history_length
 from ..position import read_position, write_position
 from ..position.turns import Part, Turn
 from ..rules import MAX_TURNS, Rules, RulesLike, load_rules
@@ -157,22 +158,24 @@ class Record:
         seat = typed.whole(seat, "seat", 0, self.rules.players - 1)
         return [turn.happening.seen_by(seat) for turn in self.turns[first:]]
 
-    def arrays(self) -> dict[str, Array]:
+    @property
+    def deal(self) -> str:
+        """The same for all games under these rules that are dealt the same cards."""
+        return json.dumps([self.seed, self.position])
+
+    def arrays(self, values: Any = None, history: int = 0) -> dict[str, Array]:
         """One row for each action of a whole turn. See `record_arrays`."""
-        layout = self.games.layout
+        history = history_length(history)
+        if values is not None:
+            _check_judge(values, self.rules)
         parts = [part for turn in self.turns for part in turn.parts]
-        states = [steps.before.tobytes() for turn in self.turns for steps in turn.steps]
-        observations = np.empty((len(parts), layout.observation_size), np.float32)
-        masks = np.empty((len(parts), layout.actions), np.int8)
-        for first in range(0, len(parts), _AT_ONCE):
-            rows = slice(first, first + _AT_ONCE)
-            games = Games.of(self.rules, np.frombuffer(bytearray().join(states[rows]), GAME))
-            observations[rows], masks[rows] = games.observe()
+        recalled = max(history, values.history_turns if values is not None else 0)
+        observations, masks, histories = self._views(recalled)
         seats = np.array([part.seat for part in parts], np.int64)
         teams = self.rules.teams
         decided = np.full(len(parts), self.winner is not None)
         rewards = np.where(seats % teams == self.games.winner[0], 1, -1 / (teams - 1))
-        return {
+        arrays = {
             "observations": observations,
             "masks": masks,
             "actions": np.array([part.action for part in parts], np.int64),
@@ -180,6 +183,31 @@ class Record:
             "outcomes": np.where(decided, rewards, 0).astype(np.float32),
             "decided": decided,
         }
+        if values is not None:
+            judge = values.recalling(histories)
+            arrays["values"] = judge.win_chances(observations)[:, 0].astype(np.float32)
+            arrays["action_values"] = judge.action_values(observations).astype(np.float32)
+        return arrays | ({"history": histories[:, -history:]} if history else {})
+
+    def _views(self, history: int) -> tuple[Array, Array, Array]:
+        """The mover's observation, mask and history before each action of a whole turn."""
+        layout = self.games.layout
+        states = [steps.before.tobytes() for turn in self.turns for steps in turn.steps]
+        observations = np.empty((len(states), layout.observation_size), np.float32)
+        masks = np.empty((len(states), layout.actions), np.int8)
+        histories = np.empty((len(states), history, FIELDS), np.uint8)
+        noted = b"".join([bytes(history * FIELDS), *(turn.steps[-1].notes.tobytes() for turn in self.turns)])
+        notes = np.frombuffer(noted, np.uint8).reshape(-1, FIELDS)
+        turn_of = np.arange(len(self.turns)).repeat([len(turn.steps) for turn in self.turns])
+        for first in range(0, len(states), _AT_ONCE):
+            rows = slice(first, first + _AT_ONCE)
+            games = Games.of(self.rules, np.frombuffer(bytearray().join(states[rows]), GAME))
+            observations[rows], masks[rows] = games.observe()
+            if history:
+                games.keep_history(history)
+                give_past(games, games.everyone, notes[turn_of[rows, None] + np.arange(history)])
+                histories[rows] = games.history()
+        return observations, masks, histories
 
     def result(self) -> dict[str, Any]:
         """How the game stands: `status` is "won", "cut off" or "unfinished"."""
@@ -259,6 +287,15 @@ class Record:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a .json or .jsonl file of this one game, atomically."""
         write_atomically(path, self.line() if json_form.holds_many(path) else self.text())
+
+
+def _check_judge(agent: Any, rules: Rules) -> None:
+    if not hasattr(agent, "recalling"):
+        raise InputError(
+            f'values must be a loaded agent, such as marbles_agents.load("master", rules), got {show(agent)}'
+        )
+    if agent.rules != rules:
+        raise InputError(f"{show(agent.name)} was loaded for {agent.rules}, and the game is {rules}. Load it for those")
 
 
 def _names(rules: Rules, agents: object) -> list[str]:

@@ -1,6 +1,5 @@
 """From game records to the decisions that are learned from, and those that are held out."""
 
-import json
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -68,7 +67,7 @@ def read_decisions(
                 continue
             players.update(record.agents)
             seats = [seat for seat, name in enumerate(record.agents) if player is None or _same(name, player)]
-            deal = json.dumps([record.seed, record.position])
+            deal = record.deal
             game = hash((deal, *seats, *(action for turn in record.turns for action in turn.actions)))
             if not seats or game in seen:  # a match between equals has each game once from every side
                 continue
