@@ -104,6 +104,12 @@ class Rules:
         return hash(tuple(getattr(self, field.name) for field in fields(self)))
 
     @property
+    def preset(self) -> str:
+        """The preset that the options were laid over, such as "jokers-solo"."""
+        given = self._as_given
+        return given if isinstance(given, str) else given["preset"]
+
+    @property
     def track(self) -> int:
         """The number of holes on the track."""
         return self.players * self.section

@@ -11,12 +11,12 @@ from .errors import InputError
 
 
 @contextmanager
-def atomic_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+def atomic_file(path: str | os.PathLike[str], mode: int = 0o666) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` if the block ends well. Otherwise `path` stays as it was."""
     target = Path(path)
     draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.tmp")
     try:
-        with open(draft, "wb") as file:
+        with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -29,9 +29,9 @@ def atomic_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         draft.unlink(missing_ok=True)
 
 
-def write_atomically(path: str | os.PathLike[str], content: str | bytes) -> None:
+def write_atomically(path: str | os.PathLike[str], content: str | bytes, mode: int = 0o666) -> None:
     """Replace `path` by `content`, or raise OSError and leave it as it was."""
-    with atomic_file(path) as file:
+    with atomic_file(path, mode) as file:
         file.write(content.encode() if isinstance(content, str) else content)
 
 
