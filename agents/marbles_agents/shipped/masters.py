@@ -23,7 +23,7 @@ def _path(*words: str) -> Path:
 def master_path(name: str, rules: Rules) -> Path:
     """A game's own network under the rules that it has met, and under all others the generalist."""
     own = _path(FIRST if name == FIRST else NEWEST, rules.game)
-    if own.is_file() and _read(own).mixture.fits(rules) and not _read(own).mixture.strange_options(rules):
+    if _read(own).mixture.fits(rules) and not _read(own).mixture.strange_options(rules):
         return own
     if name != FIRST:
         return _path(NEWEST)

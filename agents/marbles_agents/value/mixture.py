@@ -14,6 +14,7 @@ from marbles_envs.util.errors import blame
 
 MAX_VALUES = 32  # of one option
 MOST_STRANGE = 8  # options and cards of another game that a master may never have met
+MOST_CHANGED = 6  # options and cards of a household that `house_rules` has prepared a master for
 _TRIES = 200
 _TABLE = ("players", "teams")
 Vary: TypeAlias = dict[str, list[Any]]  # for each option, its values; one that stands twice is drawn twice as often
@@ -40,12 +41,12 @@ def _respelt(rules: Rules, vary: Vary, name: str, value: object) -> Any:
     random = np.random.default_rng(0)
     for _ in range(_TRIES):
         with suppress(InputError):
-            return _option(load_rules(rules.spelling(), **_drawn(vary, random) | {name: value}), name)
+            return _option(load_rules(rules.spelling(), **drawn_from(vary, random) | {name: value}), name)
     with blame(name):
         return _option(load_rules(rules.spelling(), **{name: value}), name)
 
 
-def _drawn(vary: Vary, random: np.random.Generator) -> dict[str, Any]:
+def drawn_from(vary: Mapping[str, list[Any]], random: np.random.Generator) -> dict[str, Any]:
     return {name: values[random.integers(len(values))] for name, values in vary.items()}
 
 
@@ -54,13 +55,14 @@ class Mixture:
     rules: Rules
     vary: Mapping[str, list[Any]] = field(default_factory=dict)
     any_rules: bool = False  # it learned under households' rules of every kind
+    house_rules: bool = False  # and under households' changes to `rules`, at any table unless `vary` names some
 
     def draw(self, count: int, random: np.random.Generator) -> list[Rules]:
         """Up to `count` sets of rules, with each option drawn by itself. Those that cannot be played are left out."""
         drawn: list[Rules] = []
         for _ in range(_TRIES * count if self.vary else 0):
             with suppress(InputError):
-                drawn.append(load_rules(self.rules.spelling(), **_drawn(dict(self.vary), random)))
+                drawn.append(load_rules(self.rules.spelling(), **drawn_from(self.vary, random)))
             if len(drawn) == count:
                 break
         return drawn
@@ -69,7 +71,8 @@ class Mixture:
         """Whether it has met these numbers of players and teams, and this game or one much like it."""
         if self.any_rules:
             return True
-        met = all(getattr(rules, name) in (getattr(self.rules, name), *self.vary.get(name, ())) for name in _TABLE)
+        table = [name for name in _TABLE if name in self.vary or not self.house_rules]
+        met = all(getattr(rules, name) in (getattr(self.rules, name), *self.vary.get(name, ())) for name in table)
         return met and (rules.game == self.rules.game or len(self.strange_options(rules)) <= MOST_STRANGE)
 
     def strange_options(self, rules: Rules) -> list[str]:
@@ -86,4 +89,5 @@ class Mixture:
                 strange += [] if by_decks or _option(rules, name) in self.vary.get(name, ()) else [name]
         met = [usual.options()["cards"], *self.vary.get("cards", ())]
         cards = rules.options()["cards"].items()
-        return strange + [f"card {name}" for name, powers in cards if all(powers != own[name] for own in met)]
+        strange += [f"card {name}" for name, powers in cards if all(powers != own[name] for own in met)]
+        return [] if self.house_rules and len(strange) <= MOST_CHANGED else strange

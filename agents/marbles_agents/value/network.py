@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from marbles_envs.compiler import inline, inner
+from marbles_envs.compiler.elementary import exp, log
 from marbles_envs.compiler.intrinsics import on_stack
 from marbles_envs.compiler.vectors import (
     add,
@@ -163,5 +164,5 @@ def log_odds(logits: Array, teams: int) -> float:
         return logits[0] - logits[1]
     rest = np.float32(1e-30)
     for team in range(1, teams):
-        rest += np.exp(min(logits[team] - logits[0], np.float32(60)))
-    return -np.log(rest)
+        rest += np.float32(exp(min(logits[team] - logits[0], np.float32(60))))
+    return -np.float32(log(rest))

@@ -16,6 +16,7 @@ from .weights import SECOND, Weights
 
 FORMAT_VERSION, INPUTS_VERSION = SECOND.number, 1  # a file's format is that of its network
 KIND = "master"
+_HOUSEHOLDS = ("any_rules", "house_rules")
 _MOST_NAMED = 4  # options in a notice
 
 
@@ -30,7 +31,8 @@ class MasterFile:
 
 def stamp(mixture: Mixture, weights: Weights) -> dict[str, Any]:
     versions = {"format_version": weights.version.number, "inputs_version": INPUTS_VERSION}
-    met = {"rules": mixture.rules.options(), "vary": dict(mixture.vary), "any_rules": mixture.any_rules}
+    met = {"rules": mixture.rules.options(), "vary": dict(mixture.vary)}
+    met |= {name: getattr(mixture, name) for name in _HOUSEHOLDS}
     return {"kind": KIND} | versions | met
 
 
@@ -46,7 +48,8 @@ def master_in(about: dict[str, Any], tensors: dict[str, Array]) -> MasterFile:
     weights = Weights.from_tensors(tensors)
     if weights.version.number != version:
         raise InputError(f"it is damaged: its head is not that of version {version}. Copy it again")
-    return MasterFile(Mixture(rules, vary, typed.flag(about.get("any_rules", False), "any_rules")), weights, about)
+    households = {name: typed.flag(about.get(name, False), name) for name in _HOUSEHOLDS}
+    return MasterFile(Mixture(rules, vary, **households), weights, about)
 
 
 def write_master(path: str | os.PathLike[str], mixture: Mixture, weights: Weights, about: dict[str, Any]) -> None:

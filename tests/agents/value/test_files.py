@@ -163,6 +163,17 @@ def test_a_master_for_any_rules_loads_under_all_in_silence(tmp_path):
             assert marbles_agents.load(tmp_path / "m.safetensors", rules).rules == rules
 
 
+def test_a_master_for_house_rules_has_met_a_few_changes_at_the_tables_that_vary_allows(tmp_path):
+    write_master(tmp_path / "m.safetensors", Mixture(JOKERS, house_rules=True), random_weights(1, groups=("bias",)), {})
+    anywhere = read_master(tmp_path / "m.safetensors").mixture
+    in_couples = Mixture(JOKERS, {"players": [4, 6], "teams": [2]}, house_rules=True)
+    for players, teams, fits in [(6, 2, True), (6, 3, False), (8, 2, False)]:
+        rules = load_rules("jokers", players=players, teams=teams, passing="all", cards={"J": "swap"})
+        assert (anywhere.fits(rules), in_couples.fits(rules), anywhere.strange_options(rules)) == (True, fits, [])
+    assert len(anywhere.strange_options(load_rules("jokers", cards=dict.fromkeys("2345679", "swap")))) == 7
+    assert not anywhere.fits(load_rules("dog"))
+
+
 @pytest.mark.parametrize("version", VERSIONS)
 def test_an_export_is_the_same_master_at_every_table_that_it_fits(tmp_path, version):
     weights = random_weights(1, version=VERSIONS[version])

@@ -16,6 +16,7 @@ from tiny_runs import recipe_file, torchrun
 from twin import mid_game, same_weights
 
 import marbles_agents
+from marbles_agents.value.mixture import Mixture
 from marbles_agents.value.storing import read_master
 from marbles_app.cli import main
 from marbles_envs import InputError
@@ -133,6 +134,17 @@ def test_a_run_under_any_rules_gives_a_master_that_plays_them_all_in_silence(tmp
             rules = some_rules(random.Random(seed), "family")
             observations, masks = mid_game(rules, 4, 20)
             assert masks[range(4), marbles_agents.load(tmp_path, rules).act_batch(observations, masks)].all()
+
+
+def test_house_rules_are_changes_to_the_rules_of_the_run_within_what_vary_allows():
+    own = Mixture(load_rules("dog", max_turns=777), {"players": [6], "teams": [2, 3]}, house_rules=True)
+    drawn = draw_households(40, np.random.default_rng(0), own)
+    assert {(rules.game, rules.max_turns, rules.players, rules.teams) for rules in drawn} == {
+        ("dog", 777, 6, 2),
+        ("dog", 777, 6, 3),
+    }
+    assert len(drawn) == 40
+    assert len(set(drawn)) > 20
 
 
 def test_one_run_learns_a_mixture_of_tables(tmp_path, capsys):

@@ -14,6 +14,8 @@ from marbles_envs.util.parsing import parse_toml
 from ..job.config import number, setting, whole
 from ..selfplay.config import LeagueConfig
 
+_DRAWING = ("vary", "any_rules", "house_rules")
+
 
 def _options(value: object, name: str) -> object:
     """On the command line, the inside of a TOML table."""
@@ -49,6 +51,7 @@ class TDConfig(LeagueConfig):
     revive: bool = setting(False, "draw anew the units of start_from that never fire; for long runs")
     vary: Vary | None = setting(None, "options of the rules to draw for some games: marbles = [3, 5]", _options)
     any_rules: bool = setting(False, "in place of vary: draw rules of every kind, for a master that plays them all")
+    house_rules: bool = setting(False, "draw households' changes to the rules, within what vary allows")
     varied_games: float = setting(0.5, "the share of games whose rules are drawn", number(0, 1))
     styled_games: float = setting(0.1, "the share of games with other styles of play", number(0, 1), before=0)
     past_games: float = setting(0.05, "the share of games with its past selves", number(0, 1), before=0)
@@ -59,18 +62,21 @@ class TDConfig(LeagueConfig):
             with blame("vary"):
                 object.__setattr__(self, "vary", read_vary(self.rules, self.vary) or None)
 
+    def draws_rules(self) -> bool:
+        return any(getattr(self, name) for name in _DRAWING)
+
     def idle(self) -> Iterator[tuple[str, str]]:
         yield from super().idle()
         if not self.start_from:
             yield "revive", "start_from"
-        if not (self.vary or self.any_rules):
+        if not self.draws_rules():
             yield "varied_games", "vary"
         if not self.varied_games:
-            yield from (("vary", "varied_games"), ("any_rules", "varied_games"))
-        if self.any_rules:
+            yield from ((name, "varied_games") for name in _DRAWING)
+        if self.any_rules and not self.house_rules:
             yield "vary", "any_rules"
         if self.opponent:
             yield from (("styled_games", "opponent"), ("past_games", "opponent"))
         if sum(self.shares()) >= 1:  # a game with a listed agent is under the recipe's own rules, and has no styles
-            for name in ("vary", "any_rules", "styled_games", "past_games"):
+            for name in (*_DRAWING, "styled_games", "past_games"):
                 yield name, "scripted_opponents" if self.opponents else "scripted_partners"

@@ -1,10 +1,11 @@
-"""Rules of every kind, for a master that is to play them all: a preset, a table, and some options and cards changed."""
+"""Rules as households have them, for a master that is to play them all: a game, a table, and some options and cards changed."""
 
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
+from marbles_agents.value.mixture import Mixture, drawn_from
 from marbles_envs import CARDS, InputError, Rules, load_rules
 from marbles_envs.rules import CHOICES, GAMES
 
@@ -29,6 +30,7 @@ _RARE_OPTIONS: dict[str, Any] = {
     "copies": (4, 6, 8, 12),
 }
 _ZEAL = (0, 0.05, 0.1, 0.1, 0.15, 0.2, 0.3)  # a household's chance of changing each option
+_TRIES = 10  # for each household
 _PLAIN_CARDS = ("2", "3", "5", "6", "8", "9")  # which few households change
 
 
@@ -42,18 +44,22 @@ def _powers(card: str, random: np.random.Generator) -> list[Any]:
     return [str(power) for power in chosen + [count] * (not chosen or random.random() < 0.55)]
 
 
-def draw_households(count: int, random: np.random.Generator) -> list[Rules]:
+def draw_households(count: int, random: np.random.Generator, own: Mixture | None = None) -> list[Rules]:
+    """Up to `count`, of every game; or else changes to the rules of `own`, with the values that its `vary` allows."""
     drawn: list[Rules] = []
     shares = np.array(list(_TABLES.values())) / sum(_TABLES.values())
-    while len(drawn) < count:
+    for _ in range(_TRIES * count):
         players, teams = list(_TABLES)[random.choice(len(shares), p=shares)]
-        game, zeal = list(GAMES)[len(drawn) % len(GAMES)], random.choice(_ZEAL)
+        game, zeal = own.rules.spelling() if own else list(GAMES)[len(drawn) % len(GAMES)], random.choice(_ZEAL)
         options: dict[str, Any] = {"players": players, "teams": teams}
         for choices, chance in ((_OPTIONS, zeal), (_RARE_OPTIONS, zeal / 3)):
             options |= {
                 name: own[random.integers(len(own))] for name, own in choices.items() if random.random() < chance
             }
         changed = [card for card in CARDS if random.random() < zeal / (6 if card in _PLAIN_CARDS else 1)]
+        options["cards"] = {card: _powers(card, random) for card in changed}
         with suppress(InputError):
-            drawn.append(load_rules(game, **options, cards={card: _powers(card, random) for card in changed}))
+            drawn.append(load_rules(game, **options | drawn_from(own.vary if own else {}, random)))
+        if len(drawn) == count:
+            break
     return drawn

@@ -50,7 +50,7 @@ class TDLearner(Learner):
         super().__init__(job)
         recipe: TDConfig = job.recipe
         self.recipe = recipe
-        self.mixture = Mixture(recipe.rules, recipe.vary or {}, recipe.any_rules)
+        self.mixture = Mixture(recipe.rules, recipe.vary or {}, recipe.any_rules, recipe.house_rules)
         self._start = None
         if recipe.start_from and not job.architecture:
             self._start = starting_master(recipe.start_from, recipe.rules).weights

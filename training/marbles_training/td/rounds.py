@@ -26,7 +26,7 @@ from .styles import STYLE, draw_styles
 MAX_ROUND_GAMES = 2048
 _TASK_GAMES_WITH_PLAYERS = 64  # an agent in Python is quick only in batches
 VARIANTS = 256  # sets of rules that are drawn from a mixture, once for a run
-HOUSEHOLDS = 2500  # likewise, for `any_rules`
+HOUSEHOLDS = 2500  # likewise, for `any_rules` and `house_rules`
 _VARIANTS_STREAM = 7
 
 
@@ -40,7 +40,9 @@ class SelfPlay:
         self._job = job
         self._games = math.ceil(recipe.games / recipe.steps)
         random = np.random.default_rng([recipe.seed, _VARIANTS_STREAM])
-        variants = draw_households(HOUSEHOLDS, random) if mixture.any_rules else mixture.draw(VARIANTS, random)
+        kinds = [None] * mixture.any_rules + [mixture] * mixture.house_rules
+        variants = [rules for own in kinds for rules in draw_households(HOUSEHOLDS // len(kinds), random, own)]
+        variants = variants or mixture.draw(VARIANTS, random)
         every = [recipe.rules, *variants]
         tables, inputs = zip(*((tables_for(rules), inputs_for(rules, groups)) for rules in every), strict=True)
         self._tables, self._inputs = _joined(tables), _joined(inputs)
