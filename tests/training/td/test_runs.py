@@ -24,6 +24,7 @@ from marbles_training import load_recipe, match, train
 from marbles_training.job.algorithm import Job
 from marbles_training.job.ranks import Ranks
 from marbles_training.td import model, rounds
+from marbles_training.td.households import draw_households
 from marbles_training.td.learner import TDLearner
 
 SHORT = {"preset": "tock", "marbles": 1, "max_turns": 200}
