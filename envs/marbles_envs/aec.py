@@ -1,19 +1,20 @@
 """One game as a PettingZoo AEC environment, in which the players act one after another."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 from gymnasium import logger, spaces
 from pettingzoo import AECEnv
+from pettingzoo.utils.env import AECIterable
 
-from .engine import kernels
 from .engine.structs import NONE, Array
 from .events import Event, Log
-from .games import NO_GAMES, Games, next_seed
+from .games import Games, next_seed
 from .history import history_length, history_space
 from .layout import ENCODING_VERSION, layout_for
+from .one_game import OneGame
 from .position import read_position, write_position
 from .render.scene import Scene
 from .render.text import ansi_picture
@@ -49,6 +50,16 @@ def observation_space(rules: RulesLike, history: int = 0) -> spaces.Dict:
     if history:
         space["history"] = history_space(layout.rules, history)
     return space
+
+
+class _Turns(AECIterable[str, Observation, Any]):
+    """PettingZoo's own iterator takes four times as long as a generator."""
+
+    def __iter__(self) -> Iterator[str]:  # type: ignore[override]
+        env, left = self.env, self.max_iter
+        while env.agents and left > 0:
+            left -= 1
+            yield env.agent_selection
 
 
 class MarblesEnv(Locked, AECEnv[str, Observation, Any]):
@@ -92,13 +103,11 @@ class MarblesEnv(Locked, AECEnv[str, Observation, Any]):
         self.observation_spaces = {agent: observation_space(self.rules, self.history) for agent in self.possible_agents}
         self.action_spaces = {agent: spaces.Discrete(layout.actions) for agent in self.possible_agents}
         self.state_space = spaces.Box(np.float32(0), layout.highest(layout.state_size), dtype=np.float32)
-        self._games: Games | None = None
+        self._one: OneGame | None = None
         self._next_seed: int | None = None
-        self._mover = ""  # whose observation and mask the last step left in `_view` and `_mask`
-        # The kernels' arguments, kept so that a step allocates nothing.
-        self._action = np.zeros(1, np.int64)
-        self._found = np.zeros(1, np.int64)
-        self._outcome = np.zeros((1, 3 + self.rules.players), np.float32)
+        self._playing = False
+        # The mover's observation, made ahead by a step. Whoever asks first takes it, and needs no lock for that.
+        self._ready: dict[str, Observation] = {}
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]
@@ -108,64 +117,78 @@ class MarblesEnv(Locked, AECEnv[str, Observation, Any]):
 
     @property
     def _game(self) -> Games:
-        if self._games is None:
+        if self._one is None:
             raise RuntimeError("call reset() first")
-        return self._games
+        return self._one.games
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
         """Deal a new game, or set up `options["position"]`. Without a seed, go on from the last one."""
         position = options.get("position") if options else None
         with self.lock:
             seed = typed.seed(self._next_seed if seed is None else seed)
-            with blame("position"):
-                games = Games.new(self.rules, [seed]) if position is None else read_position(position, self.rules, seed)
-            games.keep_history(self.history)
-            self._games = games
-            self._log = Log(games)
+            if self._one and position is None:
+                self._one.deal(seed)
+            else:
+                self._one = OneGame(self._new_game(seed, position))
+            one, game = self._one, self._one.games.state[0]
+            self._log = Log(one.games)
             self._next_seed = next_seed(seed)
-            self._first_turn = int(games.state["turn"][0])
-            won = bool(games.winner[0] != NONE)
+            self._first_turn, won, over = int(game["turn"]), int(game["winner"]) != NONE, int(game["over"]) != 0
             self.agents = self.possible_agents[:]
             self.rewards = dict.fromkeys(self.agents, 0.0)
             self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
             self.terminations = dict.fromkeys(self.agents, won)
-            self.truncations = dict.fromkeys(self.agents, bool(games.over[0]) and not won)
+            self.truncations = dict.fromkeys(self.agents, over and not won)
             # TorchRL needs every key of an info from the reset on.
             self.infos = {agent: {"illegal_action": False} if self._forfeits else {} for agent in self.agents}
             self._skip_agent_selection = None
-            self.agent_selection = self._mover = self.agents[games.to_move[0]]
-            self._view, self._mask = games.observe()
+            self.agent_selection = self.agents[one.mover[0]]
+            self._ready, self._playing = {}, not over
             if self._window:
                 self.render()
 
+    def _new_game(self, seed: int, position: Any) -> Games:
+        with blame("position"):
+            games = Games.new(self.rules, [seed]) if position is None else read_position(position, self.rules, seed)
+        games.keep_history(self.history)
+        return games
+
+    def agent_iter(self, max_iter: int = 2**63) -> AECIterable[str, Observation, Any]:
+        """The agent to act, again and again, until all have left or after `max_iter` times."""
+        return _Turns(self, max_iter)
+
     def observe(self, agent: str) -> Observation:
         """What this agent knows. Its mask is all zeros unless it is to move."""
+        return self._ready.pop(agent, None) or self._observe(agent)
+
+    def _observe(self, agent: str) -> Observation:
+        seat = self._seat(agent)
         with self.lock:
-            if agent == self._mover:
-                seat = NONE
-                observation = {"observation": self._view[0].copy(), "action_mask": self._mask[0].copy()}
-            else:
-                seat = self._seat(agent)
-                observations, masks = self._game.observe(seats=seat)
-                observation = {"observation": observations[0], "action_mask": masks[0]}
+            observations, masks = self._game.observe(seats=seat)
+            observation = {"observation": observations[0], "action_mask": masks[0]}
+            if not self._playing:  # the engine knows nothing of a forfeit, or of `max_cycles`
+                masks.fill(0)
             if self.history:
                 observation["history"] = self._game.history(seats=seat)[0]
             return observation
 
     def _seat(self, agent: str) -> int:
-        return self.possible_agents.index(typed.word(agent, "agent", self.possible_agents))
+        agents = self.possible_agents
+        return agents.index(agent if agent in agents else typed.word(agent, "agent", agents))
 
     def events(self, agent: str, first: int = 0) -> list[Event]:
         """Each whole turn since the reset as this agent saw it, leaving out the `first` so many."""
         with self.lock:
-            if self._games is None:
+            if self._one is None:
                 raise RuntimeError("call reset() first")
             return self._log.events(self._seat(agent), typed.whole(first, "first", 0, MAX_TURNS))
 
     def step(self, action: Any) -> None:
         """Play an action. An illegal one raises ValueError and changes nothing, unless it is to forfeit."""
         with self.lock:
-            games = self._game
+            one = self._one
+            if one is None:
+                raise RuntimeError("call reset() first")
             agent = self.agent_selection
             if not self.agents:
                 raise InputError("the game is over. Call reset()")
@@ -173,23 +196,26 @@ class MarblesEnv(Locked, AECEnv[str, Observation, Any]):
                 self._was_dead_step(action)
                 return
             try:
-                self._action[0] = NONE if isinstance(action, bool) else action.__index__()
-            except (AttributeError, TypeError, OverflowError):
-                raise games.illegal(action, 0) from None
-            if kernels.find_moves(games.lists, games.everyone, self._action, self._found) != NONE:
-                if not (self._forfeits and 0 <= self._action[0] < self.layout.actions):
-                    raise games.illegal(action, 0)
+                one.action[0] = NONE if type(action) is bool else action
+            except (TypeError, ValueError):
+                raise one.games.illegal(action, 0) from None
+            finished = one.play()
+            if finished == NONE:
+                if not (self._forfeits and 0 <= one.action[0] < self.layout.actions):
+                    raise one.games.illegal(action, 0)
                 self._forfeit()
                 return
-            arrays = games.tables, games.state, games.lists, games.everyone, self._found, NO_GAMES, games.rings
-            kernels.advance(*arrays, False, self._view, self._mask, self._outcome)
-            self._log.actions.append(self._action.item())
-            mover, terminated, truncated, *rewards = self._outcome.tolist()[0]
-            self.agent_selection = self._mover = self.possible_agents[int(mover)]
-            if terminated or truncated or (self.max_cycles and self._cycles() >= self.max_cycles):
+            self._log.actions.append(one.action[0])
+            self.agent_selection = agent = self.possible_agents[one.mover[0]]
+            if finished or (self.max_cycles and self._cycles() >= self.max_cycles):
                 # Single precision would keep thirds from summing to 0.
-                exact = [1 / round(1 / reward) if reward else 0.0 for reward in rewards]
-                self._end(exact, terminated=bool(terminated))
+                exact = [1 / round(1 / reward) if reward else 0.0 for reward in one.shown.rewards[0].tolist()]
+                self._end(exact, terminated=bool(one.shown.terminated[0]))
+            else:
+                observation = {"observation": one.observation.copy(), "action_mask": one.mask.copy()}
+                if self.history:
+                    observation["history"] = one.games.history()[0]
+                self._ready = {agent: observation}
             if self._window:
                 self.render()
 
@@ -204,11 +230,11 @@ class MarblesEnv(Locked, AECEnv[str, Observation, Any]):
         losers = int(self._game.to_move[0]) % teams
         share = -FORFEIT_REWARD / (teams - 1)
         rewards = [FORFEIT_REWARD if seat % teams == losers else share for seat in range(self.rules.players)]
-        self.infos[self._mover] = {"illegal_action": True}
+        self.infos[self.agent_selection] = {"illegal_action": True}
         self._end(rewards, terminated=True)
 
     def _end(self, rewards: list[float], terminated: bool) -> None:
-        self._mask[:] = 0
+        self._ready, self._playing = {}, False
         self.rewards = dict(zip(self.agents, rewards, strict=True))
         self.terminations = dict.fromkeys(self.agents, terminated)
         self.truncations = dict.fromkeys(self.agents, not terminated)
@@ -247,7 +273,7 @@ class MarblesEnv(Locked, AECEnv[str, Observation, Any]):
         """A notebook shows the environment as its board."""
         from .render.pixels import png
 
-        return None if self._games is None else png(self._scene())
+        return None if self._one is None else png(self._scene())
 
     def close(self) -> None:
         if self._window:

@@ -9,7 +9,7 @@ import numpy as np
 
 from .engine import kernels
 from .engine.structs import GAME, Array
-from .games import Games, game_seeds, next_seed, take_structs
+from .games import Games, Shown, game_seeds, next_seed, take_structs
 from .history import history_length
 from .layout import layout_for
 from .position import read_position, write_position
@@ -179,31 +179,23 @@ class BatchEnv(Locked):
 
         With `skip_forced`, each game then plays on for as long as just one action is legal, or until it ends.
         """
-        count, skip_forced = self.num_envs, bool(skip_forced)
-        # One allocation, so that the C library recycles it and no page is faulted in afresh.
-        split = count * self.layout.observation_size * 4
-        block = np.empty(split + count * self.layout.actions, np.int8)
-        observations = block[:split].view(np.float32).reshape(count, -1)
-        masks = block[split:].reshape(count, -1)
-        outcomes = np.empty((count, 3 + self.rules.players), np.float32)
+        shown = Shown.new(self.layout, self.num_envs)
+        mode = kernels.SKIP_FORCED if skip_forced else kernels.ONE_MOVE
 
-        def advance(rows: slice) -> None:
-            arrays = games.tables, games.state, games.lists, games.everyone[rows], found[rows], self._ended
-            kernels.advance(*arrays, games.rings, skip_forced, observations[rows], masks[rows], outcomes[rows])
+        def advance(rows: slice) -> int:
+            arrays = games.tables, games.state, games.lists, games.everyone[rows], found[rows], self._ended, games.rings
+            return kernels.advance(*arrays, mode, *[array[rows] for array in shown])
 
+        observations, masks, to_move, terminated, truncated, reward = shown
         with self.lock:
             games = self._games
             found = games.find(actions, games.everyone)
-            in_threads(advance, count, self.threads)
+            finished = sum(in_threads(advance, self.num_envs, self.threads))
             self._picks = 0
-            history = self._history()
-            truncated = outcomes[:, 2] != 0
             cut_off = self._none_cut_off
-            if truncated.any():
+            if finished and np.count_nonzero(truncated):
                 cut_off = Games.of(self.rules, take_structs(self._ended, truncated))
-        to_move = outcomes[:, 0].astype(np.int64)
-        terminated = outcomes[:, 1] != 0
-        return Step(observations, masks, to_move, outcomes[:, 3:], terminated, truncated, cut_off, history)
+            return Step(observations, masks, to_move, reward, terminated, truncated, cut_off, self._history())
 
     def _look(self) -> Step:
         reward = np.zeros((self.num_envs, self.rules.players), np.float32)

@@ -2,7 +2,7 @@
 
 import functools
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,8 +17,32 @@ from .util.locks import Lock, Locked
 
 NO_GAMES = np.zeros(0, GAME)
 _NO_RINGS = np.zeros((0, 0), NOTE)
-_NO_VIEWS = np.zeros((0, 0), np.float32)
 _NO_MASKS = np.zeros((0, 0), np.int8)
+
+
+class Shown(NamedTuple):
+    """Where `kernels.advance` writes what a step shows, with a row for each game."""
+
+    observations: Array
+    masks: Array
+    movers: Array
+    terminated: Array
+    truncated: Array
+    rewards: Array
+
+    @classmethod
+    def new(cls, layout: Layout, games: int) -> "Shown":
+        # One allocation for the large ones, so that the C library recycles it and no page is faulted in afresh.
+        split = games * layout.observation_size * 4
+        block = np.empty(split + games * layout.actions, np.int8)
+        return cls(
+            np.ndarray((games, layout.observation_size), np.float32, block),
+            np.ndarray((games, layout.actions), np.int8, block, split),
+            np.zeros(games, np.int64),
+            np.zeros(games, bool),
+            np.zeros(games, bool),
+            np.zeros((games, layout.rules.players), np.float32),
+        )
 
 
 def game_seeds(seed: int, count: int, *stream: int) -> Array:
@@ -60,6 +84,7 @@ class Games(Locked):
         self.layout: Layout = layout_for(self.rules)
         self.lists = self.legal.view(np.uint8).reshape(len(self.legal), self.legal.itemsize)  # as kernels take it
         self.everyone = np.arange(len(self.state))
+        self._unshown = _unshown(self.layout)
         self.rings = _NO_RINGS  # NOTE[games, turns + 1] after `keep_history`
 
     def __len__(self) -> int:
@@ -146,9 +171,8 @@ class Games(Locked):
 
     def advance(self, rows: Array, choices: Array, skip_forced: bool = False, ended: Array = NO_GAMES) -> None:
         """Make the moves that `find` gave, without letting go of `lock` in between. Nothing is checked."""
-        outcomes = np.empty((len(rows), 3 + self.rules.players), np.float32)
-        arrays = self.tables, self.state, self.lists, rows, choices, ended, self.rings
-        kernels.advance(*arrays, skip_forced, _NO_VIEWS, _NO_MASKS, outcomes)
+        mode = kernels.SKIP_FORCED if skip_forced else kernels.ONE_MOVE
+        kernels.advance(self.tables, self.state, self.lists, rows, choices, ended, self.rings, mode, *self._unshown)
 
     def take(self, index: Any) -> "Games":
         """A copy of some games. The same one may be taken many times."""
@@ -240,6 +264,11 @@ def _no_moves(rules: Rules, games: int) -> Array:
 @functools.lru_cache(maxsize=256)
 def _list_struct(rules: Rules) -> np.dtype[Any]:
     return moves_struct(int(tables_for(rules)["most_moves"][0]))
+
+
+@functools.lru_cache(maxsize=256)
+def _unshown(layout: Layout) -> Shown:
+    return Shown.new(layout, 0)
 
 
 def _restore(rules: Rules, state: bytes, rings: Array) -> Games:

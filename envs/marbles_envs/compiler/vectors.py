@@ -133,6 +133,19 @@ def _positive(typing_context: Any, vector: Any) -> Any:
     return types.int64(vector), build
 
 
+def _bytes_of(typing_context: Any, number: Any) -> Any:
+    kind = Vector(types.int8, 8)
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.bitcast(args[0], context.get_value_type(kind))
+
+    return kind(types.int64), build
+
+
+def _as_integer(typing_context: Any, vector: Any) -> Any:
+    return types.int64(vector), lambda context, builder, signature, args: builder.bitcast(args[0], ir.IntType(64))
+
+
 def _reversed(typing_context: Any, vector: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return _shuffled(builder, args[0], list(range(vector.lanes))[::-1])
@@ -199,6 +212,7 @@ store: Any = intrinsic(_store)  # store(array, index, vector)
 add = _lanewise(lambda builder, floats, a, b: builder.fadd(a, b) if floats else builder.add(a, b))
 subtract = _lanewise(lambda builder, floats, a, b: builder.fsub(a, b) if floats else builder.sub(a, b))
 multiply = _lanewise(lambda builder, floats, a, b: builder.fmul(a, b) if floats else builder.mul(a, b))
+divide = _lanewise(lambda builder, floats, a, b: builder.fdiv(a, b) if floats else builder.sdiv(a, b))
 larger = _lanewise(lambda builder, floats, a, b: builder.select(_above(builder, floats, a, b), a, b))
 smaller = _lanewise(lambda builder, floats, a, b: builder.select(_above(builder, floats, b, a), a, b))
 multiply_add: Any = intrinsic(_multiply_add)  # multiply_add(vector, number, total)
@@ -206,6 +220,8 @@ where_positive: Any = intrinsic(_where_positive)  # where_positive(test, vector)
 differing: Any = intrinsic(_differing)  # the lanes in which two vectors differ, as the bits of an integer
 positive: Any = intrinsic(_positive)  # the lanes above 0, likewise
 positive_pairs: Any = intrinsic(_positive_pairs)  # of int16s, none negative: the pairs that are not both 0
+bytes_of: Any = intrinsic(_bytes_of)  # an integer as eight int8s, the lowest first
+as_integer: Any = intrinsic(_as_integer)  # and back
 backwards: Any = intrinsic(_reversed)
 total: Any = intrinsic(_total)
 pair_products: Any = intrinsic(_pair_products)

@@ -57,23 +57,18 @@ def seat_after(tables: Tables, seat: int, places: int) -> int:
 def shift(tables: Tables, board: Board, colour: int, origin: int, target: int) -> None:
     """Move one marble, keeping its colour in order. A marble that stood on `target` must be shifted too."""
     old, new = tables.spot_of[colour, origin], tables.spot_of[colour, target]
-    slot = 0
-    while board.spots[colour, slot] != old:
-        slot += 1
-    while slot > 0 and board.spots[colour, slot - 1] < new:
-        board.spots[colour, slot] = board.spots[colour, slot - 1]
-        slot -= 1
-    while slot < tables.marbles - 1 and board.spots[colour, slot + 1] > new:
-        board.spots[colour, slot] = board.spots[colour, slot + 1]
-        slot += 1
-    board.spots[colour, slot] = new
+    spots, ahead = board.spots[colour], new
+    for slot in range(MAX_MARBLES):  # with no branch: close up where the marble was, and make room where it goes
+        behind = spots[slot + 1] if slot + 1 < MAX_MARBLES else 0
+        other = spots[slot] if spots[slot] > old else behind
+        spots[slot] = max(other, min(ahead, new))
+        ahead = other
     board.fresh &= ~((old == tables.start_spot) << colour)  # F3
     if board.colour_at[origin] == colour:
         board.colour_at[origin] = NONE
     if target != BASE:
         board.colour_at[target] = colour
-    if is_home(tables, target) and not is_home(tables, origin):
-        board.at_home[colour] += 1
+    board.at_home[colour] += is_home(tables, target) & (not is_home(tables, origin))
 
 
 @inline

@@ -5,10 +5,12 @@ from typing import Any
 import numpy as np
 
 from ..compiler import inline, inner
+from ..compiler.vectors import loading, positive
 from ..rules.cards import RANKS
 from .structs import Game, Tables
 
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_load_eight = loading(8)
 
 
 @inline
@@ -116,7 +118,5 @@ def all_unseen(tables: Tables, game: Game, seat: int) -> int:
 @inline
 def cards_held(game: Game, seat: int) -> int:
     """The seat's cards as a set, one bit for each."""
-    cards = 0
-    for card in range(RANKS):
-        cards |= (game.hands[seat, card] > 0) << card
-    return cards
+    hand, rest = game.hands[seat], RANKS - 8
+    return positive(_load_eight(hand, 0)) | positive(_load_eight(hand, rest)) << rest

@@ -1,18 +1,33 @@
 """From a game to what one seat may know of it, and back. `marbles_envs.layout` names the fields."""
 
+from typing import Any
+
 import numpy as np
 
 from ..compiler import inline, inner
-from ..compiler.intrinsics import on_stack
+from ..compiler.intrinsics import count_bits
+from ..compiler.vectors import (
+    as_integer,
+    bytes_of,
+    converting,
+    divide,
+    filling,
+    loading,
+    multiply,
+    positive,
+    store,
+    subtract,
+)
 from ..rules.cards import RANKS
 from .bits import has_bit
 from .board import clear, is_home, seat_after
-from .dealing import unseen
 from .rounds import card_got, giver_to, has_picked
-from .structs import BASE, CENTRE, MAX_HAND, MAX_MARBLES, NONE, Array, Game, Moves, Tables, struct
+from .structs import BASE, CENTRE, MAX_HAND, MAX_PLAYERS, NONE, Array, Board, Game, Moves, Tables
 
 _ROUNDING = np.float32(2.5e-4)  # what a value may have lost on its way, as through float16 or four decimals
-_new_counts = on_stack(struct(of=("f4", (2, RANKS))))
+_LANES = MAX_PLAYERS
+_load, _load_four = loading(_LANES), loading(4)
+_floats, _fill = converting(np.float32), filling(np.float32, _LANES)
 
 
 @inline
@@ -22,42 +37,56 @@ def shows_hand(tables: Tables, places: int) -> bool:
 
 
 @inline
-def encode(tables: Tables, game: Game, seat: int, out: Array) -> None:
-    at, board, marbles = tables.at, game.board, tables.marbles
-    per_spot, per_marble = np.float32(1 / (tables.last_spot + 1)), np.float32(1 / marbles)
+def _from_seat(tables: Tables, values: Array, seat: int) -> Any:
+    """A value for each seat as a vector of floats, from this seat leftwards."""
+    packed = as_integer(_load(values, 0))
+    wrapped = 8 * (tables.players - seat) - 1  # and one more, in a shift of its own: none may be of 64 bits
+    return _floats(bytes_of(packed >> 8 * seat & (2 << wrapped) - 1 | packed << wrapped << 1))
+
+
+@inline
+def _encode_marbles(tables: Tables, board: Board, seat: int, out: Array) -> None:
+    at, marbles, in_base = tables.at, tables.marbles, 0
+    per_spot, per_marble = np.float32(1) / tables.divisor[at.marbles], np.float32(1) / tables.divisor[at.in_base]
     for places in range(tables.players):
-        other = seat_after(tables, seat, places)
-        in_base, first = 0, at.marbles + places * marbles
-        for slot in range(MAX_MARBLES):  # a loop of a fixed length is unrolled
-            if slot < marbles:
-                spot = board.spots[other, slot]
-                out[first + slot] = np.float32(spot) * per_spot
-                in_base += spot == 0
-        out[at.in_base + places] = np.float32(in_base) * per_marble
-        out[at.at_home + places] = np.float32(board.at_home[other]) * per_marble
-        out[at.hand_sizes + places] = np.float32(game.hand_sizes[other]) * np.float32(1 / MAX_HAND)
-        out[at.passed + places] = game.passed[other]
-        out[at.to_move + places] = other == game.to_move
-        out[at.dealer + places] = other == game.dealer
-    hand, hidden = out[at.hand :], out[at.unseen :]
-    counts = _new_counts().of  # apart from `out`, which might overlap anything, so that these loops are vectorised
-    for card in range(RANKS):
-        counts[0, card] = game.hands[seat, card]
-        counts[1, card] = unseen(tables, game, seat, card)
-    places, row = tables.teams, out[at.partner_hands :]
+        spots, first = board.spots[seat_after(tables, seat, places)], at.marbles + places * marbles
+        four, fifth = _load_four(spots, 0), spots[4]
+        store(out, first, multiply(_floats(four), per_spot))
+        out[first + 4] = np.float32(fifth) * per_spot
+        in_base |= (marbles - count_bits(positive(four)) - (fifth > 0)) << 8 * places
+    store(out, at.in_base, multiply(_floats(bytes_of(in_base)), per_marble))
+    store(out, at.at_home, multiply(_from_seat(tables, board.at_home, seat), per_marble))
+
+
+@inline
+def _encode_cards(tables: Tables, game: Game, seat: int, first: int, out: Array) -> None:
+    """As many cards as a vector holds, from `first` on."""
+    at = tables.at
+    hand = _floats(_load(game.hands[seat], first))
+    store(out, at.hand + first, hand)
+    unseen = subtract(_floats(subtract(_load(tables.copies, first), _load(game.played_counts, first))), hand)
+    places, row = tables.teams, at.partner_hands
     while places < tables.players:
-        for card in range(RANKS):
-            row[card] = 0
-        for card in range(RANKS if tables.open_hands else 0):
-            row[card] = game.hands[seat_after(tables, seat, places), card]
-            counts[1, card] -= row[card]
-        places, row = places + tables.teams, row[RANKS:]
-    divisors = tables.divisor[at.unseen :]
-    for card in range(RANKS):
-        counts[1, card] /= divisors[card]
-    for card in range(RANKS):
-        hand[card] = counts[0, card]
-        hidden[card] = counts[1, card]
+        hand = _floats(_load(game.hands[seat_after(tables, seat, places)], first)) if tables.open_hands else _fill(0)
+        store(out, row + first, hand)
+        unseen = subtract(unseen, hand)
+        places, row = places + tables.teams, row + RANKS
+    store(out, at.unseen + first, divide(unseen, _load(tables.divisor, at.unseen + first)))
+
+
+@inline
+def encode(tables: Tables, game: Game, seat: int, out: Array) -> None:
+    """The fields are written in their order, since a vector may run over into the next ones."""
+    at, board, marbles, back = tables.at, game.board, tables.marbles, tables.players - seat
+    _encode_marbles(tables, board, seat, out)
+    _encode_cards(tables, game, seat, 0, out)
+    _encode_cards(tables, game, seat, RANKS - _LANES, out)
+    store(out, at.hand_sizes, multiply(_from_seat(tables, game.hand_sizes, seat), np.float32(1 / MAX_HAND)))
+    store(out, at.passed, _from_seat(tables, game.passed, seat))
+    store(out, at.to_move, _fill(0))
+    store(out, max(at.round - _LANES, at.to_move), _fill(0))
+    out[at.to_move + seat_after(tables, game.to_move, back)] = 1
+    out[at.dealer + seat_after(tables, game.dealer, back)] = 1
     out[at.round] = game.round / tables.rounds
     out[at.steps_left] = board.steps_left / 7
     out[at.centre_locked] = board.centre_locked
@@ -66,7 +95,7 @@ def encode(tables: Tables, game: Game, seat: int, out: Array) -> None:
         colour = board.colour_at[board.barred]
         for slot in range(marbles):
             if board.spots[colour, slot] == tables.spot_of[colour, board.barred]:
-                index = seat_after(tables, colour, tables.players - seat) * marbles + slot
+                index = seat_after(tables, colour, back) * marbles + slot
                 out[at.barred] = (index + 1) / (tables.players * marbles)
     if tables.fresh_matters:
         for places in range(tables.players):

@@ -16,8 +16,10 @@ from .notes import erase, note_after, note_before
 from .structs import GAME, NONE, Array, moves_in
 
 STAY, DEAL = -1, -2  # for `advance`, in place of a move: only list the moves; first deal anew from the game's seed
+ONE_MOVE, SKIP_FORCED, LOOK_UP = range(3)  # its modes
 _LINE = 64  # bytes that a cache holds together
-_GAME_BYTES, _USUAL_MOVES_BYTES = GAME.itemsize, 4 * _LINE
+_STOCK, _PLAYED = (GAME.fields[pile][1] for pile in ("stock", "played"))  # type: ignore[index]
+_GAME_BYTES, _USUAL_MOVES_BYTES = _STOCK + _LINE, 3 * _LINE
 
 
 @inline
@@ -33,6 +35,15 @@ def _fetch_moves(lists: Array, index: Array, row: int, size: int) -> None:
     if row < len(index):
         for offset in range(0, size, _LINE):
             prefetch(moves_in(lists, index[row]), offset)
+
+
+@inline
+def _fetch_piles(games: Array, index: Array, row: int) -> None:
+    """Of the stock and the played cards, a turn needs only the top."""
+    if row < len(index):
+        game = games[index[row]]
+        prefetch(game, _STOCK + game.stock_size - 1)
+        prefetch(game, _PLAYED + game.played_size)
 
 
 @kernel
@@ -78,26 +89,32 @@ def advance(
     found: Array,
     ended: Array,
     rings: Array,
-    skip_forced: bool,
+    mode: int,
     observations: Array,
     masks: Array,
-    outcomes: Array,
-) -> None:
-    """Make move `found[row]` in game `index[row]`, and write the next mover's view to the same row.
+    movers: Array,
+    terminated: Array,
+    truncated: Array,
+    rewards: Array,
+) -> int:
+    """Make move `found[row]` in game `index[row]`. Returns how many games that ended.
 
     STAY and DEAL come here too, so that the rules, which are most of the engine, are compiled into one kernel.
 
-    If `ended` has any rows, a finished game is copied there and starts anew. `outcomes` is float32[rows, 3 + players]:
-    the mover, terminated, truncated and the rewards. With `skip_forced`, play goes on while only one move is legal.
-    If `rings` has any rows, each turn is noted in its game's.
+    If `observations` has any rows, the next mover and its view are written to the same row. A game that ends then also
+    writes its `terminated`, `truncated` and `rewards` (float32[rows, players]), which the others leave as they are.
+    If `ended` has any rows, a finished game is copied there and starts anew. If `rings` has any, each turn is noted in
+    its game's. With SKIP_FORCED, play goes on while only one move is legal. LOOK_UP spares a single game the call of
+    `find_moves`: `found` then holds an action, and if that is illegal the result is NONE.
     """
-    tables = table_array[0]
+    tables, finished_games = table_array[0], 0
     for row in range(len(index)):
         _fetch_ahead(games, index, row + 2, _GAME_BYTES)
-        _fetch_moves(lists, index, row + 2, _USUAL_MOVES_BYTES)
         game, moves, choice = games[index[row]], moves_in(lists, index[row]), found[row]
-        for column in range(outcomes.shape[1]):
-            outcomes[row, column] = 0
+        if mode == LOOK_UP:
+            choice = find_move(moves, choice)
+            if choice == NONE:
+                return NONE
         if choice == DEAL:
             start(tables, game, game.seed)
         while True:
@@ -111,22 +128,27 @@ def advance(
                     note_after(tables, game, dealt, rings[index[row], slot])
                 finished = game.over != 0
             if finished:
-                outcomes[row, 2 if game.winner == NONE else 1] = 1
-                for seat in range(tables.players):
-                    outcomes[row, 3 + seat] = reward(tables, game, seat)
+                finished_games += 1
+                if len(observations):
+                    terminated[row], truncated[row] = game.winner != NONE, game.winner == NONE
+                    for seat in range(tables.players):
+                        rewards[row, seat] = reward(tables, game, seat)
                 if len(ended):
                     copy(ended[index[row]], game)
                     start(tables, game, mix(game.seed ^ GOLDEN))
                     for slot in range(rings.shape[1]):
                         erase(rings[index[row], slot])
             list_legal(tables, game, moves)
-            if finished or not skip_forced or moves.count != 1:
+            if finished or mode != SKIP_FORCED or moves.count != 1:
                 break
             choice = 0
-        outcomes[row, 0] = game.to_move
+        _fetch_moves(lists, index, row + 2, _USUAL_MOVES_BYTES)  # apart from the game's, so that neither has to queue
+        _fetch_piles(games, index, row + 1)
         if len(observations):
+            movers[row] = game.to_move
             encode(tables, game, game.to_move, observations[row])
             encode_mask(moves, True, masks[row])
+    return finished_games
 
 
 @kernel

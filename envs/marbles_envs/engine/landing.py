@@ -1,10 +1,10 @@
-"""Marbles meeting: what may be passed (F1), what is guarded (F2), and what a landing does (F5)."""
+"""Marbles meeting: what is guarded (F2), and what a landing does (F5)."""
 
 from ..compiler import inline, inner
 from ..compiler.intrinsics import copy
 from .bits import has_bit
 from .board import knock, shift
-from .structs import BASE, GUARD_FRESH, GUARD_NONE, NONE, PASS_NONE, PASS_OTHERS, Board, Tables, new_board
+from .structs import BASE, GUARD_FRESH, GUARD_NONE, NONE, Board, Tables, new_board
 
 
 @inline
@@ -16,15 +16,6 @@ def is_guarded(tables: Tables, board: Board, hole: int) -> bool:
     if owner == NONE or board.colour_at[hole] != owner:
         return False
     return tables.guard != GUARD_FRESH or has_bit(board.fresh, owner)
-
-
-@inline
-def blocks(tables: Tables, board: Board, colour: int, hole: int) -> bool:
-    """F1: whether what stands on a track hole cannot be passed."""
-    other = board.colour_at[hole]
-    if tables.passing == PASS_NONE:
-        return other != NONE
-    return (tables.passing == PASS_OTHERS) & (other == colour) | is_guarded(tables, board, hole)
 
 
 @inner
@@ -50,6 +41,8 @@ def _bump(tables: Tables, board: Board, colour: int, origin: int, target: int) -
 
 @inner
 def _bump_is_legal(tables: Tables, board: Board, colour: int, origin: int, target: int) -> bool:
+    if board.colour_at[tables.hole_of[board.colour_at[target], tables.track]] == NONE:
+        return True  # the partner's entrance is free, as it nearly always is
     trial = new_board()
     copy(trial, board)
     return _bump(tables, trial, colour, origin, target) != NONE
@@ -58,7 +51,7 @@ def _bump_is_legal(tables: Tables, board: Board, colour: int, origin: int, targe
 @inline
 def may_hit(tables: Tables, board: Board, colour: int, origin: int, target: int) -> bool:
     """False only where a partner on `target` cannot be bumped."""
-    if has_bit(tables.bumped_by[colour], board.colour_at[target] + 1):
+    if tables.bumps and has_bit(tables.bumped_by[colour], board.colour_at[target] + 1):
         return _bump_is_legal(tables, board, colour, origin, target)
     return True
 

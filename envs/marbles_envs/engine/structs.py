@@ -44,7 +44,7 @@ def struct(**fields: Any) -> np.dtype[Any]:
 
 
 BOARD = struct(
-    spots=("i2", (MAX_PLAYERS, MAX_MARBLES)),  # per colour, highest spot first
+    spots=("i2", (MAX_PLAYERS, MAX_MARBLES)),  # per colour, highest spot first, and 0 in the slots that no marble has
     barred="i2",  # in a 7: the hole of the marble that left the centre (T7) or made the first part (J6)
     steps_left="i1",  # of a 7 in progress
     centre_locked="i1",  # in a 7: the marble in the centre came there in this turn (T7)

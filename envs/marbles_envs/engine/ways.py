@@ -65,10 +65,21 @@ def _counts_onto(tables: Tables, board: Board, first: int, colour: int) -> int:
 def _counts_onto_guards(tables: Tables, board: Board, first: int) -> int:
     counts = 0
     if tables.guard != GUARD_NONE:
-        for gap in range(tables.to_start[first], LONGEST_COUNT, tables.section):
+        gap = int(tables.to_start[first])
+        while gap < LONGEST_COUNT:  # a range with a step would divide
             hole = first + gap - tables.track * (first + gap >= tables.track)
             counts |= is_guarded(tables, board, hole) << (gap + 1)
+            gap += tables.section
     return counts
+
+
+@inline
+def counts_onto_blocks(tables: Tables, board: Board, first: int, colour: int) -> int:
+    """F1: the counts along the track from the hole `first` that end on a marble which this colour cannot pass."""
+    if tables.passing == PASS_NONE:
+        return ~_counts_onto(tables, board, first, NONE) & _COUNTS
+    own = _counts_onto(tables, board, first, colour) if tables.passing == PASS_OTHERS else 0
+    return own | _counts_onto_guards(tables, board, first)
 
 
 @inline
@@ -95,24 +106,21 @@ def _fill_counts(tables: Tables, board: Board, seat: int, gait: int, way: Way) -
     guarded = _counts_onto_guards(tables, board, first) & others
     closed = guarded if tables.knock_own else guarded | own
 
-    stops = guarded  # holes that a move cannot go beyond
-    if gait != COUNTING:
-        stops = closed
-        if gait == STEPPING and tables.help_partner == HELP_ENTERED and colour != seat:
-            stops |= _counts_onto(tables, board, first, seat)  # T1: with a marble back in base, the help ends
-    elif tables.passing == PASS_NONE:
-        stops = ~_counts_onto(tables, board, first, NONE) & others & _COUNTS
-    elif tables.passing == PASS_OTHERS:
-        stops |= own
+    stops = closed  # holes that a move cannot go beyond
+    if gait == COUNTING:
+        stops = counts_onto_blocks(tables, board, first, colour) & others
+    elif gait == STEPPING and tables.help_partner == HELP_ENTERED and colour != seat:
+        stops |= _counts_onto(tables, board, first, seat)  # T1: with a marble back in base, the help ends
     clear = up_to_first(stops) & _COUNTS
 
     on_track = _up_to(tables.track - way.spot)
-    home = _counts_into_home(tables, board, way) * (clear & ~on_track != 0)
-    carries_on = 0  # F6: the counts that need not turn in
-    if tables.home_entry == ENTRY_OPTIONAL:
-        carries_on = _ALL
-    elif tables.home_entry == ENTRY_FORCED:
-        carries_on = 0 if gait == STEPPING and home else ~home
+    home = carries_on = 0  # F6: the counts that turn in, and those that need not
+    if clear & ~on_track:
+        home = _counts_into_home(tables, board, way)
+        if tables.home_entry == ENTRY_OPTIONAL:
+            carries_on = _ALL
+        elif tables.home_entry == ENTRY_FORCED:
+            carries_on = 0 if gait == STEPPING and home else ~home
     way.counts[0] = clear & ~closed & on_track | home
     way.counts[1] = clear & ~closed & ~on_track & carries_on
     way.counts[2] = 0

@@ -3,15 +3,10 @@
 from ...compiler import inline, inner
 from ..bits import lowest_bit, without_lowest
 from ..board import is_home
-from ..landing import blocks, may_land
+from ..landing import may_land
 from ..structs import BACKWARD, CENTRE, INTO_CENTRE, Board, Moves, Tables
-from ..ways import Way
+from ..ways import Way, counts_onto_blocks
 from .offering import offer
-
-
-@inline
-def _is_barred(tables: Tables, spot: int) -> bool:
-    return (spot == tables.track) & (not tables.back_past_entrance)
 
 
 @inner
@@ -19,20 +14,20 @@ def _offer_count(tables: Tables, board: Board, way: Way, card: int, count: int, 
     colour, origin = way.colour, way.origin
     action = tables.action_of[BACKWARD, card, count] + way.column
     spot = way.spot + 2 if origin == CENTRE else tables.spot_of[colour, origin]  # T7: the first step is to the corner
-    hole = origin
-    blocked = False
-    for _ in range(count - 1):  # to the end even if it is blocked, since a branch would cost more
-        spot = spot - 1 if spot > 1 else tables.track
-        hole = tables.hole_of[colour, spot]
-        blocked |= blocks(tables, board, colour, hole) | _is_barred(tables, spot)
-    if blocked:
+    end = spot - count + tables.track * (spot <= count)
+    target = tables.hole_of[colour, end]
+    passed = (2 << count) - 4  # as counts from the target on, which is 1
+    if counts_onto_blocks(tables, board, target, colour) & passed:
         return
-    if tables.leads_to_centre[hole] and origin != CENTRE and may_land(tables, board, colour, origin, CENTRE):  # T6
-        offer(moves, action + tables.route_column[INTO_CENTRE], BACKWARD, card, colour, origin, CENTRE, count)
-    spot = spot - 1 if spot > 1 else tables.track
-    hole = tables.hole_of[colour, spot]
-    if not _is_barred(tables, spot) and may_land(tables, board, colour, origin, hole):
-        move = offer(moves, action, BACKWARD, card, colour, origin, hole, count)
+    reach = count
+    if not tables.back_past_entrance:
+        reach = spot - 1 if spot <= tables.track else 0  # the steps before it would be on its entrance
+    last_passed = tables.hole_of[colour, end + 1 if end < tables.track else 1]
+    if tables.leads_to_centre[last_passed] and origin != CENTRE and count - 1 <= reach:  # T6
+        if may_land(tables, board, colour, origin, CENTRE):
+            offer(moves, action + tables.route_column[INTO_CENTRE], BACKWARD, card, colour, origin, CENTRE, count)
+    if count <= reach and may_land(tables, board, colour, origin, target):
+        move = offer(moves, action, BACKWARD, card, colour, origin, target, count)
         if origin == CENTRE:
             move.first = tables.hole_of[colour, way.spot + 1]
 

@@ -2,14 +2,14 @@
 
 from ...compiler import inline, inner
 from ...compiler.intrinsics import copy
-from ..bits import lowest_bit, without_lowest
-from ..board import end_seven, marbles_to_go, members_moved
+from ..bits import has_bit, lowest_bit, without_lowest
+from ..board import end_seven, is_home, marbles_to_go, members_moved
 from ..landing import land
-from ..structs import ALONG, CENTRE, HELP_SEVEN, NONE, PART, Board, Move, Moves, Tables, new_board
+from ..structs import ALONG, BASE, CENTRE, HELP_SEVEN, NONE, PART, Board, Move, Moves, Tables, new_board
 from ..ways import COUNTING, Way, Ways, list_ways, new_ways
 from .offering import offer_route
 
-_UP_TO_SIX = 0b1111110
+_UP_TO_SEVEN = 0b11111110
 
 
 @inline
@@ -49,25 +49,34 @@ def _offer_second_parts(tables: Tables, board: Board, seat: int, probe: bool, mo
 
 
 @inline
-def _is_free(tables: Tables, board: Board, way: Way) -> bool:
-    """Whether a marble can go any count up to 6, with no bump that might fail."""
-    if way.counts[ALONG] & _UP_TO_SIX != _UP_TO_SIX or way.origin == CENTRE:
+def _surely_finishes(tables: Tables, board: Board, way: Way, part: Move) -> bool:
+    """Whether another marble can go the rest now, in a way that this part onto an empty hole cannot change."""
+    rest = 7 - part.steps
+    if not has_bit(way.counts[ALONG], rest) or way.origin == CENTRE:
         return False
-    colours = 0
-    for count in range(1, 7 if tables.bumps else 0):
-        colours |= 1 << (board.colour_at[tables.hole_of[way.colour, way.spot + count]] + 1)
-    return not colours & tables.bumped_by[way.colour]
+    crossed = 0 < tables.spot_of[way.colour, part.target] - way.spot <= rest
+    may_fill_home = is_home(tables, way.origin) & is_home(tables, part.target)  # then the seat moves another colour
+    bumps = has_bit(tables.bumped_by[way.colour], board.colour_at[tables.hole_of[way.colour, way.spot + rest]] + 1)
+    return not (crossed | may_fill_home | bumps)
 
 
 @inline
-def _leaves_one_free(tables: Tables, board: Board, ways: Ways, free: int, part: Move) -> bool:
-    """Whether another marble of the ways `free` is surely free after this part too."""
-    while free and board.colour_at[part.target] == NONE:
-        way = ways.items[lowest_bit(free)]
-        if not 0 < tables.spot_of[way.colour, part.target] - way.spot <= 6:
-            return True
-        free = without_lowest(free)
-    return False
+def _can_finish_after(tables: Tables, board: Board, seat: int, ways: Ways, part: Move, moves: Moves) -> bool:
+    """The ways as they are before the part nearly always tell. If not, it is played on a copy."""
+    if board.colour_at[part.target] == NONE:
+        frees_none = max(part.origin, part.target) < tables.track
+        for index in range(ways.count - 1, -1, -1):
+            way = ways.items[index]
+            if way.origin != part.origin:
+                if _surely_finishes(tables, board, way, part):
+                    return True
+                frees_none &= way.origin == BASE or is_home(tables, way.origin)
+        if frees_none:
+            return False
+    after = new_board()
+    copy(after, board)
+    play_split(tables, after, part)
+    return after.steps_left == 0 or _offer_second_parts(tables, after, seat, True, moves)
 
 
 @inner
@@ -78,23 +87,13 @@ def offer_split(tables: Tables, board: Board, seat: int, ways: Ways, moves: Move
         return
     if ways.count == 0 or tables.help_partner == HELP_SEVEN:
         list_ways(tables, board, seat, members_moved(tables, board, seat, True), COUNTING, ways)
-    after = new_board()
-    free = 0
-    for index in range(ways.count):
-        free |= _is_free(tables, board, ways.items[index]) << index
     for index in range(ways.count):
         way = ways.items[index]
         for route in range(3):
-            counts = way.counts[route] & (_UP_TO_SIX | 1 << 7)
+            counts = way.counts[route] & _UP_TO_SEVEN
             while counts:
                 count = lowest_bit(counts)
                 counts = without_lowest(counts)
-                if not _offer_part(tables, board, way, route, count, moves) or count == 7:
-                    continue
-                part = moves.items[moves.count - 1]
-                if _leaves_one_free(tables, board, ways, free & ~(1 << index), part):
-                    continue
-                copy(after, board)
-                play_split(tables, after, part)
-                if after.steps_left and not _offer_second_parts(tables, after, seat, True, moves):
-                    moves.count -= 1
+                if _offer_part(tables, board, way, route, count, moves) and count < 7:
+                    if not _can_finish_after(tables, board, seat, ways, moves.items[moves.count - 1], moves):
+                        moves.count -= 1

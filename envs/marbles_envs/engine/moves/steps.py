@@ -2,9 +2,9 @@
 
 from ...compiler import inline, inner
 from ...compiler.intrinsics import copy, on_stack
-from ..bits import has_bit
+from ..bits import has_bit, lowest_bit, without_lowest
 from ..board import end_seven, marbles_to_go, members_moved
-from ..landing import land
+from ..landing import land, may_hit
 from ..structs import (
     ALONG,
     BOARD,
@@ -13,6 +13,7 @@ from ..structs import (
     MAX_TEAM,
     NONE,
     PART,
+    PAST,
     Board,
     Move,
     Moves,
@@ -23,7 +24,7 @@ from ..structs import (
 )
 from ..ways import MOST_WAYS, STEPPING, Way, Ways, list_ways, new_ways
 from .forward import sweep
-from .offering import offer_route
+from .offering import offer, offer_route
 
 _MOST_STEPS = 2 * MOST_WAYS + MAX_TEAM  # a way has one first step, and a second from a corner or an entrance
 _DEPTHS = 7  # after a part, at most six steps are left
@@ -33,10 +34,21 @@ _new_search = on_stack(struct(lists=("u1", (_DEPTHS, moves_struct(_MOST_STEPS).i
 @inner
 def offer_runs(tables: Tables, board: Board, way: Way, longest: int, moves: Moves) -> None:
     """One way's runs, whether or not the seven can then be finished."""
-    for steps in range(1, longest + 1):
-        for turn in range(3):
-            route = (INTO_CENTRE + turn) % 3
-            offer_route(tables, board, way, route, PART, tables.seven_card, steps, moves)
+    colour, origin, spot = way.colour, way.origin, way.spot
+    along, aside = way.counts[ALONG], way.counts[PAST] | way.counts[INTO_CENTRE]
+    first, card = tables.hole_of[colour, spot + 1], tables.seven_card
+    counts = (along | aside) & ((2 << longest) - 1)
+    while counts:
+        steps = lowest_bit(counts)
+        counts = without_lowest(counts)
+        if has_bit(aside, steps):
+            for turn in range(3):
+                offer_route(tables, board, way, (INTO_CENTRE + turn) % 3, PART, card, steps, moves)
+        else:
+            target = tables.hole_of[colour, spot + steps]
+            if may_hit(tables, board, colour, origin, target):
+                action = tables.action_of[PART, card, steps] + way.column
+                offer(moves, action, PART, card, colour, origin, target, steps).first = first
 
 
 @inline
