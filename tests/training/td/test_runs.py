@@ -19,7 +19,7 @@ import marbles_agents
 from marbles_agents.value.mixture import Mixture
 from marbles_agents.value.storing import read_master
 from marbles_app.cli import main
-from marbles_envs import InputError
+from marbles_envs import InputError, load_rules
 from marbles_training import load_recipe, match, train
 from marbles_training.job.algorithm import Job
 from marbles_training.job.ranks import Ranks

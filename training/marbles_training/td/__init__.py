@@ -37,7 +37,7 @@ class TD(Algorithm):
         if recipe.games / recipe.steps > MAX_ROUND_GAMES:
             raise InputError(f"for td, games / steps is the games of one round, and at most {MAX_ROUND_GAMES:,}")
         if recipe.opponent and recipe.draws_rules():
-            raise InputError("an opponent plays one set of rules. Leave out opponent, or else vary, any_rules and house_rules")
+            raise InputError("an opponent plays one set of rules. Leave out opponent, or what draws other rules")
 
     def kernels(self, recipe: TDConfig) -> list[Callable[[], object]]:
         return [functools.partial(_evaluate_nothing, recipe.rules)]

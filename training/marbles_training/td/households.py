@@ -1,4 +1,4 @@
-"""Rules as households have them, for a master that is to play them all: a game, a table, and some options and cards changed."""
+"""Rules as households have them: a game, a table, and some options and cards changed."""
 
 from contextlib import suppress
 from typing import Any
