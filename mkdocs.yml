@@ -43,7 +43,7 @@ plugins:
 nav:
   - Home: index.md
   - install.md
-  - Players: [table.md, house-rules.md, advice.md, rules.md]
+  - Players: [table.md, house-rules.md, advice.md, strategy.md, rules.md]
   - Game developers: [protocol.md, files.md, records.md, onnx.md]
   - Researchers:
       - environment.md

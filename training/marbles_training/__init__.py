@@ -10,6 +10,7 @@ from .job.algorithm import Job, Learner
 from .job.config import RunConfig, number, setting, whole, word
 from .ppo.config import PolicyConfig, PPOConfig
 from .recipes import Recipe, load_recipe
+from .strategy import balance, habit, review
 from .studies import compare, sweep, teamwork
 from .td.config import TDConfig
 from .training import train
@@ -27,12 +28,15 @@ __all__ = [
     "Recipe",
     "RunConfig",
     "TDConfig",
+    "balance",
     "compare",
     "exploit",
+    "habit",
     "imitate",
     "load_recipe",
     "match",
     "number",
+    "review",
     "setting",
     "sweep",
     "teamwork",

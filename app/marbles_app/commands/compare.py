@@ -4,10 +4,12 @@ import argparse
 from typing import Any
 
 from marbles_envs.util.progress import say
+from marbles_training.arena.writing import table_lines
 from marbles_training.studies.comparing import GAMES, Comparison, compare
 
 from ..output import emit, print_json
 from .common import add_json, add_seed
+from .match import add_threads
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--report", metavar="DIR", help=report)
     for part in ("features", "network"):
         parser.add_argument(f"--{part}", metavar="MODULE:NAME", help="your own, for runs that were trained with it")
-    parser.add_argument("--threads", metavar="N", help="cores to use, which never changes the result; default: up to 8")
+    add_threads(parser)
     add_json(parser)
 
 
@@ -35,9 +37,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _print_table(rows: list[list[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for name, *cells in rows:
-        emit("  ".join(["", name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip())
+    emit("\n".join(table_lines(rows)))
 
 
 def _lead(row: dict[str, Any]) -> str:

@@ -12,8 +12,8 @@ from ..output import emit, print_json
 from .common import add_json, add_rules, add_seed
 
 AGENT_HELP = (
-    "random, greedy, expert, champion, master, level:N, a run's folder, a policy file, search:AGENT, module:factory "
-    "or cmd:COMMAND"
+    "random, greedy, expert, champion, master, level:N, habit:FILE, a run's folder, a policy file, search:AGENT, "
+    "module:factory or cmd:COMMAND"
 )
 _OF_THE_TEST = {
     "margin": "the lead over par that the test must not miss; default: 0.02",
@@ -22,8 +22,12 @@ _OF_THE_TEST = {
 }
 
 
-def add_limits(parser: argparse.ArgumentParser) -> None:
+def add_threads(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--threads", metavar="N", help="cores to use, which never changes the result; default: up to 8")
+
+
+def add_limits(parser: argparse.ArgumentParser) -> None:
+    add_threads(parser)
     move_seconds = "stop, and name the agent, if one takes longer over a move; default: no limit, or 60 for a cmd: bot"
     parser.add_argument("--move-seconds", metavar="S", help=move_seconds)
 

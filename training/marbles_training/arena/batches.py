@@ -2,13 +2,14 @@
 
 import math
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
+from typing import Any, Protocol
 
 import numpy as np
 
-from marbles_agents.seating import Seating
+from marbles_agents.seating import Seating, Watcher
 from marbles_agents.spec import AgentSpec
 from marbles_envs import Rules
 from marbles_envs.engine.structs import NONE, Array
@@ -24,6 +25,13 @@ from .sides import Side, agent_for, is_spelled, places
 CARDS, AGENTS, LUCK, MORE_CARDS = ((0xA4E7A, purpose, 0) for purpose in range(4))
 
 
+class Observer(Watcher, Protocol):
+    """Watches the games of one batch, in which game g has A as team `g % teams`."""
+
+    def findings(self) -> Any:
+        """What it has seen, once the games are over, in a form that can go from one process to another."""
+
+
 @dataclass(frozen=True, eq=False)
 class Batch:
     """`deals` are its places in the match. Each is a game for each team, with one deal unless `own_deals` is set."""
@@ -37,6 +45,7 @@ class Batch:
     own_deals: bool
     record: bool = False
     baseline: AgentSpec | None = None
+    observer: Callable[[Games], Observer] | None = None
 
     @property
     def games(self) -> int:
@@ -68,6 +77,7 @@ class Played:
     twins: bool  # whether each deal gave the very same game from every side
     luck: Array | None = None  # [deals, teams, terms]
     records: list[str] = field(default_factory=list)
+    findings: Any = None  # the observer's
 
 
 def game_scores(winners: Array) -> Array:
@@ -144,6 +154,7 @@ def play_batch(batch: Batch, clock: Clock | None = None) -> Played:
     agents = [agent_for(member, rules, seed) for member, seed in zip(members, agent_seeds, strict=True)]
     games = Games.new(rules, batch.seeds.ravel())
     meter = LuckMeter(games, clock) if batch.baseline else None
+    observer = batch.observer(games) if batch.observer else None
     with clock.excusing_compiling(), ExitStack() as stack:
         for agent, member in zip(agents, members, strict=True):
             if is_spelled(member):
@@ -151,7 +162,7 @@ def play_batch(batch: Batch, clock: Clock | None = None) -> Played:
         with _one_torch_thread(batch), locating_failures(games):
             seating = Seating(games, dict(enumerate(agents)), seats, agent_seeds[0], clock)
             seating.begin(games.everyone)
-            steps = seating.play(games.everyone, watchers=[meter] if meter else [])
+            steps = seating.play(games.everyone, watchers=[one for one in (meter, observer) if one])
         luck = _measure(meter, batch, members, seats) if meter else None
     records = []
     if batch.record:
@@ -160,7 +171,7 @@ def play_batch(batch: Batch, clock: Clock | None = None) -> Played:
         records = record_lines(rules, batch.seeds.ravel(), names, rows, actions)
     ends = games.state.view(np.uint8).reshape(*batch.seeds.shape, -1)
     winners, turns = (games.state[key].reshape(batch.seeds.shape).copy() for key in ("winner", "turn"))
-    return Played(winners, turns, bool((ends == ends[:, :1]).all()), luck, records)
+    return Played(winners, turns, bool((ends == ends[:, :1]).all()), luck, records, observer and observer.findings())
 
 
 def _measure(meter: LuckMeter, batch: Batch, members: list[AgentSpec], seats: Array) -> Array:

@@ -12,19 +12,10 @@ import jinja2
 import matplotlib.style
 from matplotlib.figure import Figure
 
-_LONGEST_LABEL = 32
+from .writing import printable
+
 # Names are drawn as they are, never read as TeX, and the same result gives the same bytes.
 _STYLE = ["default", {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "marbles"}]
-
-
-def printable(name: str) -> str:
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in name)
-
-
-def label(name: str, longest: int = _LONGEST_LABEL) -> str:
-    text = printable(name)
-    half = longest // 2
-    return text if len(text) <= longest else f"{text[: half - 1]}…{text[-half:]}"
 
 
 @contextmanager

@@ -12,8 +12,9 @@ from matplotlib.figure import Figure
 
 from marbles_envs.util.writing import write_atomically
 
-from .pages import drawing, embedded, label, printable, render_page
+from .pages import drawing, embedded, render_page
 from .ratings import OPEN_NOTE, interval_words
+from .writing import label, printable
 
 _BLUE = "#2166ac"
 # What a spreadsheet would run as a formula, or turn into a number, a date or a truth value.

@@ -104,7 +104,7 @@ def read_baseline(given: SideLike, rules: Rules, players: Sequence[AgentSpec]) -
         if others:
             raise InputError("it must be one agent")
         agent = agent_for(member.without_search, rules, 0)
-        if agent.has_state:
+        if agent.hears_events:
             raise InputError(f"it must have no state, as it plays pieces of games, and {member} has one")
         if is_spelled(member) or agent.repeatable or member.identity not in [player.identity for player in players]:
             return member

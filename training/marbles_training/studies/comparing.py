@@ -1,6 +1,5 @@
 """`compare`: runs and studies side by side."""
 
-import json
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,10 +14,10 @@ from marbles_agents.spec import spell_path
 from marbles_envs import InputError
 from marbles_envs.util import typed
 from marbles_envs.util.progress import progress_bar
-from marbles_envs.util.writing import write_atomically
 
 from ..arena import match
 from ..arena.matches import MAX_GAMES
+from ..arena.writing import write_page
 from ..job.folder import RESULT
 from ..job.parts import names_code
 from ..job.result import read_result
@@ -76,14 +75,7 @@ class Comparison:
         """Write report.html and comparison.json to a folder, or only the page to a name that ends in .html."""
         from .page import comparison_page
 
-        page = Path(where)
-        if page.suffix.lower() != ".html":
-            page.mkdir(parents=True, exist_ok=True)
-            write_atomically(page / "comparison.json", json.dumps(self.as_json(), indent=1, allow_nan=False) + "\n")
-            page /= "report.html"
-        page.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(page, comparison_page(self))
-        return page
+        return write_page(where, comparison_page(self), "comparison.json", self.as_json())
 
 
 def compare(

@@ -7,7 +7,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
-from ..arena.pages import drawing, embedded, label, render_page
+from ..arena.pages import drawing, embedded, render_page
+from ..arena.writing import label
 
 _LONGEST_LABEL = 48
 _COLOURS = 10  # in matplotlib's cycle. After them, the lines change
