@@ -34,6 +34,7 @@ WINDOWS = os.name == "nt"
 LARGE = ("torch", "matplotlib", "scipy", "tensorboard")
 TABLE = ("play", "replay")
 NO_STATISTICS = (*TABLE, "serve", "advise", "moves", "rules", "export", "--version")
+TRAINING = ("train", "imitate", "exploit")
 TOOLS = {
     "lint": [["ruff", "check", "."], ["ruff", "format", "--check", "."], ["mypy"], ["lint-imports"]],
     "docs": [["mkdocs", "build", "--strict"]],
@@ -170,7 +171,9 @@ def needs(words: list[str]) -> Iterable[str]:
             say(f"install takes any of {', '.join(LARGE)}, or nothing for all of them.")
             sys.exit(2)
         return words[1:] or LARGE
-    return [] if words[0] in NO_STATISTICS or {"-h", "--help"} & set(words) else ["scipy", "tensorboard"]
+    if words[0] in NO_STATISTICS or {"-h", "--help"} & set(words):
+        return []
+    return ["scipy", "tensorboard"] if words[0] in TRAINING else ["scipy"]
 
 
 def hand_over(command: list[str]) -> int:

@@ -1,6 +1,7 @@
 """Compile every kernel once, on two cores. Left to the tests, each pytest worker would compile them all."""
 
 import multiprocessing
+from pathlib import Path
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from marbles_training.job.algorithm import Job
 from marbles_training.job.ranks import Ranks
 from marbles_training.td.learner import TDLearner
 
+HABIT = Path(__file__).parents[1] / "examples" / "habits" / "always-knock.toml"
 LAYOUT = marbles_envs.Layout("tock")
 # An empty batch compiles an agent's kernels without waiting for the engine's.
 NO_OBSERVATIONS = np.zeros((0, LAYOUT.observation_size), np.float32)
@@ -40,6 +42,7 @@ def compile_master() -> None:
     marbles_agents.load("level:1").act_batch(NO_OBSERVATIONS, NO_MASKS)
     for name in ("search:master", "search:greedy"):
         marbles_agents.load(name).warm_up()
+    marbles_agents.load(f"habit:{HABIT}").warm_up()
     move_features(NO_OBSERVATIONS, "tock", features="sparse")  # and with it the master's `move_inputs`
 
 

@@ -71,6 +71,7 @@ def checkout(tmp_path, monkeypatch):
         ("play --seats person champion", set()),
         ("serve", set()),
         ("train --help", set()),
+        ("balance house.toml", {"scipy"}),
         ("train --algorithm td", {"scipy", "tensorboard"}),
         ("install torch", {"torch"}),
         ("install", {"torch", "matplotlib", "scipy", "tensorboard"}),
