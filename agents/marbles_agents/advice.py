@@ -132,4 +132,8 @@ def search_turns(
     root, reader = Root.of(games, turns, among), reader_for(agent, turns.seat)
     for event in history:
         reader.observe(event)
+    if agent.history_turns:
+        root = root._replace(player=agent.player(turns.seat, config.seed))
+        for event in history:
+            root.player.observe(event)
     return search(root, agent, beliefs_of([reader], root.observations[:1])[0], config)

@@ -6,6 +6,7 @@ import pytest
 
 import marbles_envs
 from marbles_agents import Agent
+from marbles_agents.advice import advise
 from marbles_agents.seated import Seated
 from marbles_agents.serving import Server
 from marbles_agents.user import UserAgent
@@ -135,6 +136,15 @@ def test_a_served_agent_is_shown_the_history_of_the_request():
     seat = int(record.games.to_move[0])
     Server(f"{__name__}:Single").answer({"position": write_position(record.games), "history": record.events(seat)})
     assert np.array_equal(SHOWN[0], marbles_envs.history.history_of(RULES, record.events(seat), seat, TURNS)[None])
+
+
+def test_advice_and_its_imagined_games_go_on_from_the_real_past():
+    record = played_in_an_environment(5, turns=TURNS + 2)
+    seat = int(record.games.to_move[0])
+    advise(record.games, UserAgent(Batched(), "mine", RULES), budget=8, history=record.events(seat))
+    assert np.array_equal(SHOWN[0][0], marbles_envs.history.history_of(RULES, record.events(seat), seat, TURNS))
+    assert len(SHOWN) > 2
+    assert all(marbles_envs.history_fields(history)["kind"].all() for history in SHOWN)
 
 
 def test_an_imagined_game_goes_on_from_what_seat_0_saw():

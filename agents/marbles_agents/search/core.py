@@ -152,6 +152,8 @@ def _race_in_rounds(
         if not starts:
             return
         deadline = min(deadline, time.monotonic() + seconds)
-        chances = play_out(agent, np.concatenate(list(starts.values()), dtype=GAME), np.concatenate(actions), depth)
-        parts = np.split(chances, np.cumsum(list(map(len, actions)))[:-1])
+        counts = list(map(len, actions))
+        pasts = agent.histories_of([roots[row].player for row in starts]).repeat(counts, axis=0)
+        states = np.concatenate(list(starts.values()), dtype=GAME)
+        parts = np.split(play_out(agent, states, pasts, np.concatenate(actions), depth), np.cumsum(counts)[:-1])
         outcomes = {row: part.reshape(races["round"][row], -1) for row, part in zip(starts, parts, strict=True)}

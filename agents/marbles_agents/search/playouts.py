@@ -11,6 +11,7 @@ from marbles_envs.position.turns import WholeTurns, whole_turns
 
 from ..agent import Agent
 from ..scripted.race import counted_spots, race_chances
+from ..seated import Seated
 from ..seating import Seating
 from ..value.evaluating import WON
 from .race import PARTS
@@ -74,11 +75,12 @@ def _own_turns(agent: Agent, players: Sequence[object], games: Games, masks: Arr
     return actions
 
 
-def play_out(agent: Agent, starts: Array, actions: Array, depth: int) -> Array:
+def play_out(agent: Agent, starts: Array, pasts: Array, actions: Array, depth: int) -> Array:
     """float[rollouts]: team 0's chance after int[rollouts, parts] `actions` in GAME[rollouts] and `depth` more laps.
 
     A lap ends when seat 0 is to move again, so that rollouts are compared at like moments, and by the one seat that
-    knows which cards it kept. To an agent with a state, each is a game of its own.
+    knows which cards it kept. To an agent that hears events, each is a game of its own. For one that reads a history,
+    it goes on from seat 0's `pasts`.
     """
     chances = np.empty(len(actions))
     for start in range(0, len(actions), _BATCH):
@@ -87,6 +89,7 @@ def play_out(agent: Agent, starts: Array, actions: Array, depth: int) -> Array:
         last_turn = games.state["turn"] + depth * agent.rules.players
         seating = Seating(games, {0: agent}, np.zeros((len(games), agent.rules.players), int))
         seating.begin(games.everyone)
+        seating.seated[0].recall(games.everyone, pasts[part])
         for column in actions[part].T:
             rows = np.flatnonzero(column != NONE)
             seating.step(rows, column[rows])
@@ -94,7 +97,7 @@ def play_out(agent: Agent, starts: Array, actions: Array, depth: int) -> Array:
         seating.step(forced, games.legal["items"]["action"][forced, 0], skip_forced=True)
         while len(rows := _unfinished(games, last_turn)):
             seating.step(rows, seating.act(rows), skip_forced=True)
-        chances[part] = _evaluate(agent, games)
+        chances[part] = _evaluate(seating.seated[0], games)
     return chances
 
 
@@ -104,12 +107,12 @@ def _unfinished(games: Games, last_turn: Array) -> Array:
     return np.flatnonzero(~(games.over | back | (turn >= last_turn)))
 
 
-def _evaluate(agent: Agent, games: Games) -> Array:
+def _evaluate(seated: Seated, games: Games) -> Array:
     """By the agent's network, or else by the race. A game that is cut off is shared."""
     teams = games.rules.teams
     rows = np.flatnonzero(~games.over)
     chances = np.where(games.winner == NONE, 1 / teams, games.winner == 0)
-    if len(rows) and (evaluator := agent.evaluator and (agent.player(0, 0) if agent.has_state else agent).evaluator):
+    if len(rows) and (evaluator := seated.evaluator(rows)):
         movers_view = evaluator.win_chances(games.observe(rows)[0])
         chances[rows] = movers_view[np.arange(len(rows)), -games.to_move[rows] % teams]
     elif len(rows):
