@@ -1,16 +1,21 @@
 """The settings that may name a user's code or program. Only a command line or a Python call ever starts those."""
 
+import difflib
 import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from marbles_agents import Agent
 from marbles_agents.kinds import is_onnx
 from marbles_agents.parts import OwnPart
-from marbles_agents.spec import File, as_agent, parse_agent, spell_path, split_listed
+from marbles_agents.spec import BUILT_IN, File, as_agent, parse_agent, spell_path, split_listed
+from marbles_agents.weights import BEST
 from marbles_envs import InputError, Rules
 from marbles_envs.util import typed
 from marbles_envs.util.errors import show
+
+from .folder import RUNS
 
 MAX_AGENTS = 16  # in each list
 
@@ -71,7 +76,20 @@ def starting_file(start_from: str, algorithm: str) -> str | None:
         trainer = f"only {spec.kind.algorithm}" if spec.kind.algorithm else "no built-in algorithm"
         raise InputError(f"{spec} is a {spec.kind.name}, which {trainer} can go on from. Change or leave out algorithm")
     if isinstance(spec, File) and not is_onnx(spec.path):
+        if not os.path.exists(spec.path):
+            raise _not_found(spec.path)
         return spec.path
     if not spec.kind:
         raise InputError(f"{spec} has no weights to train. Name champion, master, a run or its .safetensors file")
     return None
+
+
+def _not_found(path: str) -> InputError:
+    """With the nearest of the shipped networks, the runs in runs/, and what lies beside the path."""
+    places = {Path(path).parent, RUNS}
+    found = [each for place in places for pattern in (f"*/{BEST}", "*.safetensors") for each in place.glob(pattern)]
+    paths = sorted(spell_path(each.parent if each.name == BEST else each) for each in found)
+    shipped = [name for name in BUILT_IN if parse_agent(name).kind]
+    near = difflib.get_close_matches(path.lower(), [*shipped, *paths], n=1)
+    way_out = f'Did you mean "{near[0]}"?' if near else "Name champion, master, a run or its .safetensors file"
+    return InputError(f"there is no such policy file or run folder as {show(path)}. {way_out}")
