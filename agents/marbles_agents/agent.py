@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from marbles_envs.games import Games, checked_observations, game_seeds
 from marbles_envs.history import FIELDS, history_of
 from marbles_envs.layout import layout_for
 
-_PACKAGE = os.path.join(os.path.dirname(__file__), "")
+_CALLERS = (os.path.join(os.path.dirname(__file__), ""), "importlib", os.path.join("torch", "nn", ""))  # of users' code
 _DETERMINIZATIONS = 4
 _ROWS_AT_ONCE = 64  # each becomes a game for every legal action
 
@@ -35,7 +35,7 @@ def cause_of(error: BaseException) -> str:
     """An exception in one line, with the place in the user's code, which begins where this package's ends."""
     frames = traceback.extract_tb(error.__traceback__)
     files = [frame.filename for frame in frames]
-    first = next((file for file in files if not file.startswith(_PACKAGE) and "importlib" not in file), None)
+    first = next((file for file in files if not any(callers in file for callers in _CALLERS)), None)
     own = [frame for frame in frames if frame.filename == first]
     where = f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""
     text = " ".join(str(error).split())[:300]
@@ -368,6 +368,12 @@ class HistoryKeeper(Agent):
 
 class ValuedAgent(Evaluator, Agent):
     """An agent that is its own evaluator, as one that plays by a network is."""
+
+    def __copy__(self) -> Self:
+        """With the same network, which would otherwise go the way of a pickle."""
+        other = object.__new__(type(self))
+        vars(other).update(vars(self))
+        return other
 
     @property
     def evaluator(self) -> Evaluator:

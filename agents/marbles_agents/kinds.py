@@ -9,11 +9,11 @@ from marbles_envs.util.errors import blame, show
 
 from .agent import Agent
 from .export.onnx_files import open_model
-from .policy.kind import POLICY
+from .policy.kind import POLICY, TORCH_MASTER
 from .value.kind import MASTER
 from .weights import ModelKind, read_bytes, read_metadata
 
-KINDS = {kind.name: kind for kind in (POLICY, MASTER)}
+KINDS = {kind.name: kind for kind in (POLICY, MASTER, TORCH_MASTER)}
 """Each `ModelKind` by its name."""
 
 

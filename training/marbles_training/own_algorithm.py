@@ -70,7 +70,7 @@ class OwnAlgorithm(Algorithm):
     def learner(self, job: Job) -> Iterator[Learner]:
         with ExitStack() as stack:
             if self._trains_a_policy:
-                from .ppo.torch_setup import own_torch_settings
+                from .job.torch_setup import own_torch_settings
 
                 stack.enter_context(own_torch_settings(job.recipe.device))
             yield _Checked(job, self._part)

@@ -34,7 +34,8 @@ def train(
         out: a new or empty folder; by default the next free one in runs/.
         resume: go on with the run in `out`, or the latest in runs/. Any settings given must be its own, except for
             `threads`, `device`, `checkpoint_seconds` and `callback`. Parts of your own must be given again.
-        network: makes your own policy network from (position features, move features, teams).
+        network: makes your own torch network: for PPO from (position features, move features, teams), and for td from
+            (inputs, teams).
         progress: whether to show a bar on standard error.
         settings: those of `RunConfig` and of the algorithm's config, which are laid over the recipe. One that would
             have no effect is refused.

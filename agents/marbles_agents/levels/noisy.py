@@ -22,6 +22,8 @@ from ..scripted.distance import Distances, distances_for, turns_to_go
 from ..search.dealing import observation_key
 from ..search.race import wins
 from ..search.turns import WORK, Work, compiled_network, evaluate
+from ..shipped.masters import load_shipped_master
+from ..value.evaluating import WON
 
 _NOISE = 0.05  # in log odds, at temperature 1
 _PER_TURN = 0.05  # about what a turn's lead in the race is worth, in log odds
@@ -37,9 +39,11 @@ class NoisyAgent(Agent):
 
     def __init__(self, name: str, master: Agent, temperature: float, seed: int = 0) -> None:
         super().__init__(name, master.rules)
-        if not compiled_network(master):
+        if not master.evaluator or master.has_state:
             raise InputError(f"a level needs a master, and {master.name} is none")
         self.master = master
+        # The kernel takes a network of its own kind, though it leaves that alone when it is given the values.
+        self._in_kernel = master if compiled_network(master) else load_shipped_master("master", self.rules)
         self.temperature = float(temperature)
         self.reseed(seed)
 
@@ -55,13 +59,21 @@ class NoisyAgent(Agent):
 
     def choose(self, observations: Array, masks: Array) -> Array:
         actions = np.empty(len(masks), np.int64)
-        network: Any = compiled_network(self.master)
+        network: Any = compiled_network(self._in_kernel)
         tables, inputs, embedding, head = network
-        arrays = distances_for(self.rules), observations, masks, self._seeds, scratch(WORK)
+        arrays = distances_for(self.rules), observations, masks, self._given(observations), self._seeds, scratch(WORK)
         row = choose_noisily(tables, inputs, embedding, head, *arrays, self.temperature, actions)
         if row != NONE:
             raise mismatch(self.rules, row)
         return actions
+
+    def _given(self, observations: Array) -> Array:
+        """float[rows, actions]: the log odds by a network that does not run in kernels. Otherwise it has no rows."""
+        if self._in_kernel is self.master:
+            return np.zeros((0, 0))
+        values = self.master.action_values(observations).astype(np.float64, order="C")
+        with np.errstate(divide="ignore"):
+            return np.clip(np.log(values / (1 - values)), -WON, WON)
 
 
 @inline
@@ -135,6 +147,7 @@ def choose_noisily(
     distance_array: Array,
     observations: Array,
     masks: Array,
+    given: Array,
     seeds: Array,
     room: Array,
     temperature: float,
@@ -150,7 +163,10 @@ def choose_noisily(
             list_legal(tables, work.game, work.moves)
         if not offers_only(work.moves, masks[row]):
             return row
-        if work.moves.count > 1:
+        if len(given):
+            for index in range(work.moves.count):
+                work.values.log_odds[index] = given[row, work.moves.items[index].action]
+        elif work.moves.count > 1:
             evaluate((tables, input_array[0], embedding, head_array[0]), work)
         key = observation_key(tables, observations[row], seeds[0])
         actions[row] = noisy_action(tables, distance_array[0], work, masks[row], key, temperature)

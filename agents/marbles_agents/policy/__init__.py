@@ -1,4 +1,4 @@
-"""The network that scores moves, its files, and playing it with torch or ONNX. No other part needs torch."""
+"""Policies, and masters on a user's own network: their files, and playing them. No other part needs torch."""
 
 from .kind import load_policy, require_torch
 

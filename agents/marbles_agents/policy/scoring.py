@@ -1,5 +1,6 @@
 """What all agents that score moves from features have in common, whatever runs their network."""
 
+import copy
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 
@@ -54,14 +55,8 @@ class ScoringAgent(ValuedAgent):
     def observe(self, event: Event) -> None:
         self._events = [*self._events, event][-self.history_turns :] if self.history_turns else []
 
-    def duplicate(self, seed: int) -> "ScoringAgent":
-        """With the same network. `copy.copy` would go the way of a pickle."""
-        other = object.__new__(type(self))
-        vars(other).update(vars(self))
-        return other
-
     def recalling(self, histories: Array) -> "ScoringAgent":
-        other = self.duplicate(0)
+        other = copy.copy(self)
         other._histories = np.asarray(histories)
         return other
 

@@ -39,15 +39,19 @@ class PolicyAgent(ScoringAgent):
             self.network = frozen(network).cpu().float()
 
     def __getstate__(self) -> dict[str, Any]:
-        tensors = (*self.network.parameters(), *self.network.buffers())
-        stand_ins = {id(tensor): _PickledAsArray(tensor) for tensor in tensors}
-        with for_building():
-            return vars(self) | {"network": copy.deepcopy(self.network, stand_ins)}
+        return vars(self) | {"network": picklable(self.network)}
 
     def evaluate(self, features: Features) -> tuple[Array, Array]:
         with for_playing(makes_tensors=type(self.network) not in NETWORKS.values()):
             scores, logits = self.network(*map(torch.from_numpy, features[:3]))
         return scores.numpy(), logits.numpy()
+
+
+def picklable(network: nn.Module) -> nn.Module:
+    """A stand-in that comes out of a pickle or a deep copy as the network."""
+    stand_ins = {id(tensor): _PickledAsArray(tensor) for tensor in (*network.parameters(), *network.buffers())}
+    with for_building():
+        return copy.deepcopy(network, stand_ins)
 
 
 class _PickledAsArray:
@@ -87,17 +91,20 @@ def set_weights(network: nn.Module, weights: dict[str, Array]) -> None:
         raise InputError(f"its weights do not fit the network: {' '.join(str(error).split())[:300]}") from None
 
 
+def own_network(factory: OwnPart, *sizes: int) -> nn.Module:
+    network = factory(*sizes)
+    if not isinstance(network, nn.Module):
+        raise factory.wrong(f"must return a torch.nn.Module, got {show(network)}")
+    return network
+
+
 def build_network(
     rules: Rules, built: object, feature_set: FeatureSet, factory: NetworkFactory | None = None
 ) -> nn.Module:
     """A network with fresh weights, by `factory` or else by its `architecture`."""
     sizes = *feature_set.sizes(rules)[:2], rules.teams
     if factory is not None:
-        part = OwnPart.of(factory, "network")
-        network = part(*sizes)
-        if not isinstance(network, nn.Module):
-            raise part.wrong(f"must return a torch.nn.Module, got {show(network)}")
-        return network
+        return own_network(OwnPart.of(factory, "network"), *sizes)
     if not (isinstance(built, dict) and built.get("name") == feature_set.network):
         raise InputError("it holds a network of your own. Pass its factory as `network` to load_policy or train")
     widths = [typed.whole(built.get(key), key, 2, MAX_WIDTH) for key in ("width", "move_width")]

@@ -6,9 +6,9 @@ import torch
 from tiny_runs import BRIEF, TINY, Linear, same_weights, stop_at
 
 from marbles_training import load_recipe, match, train
+from marbles_training.job.adam import Adam
 from marbles_training.job.algorithm import Job
 from marbles_training.job.ranks import Ranks
-from marbles_training.ppo.adam import Adam
 from marbles_training.ppo.learner import PPOLearner
 from marbles_training.ppo.precision import Bfloat16
 from marbles_training.ppo.rollout import Shard

@@ -200,7 +200,9 @@ def test_games_against_a_frozen_opponent_repeat_on_any_number_of_threads(tmp_pat
         ({"algorithm": "td", "opponents": ["greedy"], "scripted_opponents": 1, "any_rules": True}, "any_rules has no"),
         ({"algorithm": "td", "start_from": "champion"}, "only ppo"),
         ({"algorithm": "ppo", "start_from": "master"}, "only td"),
-        ({"algorithm": "td", "network": object}, "network is a setting of ppo"),
+        ({"algorithm": "td", "network": dict, "width": 64}, "width has no effect with network"),
+        ({"algorithm": "td", "device": "cuda"}, "device has no effect without network"),
+        ({"start_from": "mastr", "td_lambda": 0.5}, 'Did you mean "master"'),
         ({"algorithm": "tdd"}, 'Did you mean "td"'),
     ],
 )

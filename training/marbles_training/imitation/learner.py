@@ -20,9 +20,9 @@ from marbles_envs.engine.structs import Array
 from marbles_envs.games import Games
 from marbles_envs.util.progress import progress_bar
 
-from ..ppo.adam import Adam
+from ..job.adam import Adam
+from ..job.torch_setup import own_torch_settings, seed_cpu
 from ..ppo.config import PolicyConfig
-from ..ppo.torch_setup import own_torch_settings, seed_cpu
 from .decisions import Decisions
 
 MINIBATCH = 256

@@ -4,7 +4,6 @@ This module is what a run knows of PPO before torch is imported.
 """
 
 import functools
-import importlib.util
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -21,6 +20,7 @@ from marbles_envs import InputError, Rules
 from marbles_envs.layout import layout_for
 
 from ..job.algorithm import Algorithm, Job, Learner
+from ..job.devices import check_torch
 from ..job.ranks import world_size
 from .config import LOSS_STATISTICS, PolicyConfig, PPOConfig, starting_policy
 
@@ -61,8 +61,8 @@ class PPO(Algorithm):
     @contextmanager
     def learner(self, job: Job) -> Iterator[Learner]:
         require_torch("PPO")
+        from ..job.torch_setup import own_torch_settings
         from .learner import PPOLearner
-        from .torch_setup import own_torch_settings
 
         with own_torch_settings(job.recipe.device):
             yield PPOLearner(job)
@@ -70,12 +70,7 @@ class PPO(Algorithm):
 
 def check_policy(recipe: PolicyConfig) -> None:
     recipe.feature_set.sizes(recipe.rules)  # tries out a user's own
-    if not importlib.util.find_spec("torch"):  # importing it would be slow, and the run has no folder yet
-        require_torch("training a policy")
-    if recipe.device != "cpu":
-        from .torch_setup import find_device
-
-        find_device(recipe.device)
+    check_torch("training a policy", recipe.device)
 
 
 def _describe_nothing(feature_set: FeatureSet, rules: Rules) -> None:

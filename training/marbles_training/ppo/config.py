@@ -11,7 +11,8 @@ from marbles_agents.policy.storing import PolicyFile, read_policy
 from marbles_agents.shipped.champions import needed_champion_path
 from marbles_envs import InputError, Rules
 
-from ..job.config import RunConfig, number, setting, text, whole, word
+from ..job.config import RunConfig, number, setting, whole, word
+from ..job.devices import read_device
 from ..job.parts import built_in_or_own, starting_file
 from ..selfplay.config import LeagueConfig
 
@@ -25,10 +26,6 @@ def starting_policy(start_from: str, rules: Rules, feature_set: FeatureSet) -> P
     return read_policy(starting_file(start_from, "ppo") or needed_champion_path(rules), feature_set)
 
 
-def _device(value: object, name: str) -> str:
-    return text(value, name).lower()
-
-
 @dataclass(frozen=True, kw_only=True)
 class PolicyConfig(RunConfig):
     """The settings that a `PolicyLearner` reads: what its network is told, how wide it is, and where it runs."""
@@ -36,7 +33,7 @@ class PolicyConfig(RunConfig):
     widths: ClassVar[tuple[str, ...]] = ("width", "move_width")
     passed_on: ClassVar[tuple[str, ...]] = ("features", "history", *widths)
 
-    device: str = setting("cpu", "where the networks run, e.g. cuda", _device, free=True)
+    device: str = setting("cpu", "where the networks run, e.g. cuda", read_device, free=True)
     features: str = setting(
         "basic",
         f"what the network is told: {', '.join(FEATURE_SETS)}, or your module:name",

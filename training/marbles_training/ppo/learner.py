@@ -17,19 +17,19 @@ from marbles_envs import InputError
 from marbles_envs.engine.structs import NONE
 from marbles_envs.games import game_seeds
 
+from ..job.adam import Adam
 from ..job.algorithm import Job
 from ..job.stopwatch import Stopwatch
 from ..job.tensors import Tensors, under, within
+from ..job.torch_setup import seed_cpu
 from ..selfplay.league import EXPERT, GREEDY, member_key
 from ..selfplay.players import must_take_turns
-from .adam import Adam
 from .config import LOSS_STATISTICS
 from .critic import Critic
 from .loss import ppo_loss
 from .policy_learner import PolicyLearner
 from .precision import Bfloat16, wants_bfloat16
 from .rollout import Minibatch, Rollout, Shard
-from .torch_setup import seed_cpu
 from .whitening import feature_samples
 
 MAX_GRAD_NORM = 1.0

@@ -25,8 +25,8 @@ from marbles_envs.util.errors import show
 
 from ..job.algorithm import Job, Learner
 from ..job.tensors import Tensors, under, within
+from ..job.torch_setup import find_device, seed_cpu
 from .config import PolicyConfig, starting_policy
-from .torch_setup import find_device, seed_cpu
 from .whitening import feature_samples
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
+from marbles_agents.parts import OwnPart
 from marbles_agents.value.features import OPTIONAL_GROUPS
 from marbles_agents.value.mixture import Vary, read_vary
 from marbles_agents.value.network import BLOCK, MAX_WIDTH
@@ -12,6 +13,8 @@ from marbles_envs.util.errors import blame
 from marbles_envs.util.parsing import parse_toml
 
 from ..job.config import number, setting, whole
+from ..job.devices import read_device
+from ..job.parts import built_in_or_own
 from ..selfplay.config import LeagueConfig
 
 _DRAWING = ("vary", "any_rules", "house_rules")
@@ -47,6 +50,10 @@ class TDConfig(LeagueConfig):
     width: int = setting(
         128, "of the first layer: a multiple of 64, and at least that of start_from", whole(BLOCK, MAX_WIDTH)
     )
+    network: OwnPart | None = setting(
+        None, "module:name of the factory of your torch network", built_in_or_own("network"), names="code", stored=False
+    )
+    device: str = setting("cpu", "where your own network runs, e.g. cuda", read_device, free=True)
     without: tuple[str, ...] = setting((), "groups of inputs to leave out, such as threat,plan", _groups)
     revive: bool = setting(False, "draw anew the units of start_from that never fire; for long runs")
     vary: Vary | None = setting(None, "options of the rules to draw for some games: marbles = [3, 5]", _options)
@@ -67,6 +74,10 @@ class TDConfig(LeagueConfig):
 
     def idle(self) -> Iterator[tuple[str, str]]:
         yield from super().idle()
+        if self.network:
+            yield from (("width", "network"), ("revive", "network"))
+        else:
+            yield "device", "network"
         if not self.start_from:
             yield "revive", "start_from"
         if not self.draws_rules():

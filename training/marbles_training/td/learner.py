@@ -1,12 +1,15 @@
 """TD(λ) from top to bottom: play whole games, then learn from each choice's return. All the work is in kernels."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from marbles_agents import Agent
+from marbles_agents.policy import master_files
+from marbles_agents.policy.master_files import TorchMasterFile, read_torch_master
 from marbles_agents.shipped.masters import master_path
 from marbles_agents.spec import parse_agent
 from marbles_agents.value.agent import Master
@@ -14,7 +17,7 @@ from marbles_agents.value.features import BY_POWERS, FIRST_GROUPS, GROUPS
 from marbles_agents.value.mixture import Mixture
 from marbles_agents.value.storing import MasterFile, read_master, write_master
 from marbles_agents.value.weights import FIRST, SECOND, Weights
-from marbles_envs import Rules
+from marbles_envs import InputError, Rules
 from marbles_envs.engine.structs import Array
 
 from ..job.algorithm import Job, Learner
@@ -35,22 +38,44 @@ _REVIVING_SAMPLES = 4096
 
 
 def starting_master(start_from: str, rules: Rules) -> MasterFile:
-    return read_master(starting_file(start_from, "td") or master_path(str(parse_agent(start_from)), rules))
+    spec = parse_agent(start_from)
+    if spec.kind and spec.kind.name == master_files.KIND:
+        raise InputError(f"{spec} holds a network of your own. Give its factory as network")
+    return read_master(starting_file(start_from, "td") or master_path(str(spec), rules))
 
 
-def _groups(names_cards: bool) -> list[str]:
+def starting_torch_master(start_from: str) -> TorchMasterFile:
+    if (path := starting_file(start_from, "td")) is None:
+        raise InputError(f"{start_from} has the built-in network. Leave out start_from, or else network")
+    return read_torch_master(path)
+
+
+def new_groups(names_cards: bool) -> list[str]:
     """Of each two twins, the one that tells cards by their names, or else the one that tells them by their powers."""
     return [
         group for group in GROUPS if not (group.endswith(BY_POWERS) if names_cards else group + BY_POWERS in GROUPS)
     ]
 
 
+def kept_groups(groups: Sequence[str], recipe: TDConfig) -> tuple[str, ...]:
+    return tuple(group for group in groups if group.removesuffix(BY_POWERS) not in recipe.without)
+
+
 class TDLearner(Learner):
+    """With the built-in network. `torch_learner` puts any other in its place."""
+
+    model: Any
+    self_play: SelfPlay
+
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         recipe: TDConfig = job.recipe
         self.recipe = recipe
         self.mixture = Mixture(recipe.rules, recipe.vary or {}, recipe.any_rules, recipe.house_rules)
+        self._build()
+
+    def _build(self) -> None:
+        job, recipe = self.job, self.recipe
         self._start = None
         if recipe.start_from and not job.architecture:
             self._start = starting_master(recipe.start_from, recipe.rules).weights
@@ -58,10 +83,9 @@ class TDLearner(Learner):
         named = bool(self._start and "held" in self._start.groups and not recipe.any_rules)
         new: dict[str, Any] = {"name": "master", "width": recipe.width, "version": SECOND.number, "names_cards": named}
         self.architecture = job.architecture or new
-        version = SECOND if "version" in self.architecture else FIRST
-        groups = FIRST_GROUPS if version == FIRST else _groups(self.architecture["names_cards"])
-        groups = tuple(group for group in groups if group.removesuffix(BY_POWERS) not in recipe.without)
-        self.model = Model(version, groups, recipe.width, recipe.minibatch, job)
+        self._version = version = SECOND if "version" in self.architecture else FIRST
+        groups = FIRST_GROUPS if version == FIRST else new_groups(self.architecture["names_cards"])
+        self.model = Model(version, kept_groups(groups, recipe), recipe.width, recipe.minibatch, job)
         self.self_play = SelfPlay(job, self.mixture, self.model.playing.groups)
         self.self_play.compile(self.model.playing)  # now, so that the run's clock never counts it
         self.model.compile(self.self_play.samples)
@@ -97,10 +121,13 @@ class TDLearner(Learner):
         # A run under rules that leave nothing to learn from must still come to its end.
         return {"value_error": value_error, "learning_rate": rate, "moves_judged": judged, "samples": max(samples, 1)}
 
-    def _past_self(self, random: np.random.Generator) -> Weights:
+    def _past_self(self, random: np.random.Generator) -> Any:
         """A member of the pool. The first is untrained, unless the run began from a master."""
         members = self.job.pool[0 if self.recipe.start_from else 1 :]
-        return Weights.from_tensors(members[random.integers(len(members))]) if members else self.model.playing
+        return self._earlier(members[random.integers(len(members))]) if members else self.model.playing
+
+    def _earlier(self, weights: Tensors) -> Any:
+        return Weights.from_tensors(weights)
 
     def _minibatches(self, choices: Array, random: np.random.Generator) -> list[Array]:
         order = np.concatenate([random.permutation(choices) for _ in range(self.recipe.epochs)])
@@ -108,11 +135,11 @@ class TDLearner(Learner):
 
     def _lambda(self) -> float:
         """A new network's estimates are worth nothing, so at first the targets rest on who really won."""
-        young = 0 if self.recipe.start_from else max(0, 1 - self.model.steps / YOUNG_STEPS[self.model.playing.version])
+        young = 0 if self.recipe.start_from else max(0, 1 - self.model.steps / YOUNG_STEPS[self._version])
         return self.recipe.td_lambda + young * max(FIRST_LAMBDA - self.recipe.td_lambda, 0)
 
     def _warm_up(self) -> float:
-        return min(1, (self.model.steps + 1) / WARM_UP_STEPS[self.model.playing.version])
+        return min(1, (self.model.steps + 1) / WARM_UP_STEPS[self._version])
 
     def weights(self) -> Tensors:
         return self.model.averaged().tensors()

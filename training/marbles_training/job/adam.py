@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.optim.adam import adam
 
-from ..job.tensors import Tensors
+from .tensors import Tensors
 
 
 class Adam:

@@ -7,7 +7,7 @@ import torch
 
 from marbles_envs import InputError
 
-from ..job.ranks import local_rank
+from .ranks import local_rank
 
 
 def find_device(name: str) -> torch.device:
