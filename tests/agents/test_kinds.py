@@ -52,9 +52,9 @@ def test_a_new_kind_is_served_with_its_own_move_and_chance(path):
 
 
 def test_a_new_kind_sits_at_the_table(path, tmp_path):
-    session = play_out(begin(tmp_path, RULES, ["person", path], roster=AgentRoster([path], adviser=path)))
-    assert session.record.over
-    assert session.record.agents[1] == path
+    table = play_out(begin(tmp_path, RULES, ["person", path], roster=AgentRoster([path], adviser=path)))
+    assert table.moment.record.over
+    assert table.moment.record.agents[1] == path
 
 
 def test_a_kind_that_is_not_known_or_has_no_export_is_refused_with_the_cause(path, tmp_path, monkeypatch):

@@ -9,7 +9,7 @@ from release.behaviour import STORED, TABLES, behaviour
 import marbles_agents
 from marbles_app.table.roster import AgentRoster
 from marbles_app.table.saves import Saves
-from marbles_app.table.session import Session
+from marbles_app.table.table import Table
 from marbles_envs import BatchEnv
 from marbles_envs.position import write_position
 from marbles_envs.record import read_records
@@ -61,5 +61,5 @@ def test_stored_records_replay_and_are_written_alike():
 
 def test_a_saved_table_goes_on_where_it_was(tmp_path):
     saves = Saves(shutil.copytree(FILES / "table", tmp_path / "table"))
-    session = Session.resume(saves, AgentRoster(adviser="greedy"), EXPECTED["table"]["name"])
-    assert write_position(session.games) == EXPECTED["table"]["position"]
+    table = Table.resume(saves, AgentRoster(adviser="greedy"), EXPECTED["table"]["name"])
+    assert write_position(table.moment.games) == EXPECTED["table"]["position"]

@@ -10,12 +10,13 @@ import onnxruntime
 import pytest
 from release.samples import FILES, SHORT, TABLES, chances_of, load_quietly, onlookers, situations
 from safetensors.numpy import load_file
+from tables import play
 
 from marbles_agents.value.move_inputs import move_inputs
 from marbles_app.cli import main
 from marbles_app.table.roster import AgentRoster
 from marbles_app.table.saves import Saves
-from marbles_app.table.session import Session
+from marbles_app.table.table import Table
 from marbles_envs import InputError
 from marbles_envs.position import write_position
 from marbles_envs.record import read_records
@@ -142,10 +143,10 @@ def test_stored_records_of_dog_replay_and_keep_every_turn():
 
 def test_a_table_that_was_saved_in_an_exchange_goes_on(tmp_path):
     saves, then = Saves(shutil.copytree(FILES / "table", tmp_path / "table")), EXPECTED["table"]
-    session = Session.resume(saves, AgentRoster(adviser="greedy"), then["name"])
-    assert write_position(session.games) == then["position"]
-    assert session.exchange_seen_by(0) == then["gave"]
-    while session.giving:
-        session.advance() if session.agent_to_move else session.play(session.offered()[0].action)
-    assert "Yellow gave you" in session.exchange_seen_by(0)
-    assert session.notices == []
+    table = Table.resume(saves, AgentRoster(adviser="greedy"), then["name"])
+    assert write_position(table.moment.games) == then["position"]
+    assert table.view(0).exchange == then["gave"]
+    while table.moment.giving:
+        table.advance() or play(table, "give")
+    assert "Yellow gave you" in table.view(0).exchange
+    assert table.notices == []

@@ -8,10 +8,15 @@ import numpy as np
 from marbles_agents import load
 from marbles_agents.advice import BUDGET, MAX_BUDGET, MAX_SECONDS, Advice, Ranking, rank_turns
 from marbles_envs.position import read_position
+from marbles_envs.render.scene import Scene
+from marbles_envs.render.text import ansi_picture
 from marbles_envs.util import typed
 from marbles_envs.util.errors import blame
+from marbles_envs.view import View, read_view
 
 from ..output import emit, print_json
+from ..table.editor import assumptions
+from ..table.narration import hand_of
 from .common import add_json, add_seed, typed_positions_in
 
 
@@ -42,8 +47,22 @@ def run(arguments: argparse.Namespace) -> None:
             continue
         if where != arguments.file:
             emit(where)
+        view = read_view(position, seed=seed)
+        emit(_picture(view))
         heading = f"Seat {ranking.turns.seat}'s chance of winning after each turn (95% interval), by {agent.name}:"
         emit("\n".join([heading, *_lines(ranking, top)]) if ranking.turns else "The game is over.")
+        if view.assumed:
+            clauses = assumptions(view.game, view.assumed, [f"seat {seat}" for seat in range(view.rules.players)])
+            said = "; ".join(f'{clause} ("{key}")' for clause, key in zip(clauses, view.assumed, strict=True))
+            emit(f"Assumed, since the position does not say: {said}.")
+
+
+def _picture(view: View) -> str:
+    """The position as it was read, without any card that was made up."""
+    scene = Scene(view.game)
+    scene.last_card = None
+    held = [] if view.game.over[0] else [f"Seat {view.seat} holds: {' '.join(hand_of(view.game, view.seat))}"]
+    return "\n".join([ansi_picture(scene), *held, ""])
 
 
 def _lines(ranking: Ranking, top: int) -> list[str]:
@@ -56,8 +75,6 @@ def _lines(ranking: Ranking, top: int) -> list[str]:
         lines += ["The best with each other card:", *map(_line, others)]
     if hidden := len(ranking.turns) - len(shown) - len(others):
         lines.append(f"{hidden:,} more not shown; --top N shows more, and --json all.")
-    if ranking.assumed:
-        lines.append(f"Assumed, since the position does not say: {', '.join(ranking.assumed)}.")
     return lines
 
 

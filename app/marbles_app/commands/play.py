@@ -3,7 +3,7 @@
 import argparse
 import sys
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 from marbles_agents.levels import LEVELS
 from marbles_agents.spec import parse_agent
@@ -12,15 +12,16 @@ from marbles_envs.position import read_position
 from marbles_envs.rules import PRESETS
 from marbles_envs.util import typed
 from marbles_envs.util.errors import blame
+from marbles_envs.util.progress import say
 
 from ..table.options import PlayOptions
 from ..table.progress import people_won, tallies
 from ..table.roster import MASTER, AgentRoster, label
 from ..table.saves import Saves, Summary
-from ..table.seating import PERSON, Seat, one_person_among, read_seats
-from ..table.session import Session
+from ..table.seating import PERSON, read_seats
+from ..table.table import Table
 from ..terminal.dialogue import Terminal
-from .common import add_rules, typed_positions_in
+from .common import RULES_HELP, typed_positions_in
 
 PORT = 8765
 
@@ -33,12 +34,15 @@ def add_table_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_rules(parser, default=None)
+    parser.add_argument("--rules", metavar="R", help=f"{RULES_HELP}; default: the last game's, and at first tock")
     add_table_flags(parser)
-    parser.add_argument("--terminal", action="store_true", help="play here, without a browser")
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument("--terminal", action="store_true", help="play here, without a browser")
+    share = "let the phones on your home network join, by plain HTTP; default address: this machine's there"
+    where.add_argument("--share", metavar="ADDRESS", nargs="?", const="", help=share)
     who = parser.add_mutually_exclusive_group()
     who.add_argument("--seats", metavar="WHO", nargs="+", help="for each seat person, person:NAME or an agent")
-    who.add_argument("--level", metavar="N", help=f"play among agents of this level, 1 to {len(LEVELS)}; default: 2")
+    who.add_argument("--level", metavar="N", help=f"the level of every agent, 1 to {len(LEVELS)}; at first 2")
     parser.add_argument(
         "--agent", metavar="AGENT", action="append", default=[], help="offer this agent too; may be repeated"
     )
@@ -51,6 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     which = parser.add_mutually_exclusive_group()
     which.add_argument("--new", action="store_true", help="do not go on with the last game")
     which.add_argument("--game", metavar="NAME", help="go on with this saved game")
+    which.add_argument("--again", metavar="NAME", help="a new game with the rules and players of this saved one")
     which.add_argument("--list", action="store_true", help="print the saved games and your results, and stop")
     parser.add_argument("--saves", metavar="FOLDER", help="where games are saved; default: your data folder")
 
@@ -58,13 +63,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def _seat(word: str) -> dict[str, str]:
     kind, _, name = word.partition(":")
     return {"player": PERSON, "name": name} if typed.plain(kind) == PERSON else {"player": str(parse_agent(word))}
-
-
-def _seats(arguments: argparse.Namespace, rules: Rules) -> list[Seat] | None:
-    if arguments.level is not None:
-        return one_person_among(rules, LEVELS[typed.whole(arguments.level, "--level", 1, len(LEVELS)) - 1])
-    with blame("--seats"):
-        return arguments.seats and read_seats(rules, [_seat(word) for word in arguments.seats])
 
 
 def _options(arguments: argparse.Namespace) -> PlayOptions:
@@ -78,8 +76,13 @@ def _options(arguments: argparse.Namespace) -> PlayOptions:
             if rules not in (None, own):
                 raise InputError(f"the position is for {own}, and --rules is {rules}")
         rules = own
-    seats = _seats(arguments, rules or load_rules())
-    return PlayOptions(rules, seats, arguments.strict, seed, position, arguments.new, arguments.game)
+    with blame("--seats"):
+        seats = arguments.seats and read_seats(rules or load_rules(), [_seat(word) for word in arguments.seats])
+    level = None if arguments.level is None else LEVELS[typed.whole(arguments.level, "--level", 1, len(LEVELS)) - 1]
+    which = {"new": arguments.new, "game": arguments.game, "again": arguments.again}
+    return PlayOptions(
+        rules, seats, level, arguments.strict, seed, position, **which, share=arguments.share is not None
+    )
 
 
 def _try_out(spelling: str, candidates: list[Rules]) -> None:
@@ -95,13 +98,12 @@ def _try_out(spelling: str, candidates: list[Rules]) -> None:
 
 
 def _roster(arguments: argparse.Namespace, options: PlayOptions) -> AgentRoster:
-    set_up = options.set_up()
-    seated = [seat.player for seat in set_up.seats if not seat.is_person]
+    seated = [seat.player for seat in options.seats or () if not seat.is_person]
     seconds = arguments.move_seconds and typed.number(arguments.move_seconds, "--move-seconds", 0.001, 86_400)
     roster = AgentRoster([*seated, *arguments.agent], arguments.adviser, seconds or None)
     # A misspelling is better met now than in mid-game, and so is the wait for an adviser's imports.
     for spelling in dict.fromkeys([*seated, *arguments.agent, roster.adviser]):
-        _try_out(spelling, [set_up.rules, *map(load_rules, PRESETS)])
+        _try_out(spelling, [options.rules or load_rules(), *map(load_rules, PRESETS)])
     return roster
 
 
@@ -122,19 +124,40 @@ def _list(saves: Saves) -> None:
 
 def _play_here(saves: Saves, roster: AgentRoster, options: PlayOptions) -> None:
     if name := options.game_to_resume(saves):
-        session = Session.resume(saves, roster, name, options.digest)
+        table = Table.resume(saves, roster, name, options.digest)
+        saves.make_last(name)
         print(f"Going on with {name if options.game else 'the last game'}. To begin another, give --new.")
     else:
-        set_up = options.set_up()
+        set_up = options.set_up(saves, roster)
         how = set_up.strict, options.seed, options.position, options.digest
-        session = Session.begin(saves, roster, set_up.rules, set_up.seats, *how)
-    with closing(session):
-        Terminal(session).run()
-    path = saves.path(session.name)
-    if session.record.over:
+        table = Table.begin(saves, roster, set_up.rules, set_up.seats, *how)
+        seated = zip(table.moment.names, table.players, strict=True)
+        print(f"A new game of {set_up.rules}. " + ", ".join(f"{name}: {who or PERSON}" for name, who in seated))
+    with closing(table):
+        Terminal(table).run()
+    path = saves.path(table.name)
+    if table.moment.record.over:
         print(f'To review the game: marbles replay "{path}" --review', file=sys.stderr)
     else:
         print(f"The game is saved in {path}. To go on, run the same command without --new.", file=sys.stderr)
+
+
+def _serve(arguments: argparse.Namespace, saves: Saves, roster: AgentRoster, options: PlayOptions) -> None:
+    from ..web.api import TableApi
+    from ..web.server import HOST, listen
+    from ..web.sharing import address_to_share, invitation
+    from ..web.site import serve_table
+
+    address = address_to_share(arguments.share) if options.share else None
+    with ExitStack() as held:
+        listeners = [held.enter_context(listen(arguments.port))]
+        port = listeners[0].getsockname()[1]
+        if address not in (None, HOST):
+            listeners.append(held.enter_context(listen(port, address)))
+        held.enter_context(saves.held())
+        api = held.enter_context(closing(TableApi(saves, roster, options, address and f"http://{address}:{port}")))
+        say(f"Every turn is saved in {saves.folder}")
+        serve_table(api, listeners, not arguments.no_browser, address and invitation(api.room.link, address))
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -143,13 +166,9 @@ def run(arguments: argparse.Namespace) -> None:
         return _list(saves)
     options = _options(arguments)
     roster = _roster(arguments, options)
-    if arguments.terminal:
-        with saves.held():
-            return _play_here(saves, roster, options)
-    from ..web.api import TableApi
-    from ..web.server import listen
-    from ..web.site import serve_table
-
-    with listen(arguments.port) as listener, saves.held(), closing(TableApi(saves, roster, options)) as api:
-        print(f"Every turn is saved in {saves.folder}", file=sys.stderr)
-        serve_table(api.endpoints(), listener, not arguments.no_browser)
+    if options.again:
+        saves.summary(options.again)  # so that a misspelling is met here, and not on the page
+    if not arguments.terminal:
+        return _serve(arguments, saves, roster, options)
+    with saves.held():
+        _play_here(saves, roster, options)

@@ -17,7 +17,7 @@ from ..table.coach import Coach, Review
 from ..table.playback import Playback
 from ..table.progress import next_level
 from ..table.roster import AgentRoster
-from ..table.saves import read_sitting
+from ..table.saves import Saves, read_sitting
 from ..terminal.replay import print_rest, print_review, step_through
 from .common import add_json
 from .play import add_table_flags
@@ -43,10 +43,15 @@ def _playback(file: str, game: int) -> Playback:
         sitting = read_sitting(Path(file).with_suffix(".table"), record.rules)
     except InputError:  # only the names are lost
         return Playback(record)
-    return Playback(record, [seat.name for seat in sitting.seats], sitting.people)
+    return Playback(record, sitting)
 
 
-def _review(playback: Playback, coach: Coach, seats: list[int], as_json: bool) -> None:
+def _again(file: Path) -> str:
+    elsewhere = file.parent.resolve() != Saves().folder.resolve()
+    return f"--again {file.stem}" + f' --saves "{file.parent}"' * elsewhere
+
+
+def _review(playback: Playback, coach: Coach, seats: list[int], as_json: bool, file: str) -> None:
     reviews = []
     for seat in seats:
         review = Review(playback, coach, seat)
@@ -57,7 +62,7 @@ def _review(playback: Playback, coach: Coach, seats: list[int], as_json: bool) -
         turns = [asdict(verdict) for verdict in review.verdicts]
         reviews.append({"seat": seat, "turns": turns, "next_level": suggestion and suggestion.agent})
         if not as_json:
-            print_review(review)
+            print_review(review, _again(Path(file)))
     if as_json:
         print_json({"adviser": coach.adviser.name, "reviews": reviews})
 
@@ -89,7 +94,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     with closing(Coach(load_adviser)) as coach:
         if arguments.review:
-            _review(playback, coach, seats, arguments.json)
+            _review(playback, coach, seats, arguments.json, arguments.record)
         elif arguments.json:
             log = [asdict(entry) for entry in playback.log[turn:]]
             print_json({"rules": record.rules.spelling(), "agents": record.agents, **record.result(), "log": log})
@@ -99,6 +104,6 @@ def run(arguments: argparse.Namespace) -> None:
             from ..web.site import serve_table
 
             with listen(arguments.port) as listener:
-                serve_table(ReplayApi(playback, coach, turn, seats[0]).endpoints(), listener, not arguments.no_browser)
+                serve_table(ReplayApi(playback, coach, turn, seats[0]), [listener], not arguments.no_browser)
         else:
             _print_turns(playback, turn, arguments.all)

@@ -8,6 +8,8 @@ import numpy as np
 from marbles_agents.judging.probing import colours_moved
 from marbles_envs import CARDS
 from marbles_envs.games import Games
+from marbles_envs.position.effects import Effect, turn_words
+from marbles_envs.position.turns import Turn
 from marbles_envs.position.words import counted, listed
 from marbles_envs.record import PlayedTurn, Record
 
@@ -30,6 +32,27 @@ class Entry:
 
     def line(self, names: Sequence[str]) -> str:
         return f"{self.number:4}. {names[self.seat]} {self.text}"
+
+
+def turn_text(turn: Turn, names: Sequence[str]) -> str:
+    """`Turn.words`, with one clause for all the steps of a marble. A later step that hits something keeps its place."""
+    clauses: list[Effect] = []
+    at: dict[tuple[int, int], int] = {}  # each moved marble's clause, by its colour and hole
+    for effect in (part.effect for part in turn.parts):
+        place = at.pop((effect.colour, effect.origin), None)
+        if place is None or (effect.displaced and place < len(clauses) - 1):
+            place = len(clauses)
+            clauses.append(effect)
+        else:
+            first = clauses[place]
+            steps, displaced = first.steps + effect.steps, first.displaced + effect.displaced
+            clauses[place] = first._replace(target=effect.target, steps=steps, displaced=displaced)
+        for colour, hole, _ in effect.displaced:
+            at.pop((colour, hole), None)
+        at[effect.colour, effect.target] = place
+    first_part = turn.parts[0]
+    words = [clause.words(first_part.rules, names) for clause in clauses]
+    return turn_words(int(first_part.move["kind"]), first_part.move["card"], words)
 
 
 def hand_of(games: Games, seat: int) -> list[str]:
@@ -65,7 +88,7 @@ class Narrator:
             return f"picks a card for {self.names[receiver(self.rules, turn.seat)]}, face down"
         if turn.card is None:
             return f"folds, showing {' '.join(turn.happening.face_up)}"
-        text = f"discards {turn.card}" if turn.kind == "discard" else f"plays {turn.words(self.names)}"
+        text = f"discards {turn.card}" if turn.kind == "discard" else f"plays {turn_text(turn, self.names)}"
         return f"forgets to draw, and {text}" if turn.drew is False else text
 
     def _between(self, turn: PlayedTurn, entry: Entry) -> Iterator[str]:

@@ -17,6 +17,7 @@ MASTER = "master"
 CHAMPION = "champion"
 STAND_IN = "expert"
 NEWCOMERS_LEVEL = LEVELS[1]
+_UNTRAINED = " was trained for "  # in the warning of a network, which goes on to list options by their keys
 ALWAYS_OFFERED = (MASTER, CHAMPION, STAND_IN, "greedy", "random", *LEVELS)
 
 
@@ -80,4 +81,6 @@ class AgentRoster:
             agent = load(spelling, rules, seed)
         if self.move_seconds is not None:
             agent.limit_moves(self.move_seconds)
-        return agent, [str(warning.message) for warning in caught if issubclass(warning.category, UserWarning)]
+        notices = [str(warning.message) for warning in caught if issubclass(warning.category, UserWarning)]
+        untrained = f"{label(spelling)} has never played under these house rules, and may play less well."
+        return agent, [untrained if _UNTRAINED in notice else notice for notice in notices]

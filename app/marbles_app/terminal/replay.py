@@ -51,7 +51,8 @@ def step_through(playback: Playback, turn: int) -> None:
         print_frame(playback, turn)
 
 
-def print_review(review: Review) -> None:
+def print_review(review: Review, again: str) -> None:
+    """`again` is the flags with which `marbles play` sets this game up once more."""
     name = review.playback.names[review.seat]
     print(f"{name}'s chance of winning, as {review.coach.adviser.name} sees it:")
     stride = max(1, math.ceil(len(review.verdicts) / CHART_ROWS))
@@ -66,4 +67,4 @@ def print_review(review: Review) -> None:
         turns = f"turn{'s' if len(forgotten) > 1 else ''} {listed(forgotten)}"
         print(f"{name} forgot to draw on {turns}. Each time costs a card for the rest of the game.")
     if suggestion := next_level(review):
-        print(f"{suggestion.text} To do so: marbles play --level {LEVELS.index(suggestion.agent) + 1}")
+        print(f"{suggestion.text} To do so: marbles play --level {LEVELS.index(suggestion.agent) + 1} {again}")

@@ -6,11 +6,12 @@ from typing import Any
 
 from marbles_envs import CARDS, InputError, Rules, load_rules
 from marbles_envs.render.geometry import COLOURS
+from marbles_envs.render.rulebook import power_words
 from marbles_envs.rules import CHOICES, GAMES, OPTION_NAMES, RANGES
 from marbles_envs.rules.powers import MOST_POWERS, SWEEPS
 from marbles_envs.util import typed
 
-from .labels import CHOICE_LABELS, LABELS, card_label, in_labels
+from .labels import CHOICE_LABELS, LABELS, card_label, in_labels, value_words
 
 CARDS_HELP = (
     f"Give each card up to {MOST_POWERS} powers, with commas between them: out (from base), a count such as 11, a "
@@ -43,6 +44,19 @@ def page_spelling(rules: Rules) -> dict[str, Any]:
     short = {"preset": rules.game, "players": rules.players, "teams": rules.teams}
     spelling = rules.spelling()
     return short | (spelling if isinstance(spelling, dict) else {})
+
+
+def house_rules(rules: Rules) -> list[str]:
+    """A line for each thing that differs from the standard game at this table."""
+    lines = []
+    for name, value in page_spelling(rules).items():
+        if name == "cards":
+            lines += [
+                f"{card_label(card)}: {', or '.join(map(power_words, value[card])) or 'no move'}" for card in value
+            ]
+        elif name in LABELS:
+            lines.append(f"{LABELS[name]}: {value_words(name, value)}")
+    return lines
 
 
 def game_label(rules: Rules) -> str:
@@ -104,6 +118,9 @@ def form_for(rules: Rules) -> dict[str, Any]:
     return {
         "players": rules.players,
         "teams": rules.teams,
+        "about": _traits(rules),
+        "houseRules": house_rules(rules),
+        "standard": {"preset": rules.game, "players": rules.players, "teams": rules.teams},
         "tables": list(_tables(rules.game)),
         "options": [_option(rules, name) for name in LABELS],
         "cards": [{"card": card, "label": card_label(card), "powers": powers} for card, powers in cards],

@@ -65,6 +65,15 @@ def card_label(card: str) -> str:
     return f"Card {card}"
 
 
+def value_words(name: str, value: object) -> str:
+    """An option's value, to follow its label."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, list):
+        return ", ".join(map(str, value)) or "none"
+    return CHOICE_LABELS[name][value] if isinstance(value, str) else str(value)
+
+
 def _setting(found: re.Match[str]) -> str:
     key = found["key"]
     value = found["value"]

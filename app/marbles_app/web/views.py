@@ -1,25 +1,25 @@
-"""Everything that the page is sent about a game. Hidden cards get in only as what one viewer has seen."""
+"""A board, a move and a game as the page draws them."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from marbles_envs import Rules
+from marbles_envs import CARDS, Rules
 from marbles_envs.engine.structs import BASE, CENTRE, SWAP
 from marbles_envs.games import Games
 from marbles_envs.position.holes import hole_name
 from marbles_envs.position.turns import Part
-from marbles_envs.render.geometry import Point, geometry_for
+from marbles_envs.render.geometry import COLOURS, Colour, Point, geometry_for
 from marbles_envs.render.rulebook import rule_sections
 from marbles_envs.render.scene import Scene
 from marbles_envs.render.text import status
 
-from ..table.narration import Entry
+from ..table.coach import Hints
+from ..table.narration import Entry, turn_text
 from ..table.playback import Playback
-from ..table.powers import faces, offer_words, power_used, receiver
+from ..table.powers import faces, offer_words, power_used
 from ..table.routes import route
-from ..table.session import Session
-from .form import game_label, table_in_words
+from .form import game_label, house_rules, table_in_words
 
 Json = dict[str, Any]
 
@@ -32,16 +32,28 @@ def _path(points: Iterable[Point]) -> list[list[float]]:
     return [_xy(point) for point in points]
 
 
-def board_view(rules: Rules) -> Json:
+def colour_view(colour: Colour) -> Json:
+    return asdict(colour) | {"mark": _path(colour.mark)}
+
+
+def title_of(rules: Rules) -> str:
+    return f"{game_label(rules)}: {table_in_words(rules)}"
+
+
+def board_view(rules: Rules, names: Sequence[str] | None = None) -> Json:
+    """The rulebook calls the players by their `names`, or else by their colours."""
+    sections = rule_sections(rules, names or [colour.name for colour in COLOURS[: rules.players]])
     board = geometry_for(rules)
     card_faces = faces(rules)
     return {
-        "title": f"{game_label(rules)}: {table_in_words(rules)}",
+        "title": title_of(rules),
+        "houseRules": house_rules(rules),
+        "cards": [card for card, copies in zip(CARDS, rules.pack, strict=True) if copies],
         "holes": {hole: _xy(point) for hole, point in board.holes.items()},
         "names": {hole: hole_name(rules, hole) for hole in [*board.holes, BASE]},
         "captions": {card: " / ".join(powers) for card, powers in card_faces.items()},
         "faces": card_faces,
-        "rulebook": [{"heading": heading, "text": text} for heading, text in rule_sections(rules).items()],
+        "rulebook": [{"heading": heading, "text": text} for heading, text in sections.items()],
         "track": rules.track,
         "base": BASE,
         "black": [*board.corners, CENTRE] if rules.centre else [],
@@ -52,7 +64,7 @@ def board_view(rules: Rules) -> Json:
         "labelHeight": board.label_height,
         "places": [
             {
-                "colour": asdict(place.colour) | {"mark": _path(place.colour.mark)},
+                "colour": colour_view(place.colour),
                 "team": seat % rules.teams if rules.team_size > 1 else None,  # as the record counts them
                 "start": place.start,
                 "entrance": place.entrance,
@@ -86,12 +98,25 @@ def move_view(games: Games, part: Part, names: Sequence[str]) -> Json:
 def played_view(games: Games, parts: Iterable[Part], names: Sequence[str]) -> list[Json]:
     """Moves that were made, as everybody saw them. A gift's action number would tell its card."""
     face_down = {"action": None, "kind": "give", "card": None, "text": "give", "label": "give"}
-    return [face_down if part.kind == "give" else move_view(games, part, names) for part in parts]
+    return [
+        (face_down if part.kind == "give" else move_view(games, part, names)) | {"seat": part.seat} for part in parts
+    ]
 
 
-def _table(
-    games: Games, names: Sequence[str], players: Sequence[str], hands: dict[int, list[str]], log: Sequence[Entry]
-) -> Json:
+def hints_view(games: Games, hints: Hints, names: Sequence[str], adviser: str) -> Json:
+    turns = [
+        {
+            "chance": hint.win_chance,
+            "text": turn_text(hint.turn, names),
+            "moves": [move_view(games, part, names) for part in hint.turn.parts],
+        }
+        for hint in hints.turns
+    ]
+    return {"adviser": adviser, "hints": turns, "note": hints.note, "draw": hints.draw}
+
+
+def table_view(games: Games, names: Sequence[str], hands: dict[int, list[str]], log: Sequence[Entry]) -> Json:
+    """What lies open on the table, and these `hands`."""
     scene = Scene(games)
     last_cards = {entry.seat: entry.cards for entry in log}
     in_round = bool(games.rules.deals) and not scene.giving and scene.to_move is not None
@@ -107,7 +132,6 @@ def _table(
         "seats": [
             {
                 "name": name,
-                "player": players[seat],
                 "holds": scene.hand_sizes[seat],
                 "hand": hands.get(seat),
                 "shown": last_cards.get(seat, []),
@@ -117,41 +141,18 @@ def _table(
             }
             for seat, name in enumerate(names)
         ],
-        "log": [vars(entry) for entry in log],
-    }
-
-
-def game_view(session: Session, looking: int | None = None) -> Json:
-    """With several people at the screen, a hand is sent only while its owner is to move and `looking`."""
-    viewer = session.people[0] if len(session.people) == 1 else None
-    if looking == session.mover and looking in session.people:
-        viewer = looking
-    acting = viewer is not None and viewer == session.mover
-    offered = session.offered() if acting else []
-    return _table(session.games, session.names, session.players, session.hands_seen_by(viewer), session.log) | {
-        "opening": session.narrator.opening,
-        "viewer": viewer,
-        "agentToMove": session.agent_to_move,
-        "strict": session.strict,
-        "laid": session.laid,
-        "drawsByHand": acting and session.draws_by_hand,
-        "undrawn": acting and bool(session.games.state["undrawn"][0]),
-        "canTakeBack": acting and not session.why_no_take_back(),
-        "giveTo": receiver(session.rules, viewer) if viewer is not None and acting and session.giving else None,
-        "exchange": session.exchange_seen_by(viewer),
-        "moves": [move_view(session.games, part, session.names) | {"card": session.card_of(part)} for part in offered],
-        "notices": session.notices,
     }
 
 
 def frame_view(playback: Playback, turns: int) -> Json:
-    games = playback.frame(turns)
-    names = playback.names
-    players = ["" if player == name else player for player, name in zip(playback.players, names, strict=True)]
-    parts = playback.record.turns[turns - 1].parts if turns else ()
-    return _table(games, names, players, playback.hands(turns), playback.log[:turns]) | {
+    games, names, log = playback.frame(turns), playback.names, playback.log[:turns]
+    frame = table_view(games, names, playback.hands(turns), log)
+    for seat, player in zip(frame["seats"], playback.players, strict=True):
+        seat["player"] = "" if player == seat["name"] else player
+    return frame | {
         "opening": playback.opening,
+        "log": [vars(entry) for entry in log],
         "turns": playback.turns,
         "over": playback.record.over,
-        "played": played_view(games, parts, names),
+        "played": played_view(games, playback.record.turns[turns - 1].parts if turns else (), names),
     }

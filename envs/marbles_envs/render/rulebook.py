@@ -1,6 +1,7 @@
 """The rules in force, as a player reads them: a sentence or two for each option."""
 
 import textwrap
+from collections.abc import Sequence
 
 from ..engine.structs import HAND
 from ..engine.tables import tables_for
@@ -64,22 +65,24 @@ def _cards_with(rules: Rules, *powers: Power) -> list[str]:
     return [name for card, name in enumerate(CARDS) if rules.pack[card] and {*powers} & {*card_powers(rules, card)}]
 
 
-def _players(rules: Rules) -> str:
+def _players(rules: Rules, names: Sequence[str] | None) -> str:
     if rules.team_size == 1:
         return f"{rules.players} players, each for themselves. The first with every marble home wins."
-    teams = "; ".join(f"seats {listed(range(team, rules.players, rules.teams))}" for team in range(rules.teams))
+    sides = [range(team, rules.players, rules.teams) for team in range(rules.teams)]
+    teams = "; ".join(listed(names[seat] for seat in side) if names else f"seats {listed(side)}" for side in sides)
     sight = "see each other's cards" if rules.open_hands else "do not see each other's cards"
     return f"{rules.players} players in {rules.teams} teams: {teams}. Partners {sight}. " + (
         "The first team with every marble home wins."
     )
 
 
-def _board(rules: Rules) -> str:
+def _board(rules: Rules, names: Sequence[str] | None) -> str:
     tables = tables_for(rules)[0]
     holes = tables["hole_of"][: rules.players]
+    order = f"For {listed(names)} in turn" if names else "Seat by seat"
     return _sentences(
         f"The track has {rules.track} holes, numbered from 0. Each player has {counted(rules.marbles, 'marble')}, a "
-        f"base and a home of {counted(rules.marbles, 'hole')}. Seat by seat, marbles come out on the starts "
+        f"base and a home of {counted(rules.marbles, 'hole')}. {order}, marbles come out on the starts "
         f"{listed(holes[:, tables['start_spot']])}, and turn home from the entrances {listed(holes[:, rules.track])}. "
         "A marble at home is safe, and moves only forward, by an exact count.",
         rules.centre
@@ -209,10 +212,11 @@ def _special_powers(rules: Rules) -> Sections:
     return sections
 
 
-def rule_sections(rules: Rules) -> Sections:
+def rule_sections(rules: Rules, names: Sequence[str] | None = None) -> Sections:
+    """With `names`, the players are called by those in place of their seats' numbers."""
     sections: Sections = {
-        "Players": _players(rules),
-        "Board": _board(rules),
+        "Players": _players(rules, names),
+        "Board": _board(rules, names),
         "Dealing": _dealing(rules),
         "The exchange": _exchange(rules),
         "A turn": _turn(rules),
@@ -228,10 +232,10 @@ def rule_sections(rules: Rules) -> Sections:
     return {heading: body for heading, body in sections.items() if body}
 
 
-def rulebook(rules: Rules) -> str:
+def rulebook(rules: Rules, names: Sequence[str] | None = None) -> str:
     """The rules as plain text, under headings."""
-    blocks = [f"The rules of {rules}"]
-    for heading, body in rule_sections(rules).items():
+    blocks = [f"The rules of {rules.game if names else rules}"]
+    for heading, body in rule_sections(rules, names).items():
         lines = textwrap.wrap(body, WIDTH - 2) if isinstance(body, str) else body
         blocks.append("\n  ".join([heading, *lines]))
     return "\n\n".join(blocks)
