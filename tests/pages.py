@@ -4,23 +4,24 @@ import shutil
 from contextlib import contextmanager
 
 import pytest
+from node_tools import node_file
 
 PATIENCE = 60  # seconds; a first game may have kernels to compile
-SETTLED = ".table:not([aria-busy]) .prompt:not(:empty)"
 DUEL = {"preset": "jokers", "players": 2, "marbles": 1, "section": 10}
-# What a player presses next: whatever is lit, then a card, and last a fold or a discard.
-LIT = [".uncover", ".note:not(:empty) ~ .choices .move", ".spot.target", ".spot.movable", ".choices .move"]
-LIT += ["button.card:not(.dull)", ".pass"]
-# The middle of the last element that is found by the first selector to find any.
-MIDDLE = """selectors => {
-    const element = selectors.map(selector => [...document.querySelectorAll(selector)].pop()).find(Boolean);
+PHONE = {"width": 375, "height": 667}
+# Where a player presses next, or null if it is not their turn: Confirm, a lit hole, a choice, and last a card.
+NEXT_PRESS = """() => {
+    if (!document.querySelector("header.yours:not([aria-busy=true])")) return null;
+    const lit = ["#uncover", "#confirm:not([aria-disabled])", ".chip.move", ".chip.marble", ".chip.power"];
+    const wanted = [...lit, ".card:not(.dull)", ".card"].map(one => [...document.querySelectorAll(one)].pop());
+    const element = wanted.find(Boolean);
     element.scrollIntoView({block: "nearest"});
     const {x, y, width, height} = element.getBoundingClientRect();
-    return [x + width / 2, y + height / 2];
+    return [Math.round(x + width / 2), Math.round(y + height / 2)];
 }"""
-# Every event then has the same time, so that a slow machine cannot pull a pair of presses apart.
-STOP_THE_CLOCK = "Object.defineProperty(Event.prototype, 'timeStamp', {get: () => 0, configurable: true}); 0"
-
+SERIOUS_FINDINGS = """async () => (await axe.run({resultTypes: ["violations"]})).violations
+    .filter(({impact}) => impact === "serious" || impact === "critical")
+    .map(({id, nodes}) => `${id}: ${nodes.map(node => node.html.slice(0, 120))}`)"""
 # No name is looked up, and no address but this machine's is let through.
 CHROMIUM_FLAGS = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server", "--disable-quic"]
 CHROMIUM_FLAGS += ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-gpu"]
@@ -62,6 +63,57 @@ def firefox(folder):
         browser.cleanup()
 
 
-def actions_saved(session):
-    record, _ = session.saves.read(session.name)
-    return sum(len(turn.parts) for turn in record.turns) + len(record.parts)
+@contextmanager
+def device(browser, viewport=PHONE, **options):
+    """A Chromium page with storage of its own. It must throw nothing, break no policy and ask no other host."""
+    faults = []
+    with browser.new_context(viewport=viewport, has_touch=True, **options) as context:
+        page = context.new_page()
+        page.set_default_timeout(1000 * PATIENCE)
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("console", lambda message: "Failed to load" in message.text or faults.append(message.text))
+        page.on("request", lambda request: request.url.startswith("http://127.0.0.1:") or faults.append(request.url))
+        yield page
+    assert faults == []
+
+
+def serious_findings(page):
+    """What axe-core finds on the screen as it is."""
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(node_file("axe-core/axe.min.js").read_text(encoding="utf-8") + "; 0")
+    return page.evaluate(SERIOUS_FINDINGS)
+
+
+def marbles(page, colour):
+    """The holes in which the board shows a colour's marbles, but for its base."""
+    holes = page.eval_on_selector_all(f"[data-colour='{colour}']", "all => all.map(marble => marble.dataset.at)")
+    return set(holes) - {"base"}
+
+
+def settle(page):
+    """Wait until all that the page has sent is answered and shown."""
+    page.locator("header[aria-busy=false]").wait_for()
+
+
+def press(page, *names):
+    for name in names:
+        page.get_by_role("button", name=name).first.click()
+        settle(page)
+
+
+def card(page, name):
+    page.locator(f"[data-card='{name}']").first.click()
+
+
+def middle(page, selector):
+    box = page.locator(selector).first.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def holes(page, *names):
+    for name in names:
+        page.touchscreen.tap(*middle(page, f".spot[data-hole='{name}']"))
+
+
+def hand(page):
+    return page.locator(".hand .rank").all_inner_texts()

@@ -1,6 +1,6 @@
 // The house rules of the set-up form. The server says which options there are, and checks them.
 
-import { fill, html, select } from "./dom.js";
+import { fill, html, select } from "./drawing/dom.js";
 
 function field({ name, value, choices }, onchange) {
   if (choices.length) return select({ name, onchange }, choices, value);
@@ -19,7 +19,7 @@ export class HouseRules {
     this.element = html(
       "div",
       {},
-      html("details", {}, html("summary", {}, "House rules"), this.options),
+      html("details", {}, html("summary", {}, "Change the rules"), this.options),
       html("details", {}, html("summary", {}, "What the cards do"), this.help, this.cards),
     );
   }
@@ -34,7 +34,10 @@ export class HouseRules {
     };
     const card = ({ card, label, powers }) => {
       const onchange = ({ target }) => this.change({ cards: { [card]: target.value } });
-      return [label, html("input", { name: `card-${card}`, value: powers.join(", "), autocapitalize: "off", onchange })];
+      return [
+        label,
+        html("input", { name: `card-${card}`, value: powers.join(", "), autocapitalize: "off", onchange }),
+      ];
     };
     this.update(this.options, options.map(option));
     this.update(this.cards, cards.map(card));

@@ -1,22 +1,31 @@
 // Stepping through a record.
 
-import { patiently } from "./api.js";
-import { Board } from "./board.js";
-import { Company } from "./company.js";
-import { button, byId, fill, html, sleep } from "./dom.js";
-import { offerRules } from "./help.js";
+import { patiently, sleep } from "./api.js";
+import { Company, news, sceneOf, told } from "./company.js";
+import { Board } from "./drawing/board.js";
+import { smallCards } from "./drawing/cards.js";
+import { button, fill, html, select, update } from "./drawing/dom.js";
 import { Review } from "./review.js";
-import { speed } from "./speed.js";
+import { RulesSheet } from "./rules.js";
+import { Frame } from "./screen.js";
+
+const PACES = [
+  [2600, "Slow"],
+  [1400, "Normal"],
+  [450, "Fast"],
+]; // milliseconds for each turn
 
 class Replay {
-  constructor(main, path, signal, opening) {
-    Object.assign(this, { path, signal, turns: opening.turns, wanted: opening.turn, trip: 0 });
-    this.board = new Board(opening.board, signal);
-    this.company = new Company(opening.board);
-    this.review = opening.over && new Review(path, opening, signal, (turn) => this.visit(turn));
-    this.status = html("h2", { class: "prompt" });
+  trip = 0;
+
+  constructor(path, signal, opening, host) {
+    Object.assign(this, { path, signal, plan: opening.board, turns: opening.turns, wanted: opening.turn });
+    this.board = new Board(this.plan);
+    this.company = new Company();
+    this.review = opening.over && new Review(path, opening, signal, host, (...where) => this.visit(...where));
     const oninput = () => this.jump(this.slider.valueAsNumber);
     this.slider = html("input", { type: "range", min: 0, max: this.turns, "aria-label": "Turn", oninput });
+    this.pace = select({ "aria-label": "Speed of moves" }, PACES, PACES[1][0]);
     this.player = button("Play", () => this.toggle(), { class: "primary" });
     const tools = [
       button("Start", () => this.jump(0)),
@@ -25,25 +34,19 @@ class Replay {
       button("Next", () => this.jump(this.wanted + 1)),
       button("End", () => this.jump(this.turns)),
     ];
-    const hidden = !opening.over && html("small", {}, "This game is unfinished, so its hands are not shown.");
-    const controls = html(
-      "section",
-      { class: "panel stepper" },
-      this.status,
-      this.slider,
-      html("div", { class: "tools" }, tools),
-      hidden,
-    );
-    const side = html(
-      "div",
-      { class: "side" },
-      this.company.latest,
-      controls,
-      this.review?.element,
-      this.company.panels[0],
-      this.company.panels[1],
-    );
-    fill(main, html("div", { class: "table" }, this.board.element, side));
+    this.words = html("div", { class: "tray", role: "status", tabindex: 0 });
+    const lines = [html("div", { class: "line" }, this.slider, this.pace), html("div", { class: "line" }, tools)];
+    const rules = new RulesSheet().show(this.plan);
+    this.frame = new Frame("replay", {
+      controls: [
+        rules.opener,
+        path !== "replay" && html("a", { class: "button", href: host ? "#new" : "#game" }, host ? "Games" : "Table"),
+      ],
+      board: this.board.element,
+      panel: html("section", { class: "panel stepper", "aria-label": "Turns" }, this.words, lines),
+      rest: [this.review && this.review.element, this.company.panels],
+      sheets: [rules],
+    });
     addEventListener("keydown", (event) => this.key(event), { signal });
   }
 
@@ -52,37 +55,41 @@ class Replay {
     if (way && !event.altKey && !event.target.closest("input, select, dialog")) this.jump(this.wanted + way);
   }
 
-  show(frame) {
+  /** With a `mistake` of the review, the frame is the one before it, and shows both it and the better move. */
+  show(frame, mistake) {
+    const time = frame.turn === this.shown + 1 && !mistake ? 0.8 * this.pace.value : 0;
     this.shown = this.slider.value = frame.turn;
-    this.board.show(frame);
-    this.board.trace(frame.played);
-    this.company.show(frame);
-    fill(this.status, frame.status);
+    this.board.show(sceneOf(frame), frame.played, time);
+    this.board.trace(mistake ? { past: mistake.playedMoves, better: mistake.bestMoves } : { past: frame.played });
+    this.company.show(this.plan, frame);
+    this.frame.say(frame.status, this.plan.title, this.plan.places[frame.toMove]?.colour);
+    const hidden = !frame.over && told("This game is unfinished, so its hands are not shown.");
+    const lesson = mistake && [
+      told(html("span", {}, html("b", {}, "Played "), mistake.played)),
+      told(html("span", {}, html("b", {}, "Better, edged in white, was "), mistake.best)),
+      told(smallCards(mistake.hand)),
+    ];
+    update(this.words, lesson ?? [news(this.plan, frame, Math.max(frame.turn - 1, 0)), hidden]);
     if (this.review) this.review.mark(frame.turn);
   }
 
   /** Go to a turn. A later call overtakes an earlier one. */
-  async go(turn) {
+  async go(turn, mistake) {
     const trip = ++this.trip;
     this.wanted = Math.max(0, Math.min(turn, this.turns));
     const frame = await patiently(this.signal, `${this.path}/turns/${this.wanted}`);
-    if (trip === this.trip && frame.turn === this.shown + 1) {
-      this.shown = NaN; // until the marbles have arrived, the board is no turn's
-      this.company.tell(frame);
-      await this.board.animate(frame.played);
-    }
-    if (trip === this.trip) this.show(frame);
+    if (trip === this.trip) this.show(frame, mistake);
   }
 
-  jump(turn) {
+  jump(turn, mistake) {
     this.stop();
-    return this.go(turn);
+    return this.go(turn, mistake);
   }
 
-  /** On a phone the review is far below the board. */
-  visit(turn) {
-    this.board.element.scrollIntoView({ block: "nearest" });
-    return this.jump(turn);
+  /** On a phone the review is below the board. */
+  visit(turn, mistake) {
+    scrollTo(0, 0);
+    return this.jump(turn, mistake);
   }
 
   stop() {
@@ -97,17 +104,16 @@ class Replay {
     if (this.wanted === this.turns) await this.go(0);
     while (this.run === run && this.wanted < this.turns) {
       await this.go(this.wanted + 1);
-      await sleep(speed().pause);
+      await sleep(this.pace.value);
     }
     if (this.run === run) this.stop();
   }
 }
 
-export async function showReplay(main, path, signal) {
+/** Only the `host` is offered another game. */
+export async function showReplay(path, signal, host) {
   const opening = await patiently(signal, path);
-  fill(byId("title"), opening.board.title);
-  offerRules(opening.board);
-  const replay = new Replay(main, path, signal, opening);
+  const replay = new Replay(path, signal, opening, host);
   replay.show(opening);
   if (replay.review) await replay.review.load();
 }

@@ -1,13 +1,14 @@
 // One player's chance of winning over a finished game, and the moves that cost most.
 
 import { patiently } from "./api.js";
-import { button, byId, fill, html, percent, svg } from "./dom.js";
+import { button, fill, html, percent, svg } from "./drawing/dom.js";
+import { go } from "./screen.js";
 
 const [LEFT, TOP, WIDTH, HEIGHT] = [38, 12, 330, 120];
 
 export class Review {
-  constructor(path, opening, signal, goTo) {
-    Object.assign(this, { path, signal, goTo, turns: opening.turns });
+  constructor(path, opening, signal, host, goTo) {
+    Object.assign(this, { path, signal, host, goTo, turns: opening.turns });
     const options = opening.seats.map(({ name }, seat) =>
       html("option", { value: seat, selected: seat === opening.seat }, name),
     );
@@ -20,7 +21,7 @@ export class Review {
     });
     this.cursor = svg("line", { class: "cursor", y1: TOP, y2: TOP + HEIGHT });
     this.about = html("small", { role: "status" });
-    this.costliest = html("div", { class: "hints" });
+    this.costliest = html("div", { class: "mistakes" });
     this.next = html("p", { class: "next" });
     const head = html("div", { class: "head" }, html("h2", {}, "Chance of winning"), this.who);
     this.element = html("section", { class: "panel review" }, head, this.chart, this.about, this.costliest, this.next);
@@ -53,17 +54,17 @@ export class Review {
     const heading = html("h3", {}, costliest.length ? "Costliest moves" : "No move was a clear mistake");
     const mistakes = html("ol", {}, costliest.map(this.mistake, this));
     fill(this.costliest, done && [heading, mistakes, this.forgotten(forgottenDraws)]);
-    const atTable = !byId("new").hidden;
-    const again = next && atTable && html("a", { class: "button primary", href: `#new/${next.agent}` }, "Set it up");
+    const again = this.host && next?.again && button("Set it up", () => go("new", next.again), { class: "primary" });
     fill(this.next, next && [html("span", {}, next.text), again]);
     return done;
   }
 
-  mistake({ turn, cost, played, best, reason }, n) {
+  mistake(mistake, n) {
+    const { turn, cost, played, best, reason } = mistake;
     const lines = [`Played ${played}`, `Better was ${best}`].map((line) => html("small", {}, line));
     const words = html("span", {}, `${n + 1}. Turn ${turn} ${reason}.`, lines);
     const label = [html("b", {}, `−${percent(cost)}`), words];
-    const visit = button(label, () => this.goTo(turn - 1), { class: "quiet" });
+    const visit = button(label, () => this.goTo(turn - 1, mistake), { class: "quiet" });
     return html("li", {}, visit);
   }
 

@@ -1,4 +1,4 @@
-// The parts of a board that never move, and the look of a marble. `plan` is the server's geometry.
+// The parts of a board that never move, and the look of a marble. `plan` says where everything lies.
 
 import { svg } from "./dom.js";
 
@@ -21,6 +21,9 @@ export const marble = (colour) => [
   disc([0, 0], 1, { fill: "url(#shine)" }),
   mark(colour),
 ];
+
+export const piece = (plan, colour) =>
+  svg("g", { transform: `scale(${plan.marbleRadius})` }, marble(plan.places[colour].colour));
 
 /** Around a marble that is guarded. */
 export const shield = (plan, hole) =>
