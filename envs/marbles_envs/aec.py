@@ -208,9 +208,7 @@ class MarblesEnv(Locked, AECEnv[str, Observation, Any]):
             self._log.actions.append(one.action[0])
             self.agent_selection = agent = self.possible_agents[one.mover[0]]
             if finished or (self.max_cycles and self._cycles() >= self.max_cycles):
-                # Single precision would keep thirds from summing to 0.
-                exact = [1 / round(1 / reward) if reward else 0.0 for reward in one.shown.rewards[0].tolist()]
-                self._end(exact, terminated=bool(one.shown.terminated[0]))
+                self._end(one.rewards(), terminated=bool(one.shown.terminated[0]))
             else:
                 observation = {"observation": one.observation.copy(), "action_mask": one.mask.copy()}
                 if self.history:

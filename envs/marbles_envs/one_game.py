@@ -44,3 +44,13 @@ class OneGame:
         self.games.state["seed"] = seed
         self.action[0] = kernels.DEAL
         self._advance()
+
+    def put(self, game: bytes) -> None:
+        """Go on from the bytes of a GAME struct, which must be sound."""
+        np.frombuffer(self.games.state, np.uint8).data[:] = game
+        self.action[0] = kernels.STAY
+        self._advance()
+
+    def rewards(self) -> list[float]:
+        """Each seat's, from the move that ended the game. In single precision, thirds would not sum to 0."""
+        return [1 / round(1 / reward) if reward else 0.0 for reward in self.shown.rewards[0].tolist()]

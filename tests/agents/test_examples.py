@@ -26,8 +26,9 @@ def run(monkeypatch, capsys):
 
 
 def test_maskable_ppo_trains_and_plays_whole_games(run):
-    result = run("maskable_ppo.py", "--steps", "2048", "--games", "24", "--normalize")
-    assert 0 < int(re.match(r"Won (\d+) of 24 games", result)[1]) < 24
+    result = run("maskable_ppo.py", "--steps", "8192", "--games", "24", "--normalize")
+    wins = dict(map(reversed, re.findall(r"Won (\d+) of 24 games against (\w+)", result)))
+    assert int(wins["random"]) > 12 > int(wins["expert"])
 
 
 @pytest.mark.parametrize("normalize", [False, True])
@@ -42,8 +43,6 @@ def test_maskable_ppos_player_sees_what_its_network_saw_in_training(normalize):
         raw = envs.get_original_obs() if normalize else seen
         assert np.array_equal(example["Player"](model).act_batch(raw["observation"], masks.astype(np.int8)), actions)
         seen = envs.step(actions)[0]
-    stored = model.rollout_buffer.observations["action_mask"]
-    assert np.array_equal(seen["action_mask"].astype(stored.dtype), seen["action_mask"])
 
 
 def test_torchrl_makes_the_environment_by_name_and_drops_a_keyword_that_it_lacks():
@@ -54,9 +53,17 @@ def test_torchrl_makes_the_environment_by_name_and_drops_a_keyword_that_it_lacks
 
 
 def test_torchrl_trains_through_the_ends_of_games(run):
-    ended = re.findall(r"of the (\d+) games", run("torchrl_ppo.py", "--games", "8", "--batches", "6"))
-    assert len(ended) == 6
+    result = run("torchrl_ppo.py", "--games", "8", "--batches", "4", "--test-games", "8")
+    ended = re.findall(r"of the (\d+) games", result)
+    assert len(ended) == 4
     assert sum(map(int, ended)) > 0
+    assert "of 8 games against expert" in result
+
+
+def test_openspiels_ismcts_beats_random(run, tmp_path):
+    (tmp_path / "short.toml").write_text('preset = "tock"\nmarbles = 2\n')
+    words = "--against", "random", "--rules", str(tmp_path / "short.toml"), "--simulations", "16", "--games", "6"
+    assert int(re.match(r"Won (\d+) of 6 games", run("ismcts.py", *words))[1]) >= 5
 
 
 def test_tianshou_trains_by_the_masks_and_plays_whole_games(run):

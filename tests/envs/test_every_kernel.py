@@ -4,6 +4,7 @@ import gc
 import importlib
 import os
 import pkgutil
+import runpy
 import subprocess
 import sys
 import threading
@@ -24,6 +25,7 @@ from marbles_envs.record import Record
 from marbles_training import match, train
 
 PACKAGES = ("marbles_envs", "marbles_agents", "marbles_training", "marbles_app")
+EXAMPLES = Path(__file__).parents[2] / "examples"
 STACK_BYTES = 512 * 1024
 LARGEST = {"preset": "dog", "players": 8, "marbles": 5, "section": 24, "centre": True, "help_partner": "entered"}
 TABLES = ("tock", "jokers-3v3", "keezen", "dog", "french-tock", LARGEST)
@@ -35,7 +37,7 @@ def play_each_table():
         batch.reset()
         step = batch.stagger(marbles_agents.load("expert", rules), list(range(0, 640, 20)))
         batch.state()
-        for name in ("random", "greedy", "master", "level:1", "level:6"):
+        for name in ("random", "greedy", "master", "level:1", "level:6", f"habit:{EXAMPLES}/habits/always-knock.toml"):
             marbles_agents.load(name, rules).act_batch(step.observation, step.action_mask)
         marbles_agents.load("master", rules).action_values(step.observation)
         for features in ("basic", "sparse"):
@@ -59,6 +61,8 @@ def sample(folder):
     tiny = {"rules": load_rules("dog", max_turns=100), "samples": 2000, "games": 16, "ratings": 1, "rating_games": 2}
     train(algorithm="td", out=Path(folder, "alone"), any_rules=True, threads=1, **tiny)
     train(algorithm="td", out=Path(folder, "against"), opponent="greedy", threads=1, **tiny)
+    twin = runpy.run_path(str(EXAMPLES / "own_network.py"))["Twin"]
+    train(algorithm="td", out=Path(folder, "own"), network=lambda *sizes: twin(*sizes, 4, ()), threads=1, **tiny)
 
 
 def kernels_not_run():

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from marbles_envs import CARDS, InputError, Rules, history_fields
+from marbles_envs import CARDS, Rules, history_fields
 from marbles_envs.engine.structs import Array
 from marbles_envs.events import EVENT_KINDS
-from marbles_envs.history import FIELDS, highest
+from marbles_envs.history import FIELDS, checked_history, highest
 
 MAX_TURNS = 64  # the first layers are whitened, which takes the square of their inputs
 
@@ -35,15 +35,7 @@ def history_names(rules: Rules, turns: int) -> list[str]:
 
 def describe_history(history: Array | None, rules: Rules, rows: int, turns: int) -> Array:
     """float32[rows, turns * turn_size]. Turns that `history` lacks are as those before a game's first."""
-    notes = np.zeros((rows, turns, FIELDS), np.uint8)
-    if history is not None:
-        history = np.asarray(history)
-        if history.ndim != 3 or history.shape[::2] != (rows, FIELDS):
-            raise InputError(f"the histories must have shape ({rows}, turns, {FIELDS}), got {history.shape}")
-        latest = history[:, -turns:]
-        if not ((latest >= 0) & (latest <= highest(rules))).all() or (latest.dtype.kind == "f" and (latest % 1).any()):
-            raise InputError(f"this is no history of a game of {rules}. Pass it as the environment gave it")
-        notes[:, turns - latest.shape[1] :] = latest
+    notes = checked_history(rules, history, rows, turns)
     fields = history_fields(notes)
     is_turn = fields["kind"][..., None] != 0
     parts = [(fields[name][..., None] == np.array(list(values))) & is_turn for name, values in _choices(rules).items()]

@@ -30,7 +30,7 @@ def draw(screen: MarblesEnv, position: Mapping[str, Any]) -> Any:
 class MarblesGymEnv(Locked, gymnasium.Env[Observation, Any]):
     """One seat of a game, with agents in the others. You are seat 0, or the seat to move in `options["position"]`.
 
-    An observation is `{"observation": float32[n], "action_mask": int8[actions]}`. The only reward comes at the end:
+    An observation is `{"observation": float32[n], "action_mask": int8[actions]}`. The reward comes at the end:
     +1 for a win, -1 / (teams - 1) for a loss, 0 if the game is cut off, and -1 for a forfeit.
 
     Args:
@@ -41,6 +41,10 @@ class MarblesGymEnv(Locked, gymnasium.Env[Observation, Any]):
         render_mode: as in the AEC environment.
         history: adds the key `"history"`, with so many of the latest turns, up to 256.
         flat: makes an observation one float32 row, with any history scaled to 0 to 1. The mask is then in `info`.
+        features: a feature set such as `"basic"`, which adds the keys of `PaddedFeatures`.
+        max_moves: how many moves those have room for.
+        progress_reward: each step also pays this much for each turn that your team has gained on the others in the
+            race home, and takes as much for each turn lost.
     """
 
     metadata = {key: MarblesEnv.metadata[key] for key in ("render_modes", "render_fps")}  # noqa: RUF012
@@ -55,18 +59,21 @@ class MarblesGymEnv(Locked, gymnasium.Env[Observation, Any]):
         *,
         history: int | None = 0,
         flat: bool = False,
+        features: Any = None,
+        max_moves: int | None = None,
+        progress_reward: float = 0.0,
         **options: Any,
     ) -> None:
         self.lock = Lock()
         self.metadata = usable_metadata(self.metadata)
         self.rules = load_rules(rules, **options)
         self.layout = layout_for(self.rules)
-        self._form = Form(self.rules, history, flat)
+        self._form = Form(self.rules, history, flat, features, max_moves)
         self.observation_space: Any = self._form.space()
         self.action_space = gymnasium.spaces.Discrete(self.layout.actions)
         self._screen = MarblesEnv(self.rules, render_mode)
         self.render_mode = self._screen.render_mode
-        self._table = OneSeat(self.rules, 1, partner, opponents, illegal_action, self._form.history)
+        self._table = OneSeat(self.rules, 1, partner, opponents, illegal_action, self._form.history, progress_reward)
         self._mask = np.zeros(self.layout.actions, bool)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observation, Any]:

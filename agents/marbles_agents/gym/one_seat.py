@@ -16,6 +16,7 @@ from marbles_envs.util import typed
 from marbles_envs.util.errors import blame
 from marbles_envs.util.locks import Lock, Locked
 
+from ..scripted.race import counted_spots, turns_to_go
 from ..seating import Seating
 from ..spec import as_agent, parse_agent
 
@@ -34,13 +35,21 @@ class OneSeat(Locked):
     """
 
     def __init__(
-        self, rules: Rules, count: int, partner: Any, opponents: Any, illegal_action: str, history: int = 0
+        self,
+        rules: Rules,
+        count: int,
+        partner: Any,
+        opponents: Any,
+        illegal_action: str,
+        history: int,
+        progress_reward: float,
     ) -> None:
         if rules.max_turns < rules.players:
             raise InputError(f"max_turns must be at least {rules.players}, or a game could end before your first turn")
         self.lock = Lock()
         self.rules = rules
         self.raises = not forfeits(illegal_action)
+        self.progress_reward = typed.number(progress_reward, "progress_reward", 0, 1000)
         games = Games.new(rules, np.arange(count))
         games.keep_history(history)
         self.everyone = games.everyone
@@ -64,7 +73,7 @@ class OneSeat(Locked):
             seated = self._seating.seated[role]
             seated.seed = own
             spec = self._spelled.get(role)
-            if spec and spec.factory and not seated.has_state:  # only a new object is sure to begin anew
+            if spec and spec.factory and not seated.agent.hears_events:  # only a new object is sure to begin anew
                 seated.agent = spec.load(self.rules, own)
             else:
                 seated.agent.reseed(own)
@@ -113,6 +122,7 @@ class OneSeat(Locked):
 
     def step(self, actions: Array, rows: Array) -> tuple[Array, Array, Array]:
         """Play the learner's actions and then the other seats. Returns every game's (reward, terminated, truncated)."""
+        lead = self._lead() if self.progress_reward else None
         try:
             self.games.step(actions, rows)
         except InputError as error:
@@ -130,7 +140,17 @@ class OneSeat(Locked):
             teams = self.rules.teams
             rewards[terminated] = np.where(winner == self.seats % teams, 1.0, -1 / (teams - 1))[terminated]
             rewards[self.forfeited] = FORFEIT_REWARD
+        if lead is not None:
+            rewards += self.progress_reward * (self._lead() - lead)
         return rewards, terminated, self.games.over & (winner == NONE)
+
+    def _lead(self) -> Array:
+        """In each game, how many turns fewer the learner's team needs to get home than the others do on average."""
+        rules = self.rules
+        turns = turns_to_go(rules, counted_spots(rules, self.games.state["board"]))
+        teams = turns.reshape(len(turns), -1, rules.teams).sum(axis=1)
+        own = teams[self.everyone, self.seats % rules.teams]
+        return (teams.sum(axis=1) - own) / (rules.teams - 1) - own
 
     def _forfeit_illegal(self, actions: Array, rows: Array, error: InputError) -> Array:
         """End the games whose action the mask forbids, and say which others go on. What is no action at all raises."""

@@ -52,6 +52,9 @@ class MarblesVectorEnv(Locked, VectorEnv[Observation, Array, Array]):
         *,
         history: int | None = 0,
         flat: bool = False,
+        features: Any = None,
+        max_moves: int | None = None,
+        progress_reward: float = 0.0,
         max_episode_steps: int | None = None,
         disable_env_checker: bool | None = None,  # there is no checker here to disable
         **options: Any,
@@ -68,13 +71,15 @@ class MarblesVectorEnv(Locked, VectorEnv[Observation, Array, Array]):
             self.max_episode_steps = typed.whole(max_episode_steps, "max_episode_steps", 1, _MOST_STEPS)
         if render_mode is not None:
             self.render_mode = typed.word(render_mode, "render_mode", self.metadata["render_modes"])
-        self._form = Form(self.rules, history, flat)
-        self.single_observation_space = self._form.space()
+        self._form = Form(self.rules, history, flat, features, max_moves)
+        self.single_observation_space = self._form.space(self.num_envs)
         self.single_action_space = Discrete(self.layout.actions)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._screen = MarblesEnv(self.rules, self.render_mode)
-        self._table = OneSeat(self.rules, self.num_envs, partner, opponents, illegal_action, self._form.history)
+        self._table = OneSeat(
+            self.rules, self.num_envs, partner, opponents, illegal_action, self._form.history, progress_reward
+        )
         self._ended = np.zeros(self.num_envs, bool)  # and not yet started anew
         self._episode_steps = np.zeros(self.num_envs, np.int64)
 
@@ -93,14 +98,17 @@ class MarblesVectorEnv(Locked, VectorEnv[Observation, Array, Array]):
             return self._look(chosen)
 
     def _look(self, present: Array) -> tuple[Any, dict[str, Any]]:
-        """Every game's observation, and the info of those that are `present`, as Gymnasium batches infos."""
         seen = self._table.observe()
+        return self._form.observation(seen), self._info(seen, present)
+
+    def _info(self, seen: Observation, present: Array) -> dict[str, Any]:
+        """The info of the games that are `present`, as Gymnasium batches infos."""
         info = {}
         for key, values in ({"illegal_action": self._table.forfeited} | self._form.info(seen)).items():
             info[key] = values.copy()
             info[key][~present] = 0
             info[f"_{key}"] = present.copy()
-        return self._form.observation(seen), info
+        return info
 
     def _seeds(self, seed: Any) -> Sequence[int | None]:
         if seed is None:
@@ -148,10 +156,11 @@ class MarblesVectorEnv(Locked, VectorEnv[Observation, Array, Array]):
             return observation, rewards, terminated, truncated, info | final_info
 
     def _final_info(self, ended: Array) -> dict[str, Any]:
-        last, info = self._look(ended)
-        final_obs = np.full(self.num_envs, None, object)
-        for game in np.flatnonzero(ended):
-            final_obs[game] = last[game] if self._form.flat else {key: rows[game].copy() for key, rows in last.items()}
+        seen, final_obs = self._table.observe(), np.full(self.num_envs, None, object)
+        info = self._info(seen, ended)
+        last = self._form.observation({key: rows[ended] for key, rows in seen.items()})
+        for row, game in enumerate(np.flatnonzero(ended)):
+            final_obs[game] = last[row] if self._form.flat else {key: rows[row] for key, rows in last.items()}
         return {"final_obs": final_obs, "_final_obs": ended.copy(), "final_info": info, "_final_info": ended.copy()}
 
     def action_masks(self) -> Array:
