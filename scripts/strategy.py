@@ -22,7 +22,7 @@ from marbles_training.strategy.playing import GAMES
 
 HABIT = Path(__file__).parents[1] / "examples" / "habits" / "always-knock.toml"
 REVIEWED = 20  # games
-_POLL_SECONDS = 0.1
+_POLL_SECONDS = 0.5
 
 
 class Run(NamedTuple):
@@ -71,35 +71,41 @@ def review(rules: str, games: int, threads: int, folder: Path, level: int = 4) -
     return run(["review", records, "--player", f"level:{level}"], threads)
 
 
+def speed(rules: str, scale: float, threads: int, folder: Path) -> None:
+    done = habit(rules, round(scale * GAMES), threads, folder)
+    print(f"habit in {rules}: {done}, ± {50 * (done.result['high'] - done.result['low']):.2f} points", flush=True)
+    done = balance(rules, round(scale * GAMES), threads, folder)
+    rates = [(row, rate) for row in done.result["rules"] for rate in ("leader_edge", "comebacks", "skill")]
+    widest = max(row[f"{rate}_high"] - row[f"{rate}_low"] for row, rate in rates)
+    print(f"balance in {rules}: {done}, ± {50 * widest:.2f} points at most", flush=True)
+
+
+def levels(rules: str, scale: float, threads: int, folder: Path) -> None:
+    for level in (2, 4, 6):
+        done = review(rules, round(scale * REVIEWED), threads, folder, level)
+        named = "{level} ({level_low} to {level_high}), losing {loss_per_turn:.4f}".format_map(done.result)
+        print(f"review of level {level} in {rules}: {named}; {done}", flush=True)
+
+
+def growth(rules: str, scale: float, threads: int, folder: Path) -> None:
+    for study, usual in ((habit, GAMES), (balance, GAMES), (review, REVIEWED)):
+        for games in (round(scale * usual), round(10 * scale * usual)):
+            print(f"{study.__name__} of {games:,} games in {rules}: {study(rules, games, threads, folder)}", flush=True)
+
+
+MEASURES = {measure.__name__: measure for measure in (speed, levels, growth)}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("what", choices=("speed", "levels", "growth"))
+    parser.add_argument("what", choices=MEASURES)
     parser.add_argument("--rules", nargs="+", default=["tock"])
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--scale", type=float, default=1, help="of the usual number of games")
     given = parser.parse_args()
-    games, reviewed = round(given.scale * GAMES), round(given.scale * REVIEWED)
-    with tempfile.TemporaryDirectory() as name:
-        shared = given.threads, Path(name)
+    with tempfile.TemporaryDirectory() as folder:
         for rules in given.rules:
-            if given.what == "speed":
-                done = habit(rules, games, *shared)
-                print(f"habit in {rules}: {done}, ± {50 * (done.result['high'] - done.result['low']):.2f} points")
-                done = balance(rules, games, *shared)
-                rates = [(row, rate) for row in done.result["rules"] for rate in ("leader_edge", "comebacks", "skill")]
-                widest = max(row[f"{rate}_high"] - row[f"{rate}_low"] for row, rate in rates)
-                print(f"balance in {rules}: {done}, ± {50 * widest:.2f} points at most")
-            for level in (2, 4, 6) if given.what == "levels" else ():
-                done = review(rules, reviewed, *shared, level)
-                named = "{level} ({level_low} to {level_high})".format_map(done.result)
-                print(
-                    f"review of level {level} in {rules}: {named}, {100 * done.result['loss_per_turn']:.2f} points; {done}"
-                )
-            for study, usual in (
-                ((habit, games), (balance, games), (review, reviewed)) if given.what == "growth" else ()
-            ):
-                for count in (usual, 10 * usual):
-                    print(f"{study.__name__} of {count:,} games in {rules}: {study(rules, count, *shared)}", flush=True)
+            MEASURES[given.what](rules, given.scale, given.threads, Path(folder))
 
 
 if __name__ == "__main__":

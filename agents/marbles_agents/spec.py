@@ -18,7 +18,7 @@ from marbles_envs.util.errors import show, unknown
 
 from .agent import Agent
 from .bots.bot import Bot
-from .habits import HabitAgent, read_habit
+from .habits import HabitAgent, HabitSearch, read_habit
 from .kinds import is_onnx, kind_in, load_model
 from .levels import LEVELS, load_level
 from .policy.kind import POLICY
@@ -233,7 +233,8 @@ class Search(AgentSpec):
         return f"search:{agent}" if self.budget is None else f"search:{agent}@{self.budget}"
 
     def load(self, rules: Rules, seed: int = 0) -> Agent:
-        return SearchAgent(self.agent.load(rules, seed), self.budget, seed)
+        search = HabitSearch if isinstance(self.agent, HabitFile) else SearchAgent
+        return search(self.agent.load(rules, seed), self.budget, seed)
 
     @property
     def without_search(self) -> AgentSpec:

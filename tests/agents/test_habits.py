@@ -212,6 +212,14 @@ def test_the_agent_keeps_within_a_narrowed_mask_and_can_be_pickled():
     assert masks[np.arange(300), agent.act_batch(step.observation, masks)].all()
 
 
+def test_a_search_on_a_habit_keeps_it(written):
+    path, step = written('[avoid]\npower = "out"'), BatchEnv("tock", 40).stagger()
+    kept = marbles_agents.load(f"habit:{path}").narrow(step.observation, step.action_mask)
+    keeping, free = (marbles_agents.load(f"search:{agent}@2") for agent in (f"habit:{path}", "master"))
+    assert kept[np.arange(40), keeping.act_batch(step.observation, step.action_mask)].all()
+    assert not kept[np.arange(40), free.act_batch(step.observation, step.action_mask)].all()
+
+
 @pytest.mark.parametrize("path", sorted(EXAMPLES.iterdir()), ids=lambda path: path.stem)
 def test_each_example_opens_and_has_a_name(path):
     assert read_habit(path, TOCK).name != path.stem

@@ -1,6 +1,6 @@
 """A habit, and the agent that keeps it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +9,7 @@ from marbles_envs.engine.structs import Array
 from marbles_envs.games import Games
 
 from ..agent import Agent, Evaluator
+from ..search.searcher import SearchAgent
 from .moves import LegalMoves
 
 _ROWS_AT_ONCE = 256  # each becomes a game, with room for a list of moves
@@ -67,12 +68,27 @@ class HabitAgent(Agent):
     def warm_up(self) -> None:
         self.choose(*Games.new(self.rules, [0]).observe())
 
-    def choose(self, observations: Array, masks: Array) -> Array:
+    def narrow(self, observations: Array, masks: Array) -> Array:
+        """The masks, less the moves that break the habit."""
         narrowed = masks.copy()
         for start in range(0, len(masks), _ROWS_AT_ONCE):
             part = slice(start, start + _ROWS_AT_ONCE)
-            games = Games.guessed(
-                self.rules, observations[part], np.zeros(len(masks[part]))
-            )  # no move rests on a guess
+            seeds = np.zeros(len(masks[part]))  # any will do, since no move depends on the hidden cards
+            games = Games.guessed(self.rules, observations[part], seeds)
             narrowed[part] = self.habit.narrow(games, games.everyone, masks[part])
-        return self.master.choose(observations, narrowed)
+        return narrowed
+
+    def choose(self, observations: Array, masks: Array) -> Array:
+        return self.master.choose(observations, self.narrow(observations, masks))
+
+
+class HabitSearch(SearchAgent):
+    """`search:habit:FILE`: a search among the moves that keep the habit. Its rollouts are the master's."""
+
+    agent: HabitAgent
+
+    def act_for(self, players: Sequence[SearchAgent], observations: Array, masks: Array) -> Array:
+        return super().act_for(players, observations, self.agent.narrow(observations, masks))
+
+    def act_in_doubt(self, observations: Array, masks: Array) -> int:
+        return super().act_in_doubt(observations, self.agent.narrow(observations, masks))

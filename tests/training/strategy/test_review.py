@@ -75,7 +75,11 @@ def test_games_under_several_rules_add_up_and_those_left_out_are_counted(games_o
 
 @pytest.mark.parametrize(
     ("player", "cause"),
-    [(None, 'Choose one with --player: "Ann", "b"'), ("Anne", 'Did you mean "Ann"'), ("b", "never had a choice")],
+    [
+        (None, 'Choose one with --player, such as "Ann", "b"'),
+        ("Anne", 'Did you mean "Ann"'),
+        ("b", "never had a choice"),
+    ],
 )
 def test_a_player_who_cannot_be_reviewed_is_refused(player, cause):
     with pytest.raises(InputError, match=cause):

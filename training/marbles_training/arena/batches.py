@@ -45,7 +45,7 @@ class Batch:
     own_deals: bool
     record: bool = False
     baseline: AgentSpec | None = None
-    observer: Callable[[Games], Observer] | None = None
+    observer: Callable[[Games, list[Any]], Observer] | None = None  # is given the games and the agents, A's first
 
     @property
     def games(self) -> int:
@@ -154,7 +154,7 @@ def play_batch(batch: Batch, clock: Clock | None = None) -> Played:
     agents = [agent_for(member, rules, seed) for member, seed in zip(members, agent_seeds, strict=True)]
     games = Games.new(rules, batch.seeds.ravel())
     meter = LuckMeter(games, clock) if batch.baseline else None
-    observer = batch.observer(games) if batch.observer else None
+    observer = batch.observer(games, agents) if batch.observer else None
     with clock.excusing_compiling(), ExitStack() as stack:
         for agent, member in zip(agents, members, strict=True):
             if is_spelled(member):

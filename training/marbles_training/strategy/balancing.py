@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from marbles_agents import load
-from marbles_agents.spec import Builtin, Level
+from marbles_agents.shipped.masters import load_shipped_master
+from marbles_agents.spec import AgentSpec, Builtin, Level
+from marbles_agents.value.agent import Master
 from marbles_envs import Rules, load_rules
 from marbles_envs.engine.notes import DISCARDED, FOLDED
 from marbles_envs.engine.structs import GAME, NONE, Array
@@ -76,12 +77,30 @@ class _Findings:
         self.low_point = min(self.low_point, other.low_point)
 
 
-class _Observer:
-    """Counts from the engine's note of each turn, and asks the master for every team's chance at each choice."""
+class _Forecaster(Master):
+    """The master, which keeps the `win_chances` of its last choices. To ask for them apart would double the work."""
 
-    def __init__(self, games: Games) -> None:
+    def choose(self, observations: Array, masks: Array) -> Array:
+        self.chances = np.empty((len(observations), self.rules.teams), np.float32)
+        return self._evaluate(observations, masks, self.chances, np.zeros((0, 0), np.float32))
+
+
+@dataclass(frozen=True)
+class _ForecasterSpec(AgentSpec):
+    def __str__(self) -> str:
+        return "master"
+
+    def load(self, rules: Rules, seed: int = 0) -> Master:
+        master = load_shipped_master("master", rules)
+        return _Forecaster(master.name, rules, master.weights, master.mixture)
+
+
+class _Observer:
+    """Counts from the engine's note of each turn, and keeps each team's lowest chance at any choice."""
+
+    def __init__(self, games: Games, agents: list[_Forecaster]) -> None:
         games.keep_history(1)
-        self._games, self._master = games, load("master", games.rules)
+        self._games, (self._master,) = games, agents
         self._leaders = games.to_move % games.rules.teams
         self._stuck, self._knocks = np.zeros((2, len(games)), int)
         self._lows = np.full((len(games), games.rules.teams), np.inf)
@@ -89,10 +108,10 @@ class _Observer:
 
     def before(self, games: Games, rows: Array, actions: Array) -> None:
         self._turns = games.state["turn"][rows]
-        if len(rows := rows[games.legal["count"][rows] > 1]):
+        if games.legal["count"][rows[0]] > 1:  # forced moves come in steps of their own
             teams = games.rules.teams
             from_mover = (np.arange(teams) - games.to_move[rows, None]) % teams
-            chances = np.take_along_axis(self._master.win_chances(games.observe(rows)[0]), from_mover, axis=1)
+            chances = np.take_along_axis(self._master.chances, from_mover, axis=1)
             places, lower = np.nonzero(chances < self._lows[rows])
             self._lows[rows[places], lower] = chances[places, lower]
             self._states[rows[places], lower] = games.state.view(self._states.dtype)[rows[places]]
@@ -177,9 +196,8 @@ class BalanceResult(Answer):
         for name, (label, unit, _, _) in MEASURES.items():
             estimates = [(own, estimate_in(row, name)) for own, row in rows.items()]
             table.append([label, *(unit.words(estimate) for _, estimate in estimates)])
-            plots.append(
-                Plot(label + ", in percent" * (unit == PERCENT), unit, estimates, 0 if unit == POINTS else None)
-            )
+            axis = f"{label}, in percent" if unit == PERCENT else label
+            plots.append(Plot(axis, unit, estimates, 0 if unit == POINTS else None))
         games = self.rules[0]["games"]
         how = f"{games:,} games with the master in every seat, and as many against level 4, seed {self.seed}."
         terms = "A stuck turn is a fold or a discard. In a comeback, the winner's chance was once under a third of par."
@@ -203,10 +221,9 @@ def _summary(row: dict[str, Any], preset: dict[str, Any]) -> Section:
     for name, way in row["differences"].items():
         measure = MEASURES[name]
         own, usual = (measure.unit.number(one[name]) for one in (row, preset))
-        pars = f", where par is {row['par']:.1%} and {preset['par']:.1%}" * (
-            name == "skill" and row["par"] != preset["par"]
-        )
-        lines.append(f"{getattr(measure, way)}: {own} against {usual}{pars}.")
+        if name == "skill" and row["par"] != preset["par"]:
+            own, usual = f"{own} where par is {row['par']:.1%},", f"{usual} where it is {preset['par']:.1%}"
+        lines.append(f"{getattr(measure, way)}: {own} against {usual}.")
     return Section(f"{row['name']} beside {preset['name']}", lines or ["No difference is beyond the intervals."])
 
 
@@ -233,7 +250,7 @@ def balance(
     named += [(preset, load_rules(preset)) for preset in dict.fromkeys(one.preset for _, one in named)]
     named = [(os.fspath(given) if isinstance(given, str | os.PathLike) else str(one), one) for given, one in named]
     found = {one: _Findings() for _, one in named}
-    matches = {(one, ""): planned(_MASTER, _MASTER, one, games, seed, _Observer) for one in found}
+    matches = {(one, ""): planned(_ForecasterSpec(), _ForecasterSpec(), one, games, seed, _Observer) for one in found}
     matches |= {(one, "skill_"): planned(_MASTER, _WEAKER, one, games, seed, None) for one in found}
     for (one, which), played in play_all(matches, workers, progress):
         found[one].tallies[f"{which}cut_off"] += Tally.of(played.winners.ravel() == NONE)

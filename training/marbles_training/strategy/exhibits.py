@@ -11,6 +11,7 @@ from marbles_agents.judging.critique import why_worse
 from marbles_agents.judging.gaps import compare_turns
 from marbles_envs import CARDS
 from marbles_envs.engine.structs import Array
+from marbles_envs.events import Event
 from marbles_envs.games import Games
 from marbles_envs.position import write_position
 from marbles_envs.position.turns import Turn, whole_turns
@@ -60,9 +61,11 @@ class Exhibit:
         return data
 
 
-def contrast(games: Games, better: Sequence[int], worse: Sequence[int], master: Agent) -> Contrast | None:
+def contrast(
+    games: Games, better: Sequence[int], worse: Sequence[int], master: Agent, history: Sequence[Event] = ()
+) -> Contrast | None:
     """None unless a search of its own finds `better` clearly so. What picked the position out may have been noise."""
-    gap = compare_turns(games, better, worse, master, _BUDGET)
+    gap = compare_turns(games, better, worse, master, _BUDGET, history)
     if not gap.clear:
         return None
     turns = whole_turns(games)

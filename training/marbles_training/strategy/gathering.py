@@ -91,8 +91,8 @@ def _chosen(names: list[str], player: str | None) -> str:
     if player is None and len(by_fold) == 1:
         return names[0]
     if player is None:
-        some = ", ".join(map(show, names[:_MOST_NAMED])) + ", and more" * (len(names) > _MOST_NAMED)
-        raise InputError(f"these games have several players. Choose one with --player: {some}")
+        some = ", ".join(map(show, names[:_MOST_NAMED]))
+        raise InputError(f"these games have {len(by_fold):,} players. Choose one with --player, such as {some}")
     if not isinstance(player, str) or _folded(player) not in by_fold:
         raise unknown("player", player, [show(name)[1:-1] for name in names[: 10 * _MOST_NAMED]])
     return by_fold[_folded(player)]

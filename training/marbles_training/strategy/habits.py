@@ -4,7 +4,6 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -72,8 +71,8 @@ class _Findings:
 class _Observer:
     """Asks the master about each choice in which the habit has a say."""
 
-    def __init__(self, habit: Habit, games: Games) -> None:
-        self._habit, self._rules, self._master = habit, games.rules, load("master", games.rules)
+    def __init__(self, games: Games, agents: list[HabitAgent]) -> None:
+        self._habit, self._master, self._rules = agents[0].habit, agents[0].master, games.rules
         self._choices: defaultdict[str, list[Array]] = defaultdict(list)
         self._says: defaultdict[str, list[Array]] = defaultdict(list)
         self._clearest: dict[tuple[int, bool], _Candidate] = {}  # of each deal, for and against
@@ -97,9 +96,8 @@ class _Observer:
         keeping, breaking = (np.nanmax(np.where(side, values, np.nan), axis=1) for side in (kept, ~kept))
         chance, lead = np.maximum(keeping, breaking), keeping - breaking
         standing = np.digitize(chance, [odds / (odds + teams - 1) for odds in (0.5, 2)])
-        for key, column in (
-            {"deal": rows // teams, "lead": lead, "standing": standing} | mover_counts(games, rows)
-        ).items():
+        columns = {"deal": rows // teams, "lead": lead, "standing": standing} | mover_counts(games, rows)
+        for key, column in columns.items():
             self._says[key].append(column)
         showable = (_OPEN[0] < chance) & (chance < _OPEN[1]) & (games.state["board"]["steps_left"][rows] == 0)
         for row, own in zip(rows[showable].tolist(), lead[showable].tolist(), strict=True):
@@ -115,18 +113,23 @@ class _Observer:
         found.add(_Findings(candidates=list(self._clearest.values())))
         if self._choices:
             found.tallies["applies"] = Tally.of(*(np.concatenate(self._choices[key]) for key in ("applies", "deal")))
-        if self._says:
-            says = {key: np.concatenate(columns) for key, columns in self._says.items()}
-            for name, values in (("agrees", says["lead"] >= 0), ("cost", np.maximum(-says["lead"], 0))):
-                found.tallies[name] = Tally.of(values, says["deal"])
-                for key in _SITUATIONS:
-                    for value in np.unique(says[key]).tolist():
-                        there = says[key] == value
-                        found.tallies[name, key, value] = Tally.of(values[there], says["deal"][there])
-            found.tallies["times"] = Tally.of(np.bincount(says["deal"], minlength=self._deals) / self._rules.teams)
-        else:
-            found.tallies["times"] = Tally.of(np.zeros(self._deals))
+        deals = np.concatenate([np.zeros(0, int), *self._says["deal"]])
+        found.tallies["times"] = Tally.of(np.bincount(deals, minlength=self._deals) / self._rules.teams)
+        if len(deals):
+            found.tallies |= _agreement({key: np.concatenate(columns) for key, columns in self._says.items()})
         return found
+
+
+def _agreement(says: dict[str, Array]) -> dict[Any, Tally]:
+    """From columns with a row for each choice in which the habit had a say."""
+    tallies: dict[Any, Tally] = {}
+    for name, values in (("agrees", says["lead"] >= 0), ("cost", np.maximum(-says["lead"], 0))):
+        tallies[name] = Tally.of(values, says["deal"])
+        for key in _SITUATIONS:
+            for value in np.unique(says[key]).tolist():
+                there = says[key] == value
+                tallies[name, key, value] = Tally.of(values[there], says["deal"][there])
+    return tallies
 
 
 def _exhibits(habit: Habit, rules: Rules, candidates: list[_Candidate], right: bool) -> Iterator[Exhibit]:
@@ -261,10 +264,7 @@ def habit(
     if others := [file for file in given if not isinstance(file, str | os.PathLike)]:
         raise InputError(f"a habit is given by its file, got {show(others[0])}")
     habits = {os.fspath(file): read_habit(file, rules) for file in given}
-    matches = {
-        file: planned(HabitFile(file), Builtin("master"), rules, games, seed, partial(_Observer, one))
-        for file, one in habits.items()
-    }
+    matches = {file: planned(HabitFile(file), Builtin("master"), rules, games, seed, _Observer) for file in habits}
     found = {file: _Findings() for file in habits}
     for file, played in play_all(matches, workers, progress):
         _add(found[file], played)

@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 
 from marbles_agents.spec import AgentSpec
 from marbles_envs import InputError, Rules
-from marbles_envs.games import Games
 from marbles_envs.util import typed
 
 from ..arena.batches import Batch, Observer, Played, batches
@@ -29,7 +28,7 @@ def one_or_more(given: Any, what: str, most: int = MAX_GIVEN) -> list[Any]:
 
 
 def planned(
-    a: AgentSpec, b: AgentSpec, rules: Rules, games: object, seed: int, observer: Callable[[Games], Observer] | None
+    a: AgentSpec, b: AgentSpec, rules: Rules, games: object, seed: int, observer: Callable[..., Observer] | None
 ) -> list[Batch]:
     """The games that `match` plays."""
     work = batches(rules, Side((a,)), Side((b,)), seed, deals_for(games, rules))

@@ -17,14 +17,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from marbles_agents import Agent, load
-from marbles_agents.advice import search_turns
 from marbles_agents.habits.moves import KINDS
 from marbles_agents.levels.ladder import LEVEL_NAMES, LEVELS, MASTERS_LEVEL
-from marbles_agents.search.core import Config
+from marbles_agents.search.core import Config, search
+from marbles_agents.search.reading.reader import HandReader, beliefs_of, reader_for
+from marbles_agents.search.root import Root
 from marbles_envs import CARDS, InputError, Rules
 from marbles_envs.engine.structs import FOLD, GAME, Array
+from marbles_envs.events import Event
 from marbles_envs.games import Games
-from marbles_envs.position.turns import whole_turns
+from marbles_envs.position.turns import WholeTurns, whole_turns
 from marbles_envs.position.words import counted
 from marbles_envs.record import PlayedTurn, Record
 from marbles_envs.util import typed
@@ -54,6 +56,7 @@ class _Mistake(NamedTuple):
     state: bytes  # a GAME struct
     best: list[int]
     played: list[int]
+    history: list[Event]
 
 
 @dataclass
@@ -63,12 +66,14 @@ class _Findings:
     tallies: defaultdict[Any, Tally] = field(default_factory=lambda: defaultdict(Tally))
     mistakes: list[_Mistake] = field(default_factory=list)
     choices: int = 0
+    forgotten_draws: int = 0
 
     def add(self, other: "_Findings") -> None:
         for key, tally in other.tallies.items():
             self.tallies[key] += tally
         self.mistakes = heapq.nlargest(_CANDIDATES, self.mistakes + other.mistakes, key=lambda mistake: mistake.loss)
         self.choices += other.choices
+        self.forgotten_draws += other.forgotten_draws
 
 
 class _Judge:
@@ -88,22 +93,32 @@ class _Judge:
         with blame(entry.where):
             record = Record.from_json(entry.data)
         own = {number: turn for number, turn in enumerate(record.turns, start=1) if turn.seat in entry.seats}
-        found = _Findings()
+        master = self.levels(record.rules)[-1]
+        readers = {seat: (reader_for(master, seat), record.events(seat)) for seat in entry.seats}
+        found = _Findings(forgotten_draws=sum(turn.drew is False for turn in own.values()))
         losses = np.zeros((len(own), 1 + len(_NUMBERS)))  # the player's, and then each level's
         for row, (number, position, tried) in enumerate(self._positions(record.rules, own)):
-            if len(turns := whole_turns(position)) > 1 and not self.stopped.is_set():
-                values, best = search_turns(position, turns, None, self.levels(record.rules)[-1], (), self._config)
-                played = own[number].actions
-                rows = {actions: turns.row_of(list(actions)) for actions in {tuple(played), *tried}}
-                lost = np.maximum(values["value"][best] - values["value"], 0)
-                losses[row, 0] = lost[rows[tuple(played)]]
-                losses[row, 1:] = lost[[rows[actions] for actions in tried]].reshape(-1, _TRIES).mean(axis=1)
-                found.choices += 1
-                if loss := float(losses[row, 0]):
-                    title, state = f"{entry.where}, turn {number}", position.state.tobytes()
-                    found.mistakes.append(_Mistake(loss, title, record.rules, state, turns[best].actions, played))
+            if len(turns := whole_turns(position)) == 1 or self.stopped.is_set():
+                continue
+            played, (reader, events) = own[number].actions, readers[own[number].seat]
+            for event in events[len(reader.history) : number - 1]:
+                reader.observe(event)
+            lost, best = self._losses(position, turns, master, reader)
+            by_actions = {actions: lost[turns.row_of(list(actions))] for actions in {tuple(played), *tried}}
+            losses[row, 0] = loss = by_actions[tuple(played)]
+            losses[row, 1:] = np.reshape([by_actions[actions] for actions in tried], (-1, _TRIES)).mean(axis=1)
+            found.choices += 1
+            if loss:
+                title, state, history = f"{entry.where}, turn {number}", position.state.tobytes(), events[: number - 1]
+                found.mistakes.append(_Mistake(loss, title, record.rules, state, turns[best].actions, played, history))
         found.tallies = _tallies(losses, list(own.values()))
         return found
+
+    def _losses(self, position: Games, turns: WholeTurns, master: Agent, reader: HandReader) -> tuple[Array, int]:
+        """What each turn loses against the best, and which that is."""
+        root = Root.of(position, turns)
+        values, best = search(root, master, beliefs_of([reader], root.observations)[0], self._config)
+        return np.maximum(values["value"][best] - values["value"], 0), best
 
     def _positions(
         self, rules: Rules, own: dict[int, PlayedTurn]
@@ -168,7 +183,8 @@ class ReviewResult(Answer):
     It is over all `turns`, of which `choices` could be played in more than one way. `by_card` and `by_kind` have it by
     what was played, with each one's `share` of all that was lost. `levels` has what each level loses in the same
     positions, and `level` is the nearest of those, up to 7. Each has an interval, from `NAME_low` to `NAME_high`.
-    `costliest` are positions, and `left_out` counts the games that were not reviewed, by the reason.
+    `costliest` are positions, and `left_out` counts the games that were not reviewed, by the reason. `forgotten_draws`
+    are counted, and are no part of the losses.
     """
 
     command = "review"
@@ -179,6 +195,7 @@ class ReviewResult(Answer):
     left_out: dict[str, int]
     turns: int
     choices: int
+    forgotten_draws: int
     loss_per_turn: float
     loss_per_turn_low: float
     loss_per_turn_high: float
@@ -194,28 +211,29 @@ class ReviewResult(Answer):
     def as_json(self) -> dict[str, Any]:
         return {"format_version": FORMAT_VERSION} | {key: one for key, one in vars(self).items() if key[0] != "_"}
 
+    def _summary(self) -> list[str]:
+        size = f"{counted(self.games, 'game')} and {counted(self.turns, 'turn')}, {self.choices:,} with a choice"
+        lines = [f"{size}. {INTERVALS}"]
+        lines += [f"Left out: {counted(count, 'game')} {why}." for why, count in self.left_out.items()]
+        loss = FINE_POINTS.words(estimate_in(vars(self), "loss_per_turn"))
+        lines.append(f"Points lost for each turn: {loss}. {A_POINT}")
+        if self.forgotten_draws:
+            lines.append(
+                f"That leaves out {counted(self.forgotten_draws, 'forgotten draw')}, each of which lost a card."
+            )
+        name = LEVEL_NAMES[self.level - 1] + (" or better" if self.level == MASTERS_LEVEL else "")
+        within = f" ({self.level_low} to {self.level_high})" if self.level_low < self.level_high else ""
+        return [*lines, f"The play is like level {self.level}{within}, {name}."]
+
     def sections(self) -> list[Section]:
         loss = estimate_in(vars(self), "loss_per_turn")
-        or_better = " or better" * (self.level == MASTERS_LEVEL)
-        within = f" ({self.level_low} to {self.level_high})" * (self.level_low < self.level_high)
-        size = f"{counted(self.games, 'game')} and {counted(self.turns, 'turn')}, {self.choices:,} with a choice"
-        lines = [
-            f"{size}. {INTERVALS}",
-            *(f"Left out: {counted(count, 'game')} {why}." for why, count in self.left_out.items()),
-            f"Points lost for each turn: {FINE_POINTS.words(loss)}. {A_POINT}",
-            f"That is like level {self.level}{within}, {LEVEL_NAMES[self.level - 1]}{or_better}.",
-        ]
-        rows = [(name, estimate_in(row, "loss_per_turn")) for name, row in self.levels.items()]
-        table = [
-            ["In the same positions", "Points lost for each turn"],
-            *([name, FINE_POINTS.words(one)] for name, one in rows),
-        ]
-        plot = Plot(
-            "points lost for each turn, in the same positions", FINE_POINTS, [(self.player, loss), *rows], loss.value
-        )
+        rows = [(self.player, loss), *((name, estimate_in(row, "loss_per_turn")) for name, row in self.levels.items())]
+        table = [["In the same positions", "Points lost for each turn"]]
+        table += [[name, FINE_POINTS.words(one)] for name, one in rows[1:]]
+        plot = Plot("points lost for each turn, in the same positions", FINE_POINTS, rows, loss.value)
         none = [] if self._exhibits else ["No turn was clearly a mistake."]
         return [
-            Section(f"The games of {self.player}", lines, table, [plot]),
+            Section(f"The games of {self.player}", self._summary(), table, [plot]),
             _breakdown("By the card played", "Card", self.by_card, loss.value),
             _breakdown("By the kind of move", "Move", self.by_kind, loss.value),
             Section("The costliest turns", none, exhibits=self._exhibits),
@@ -244,9 +262,9 @@ def _by(key: str, names: Iterable[str], tallies: dict[Any, Tally]) -> dict[str, 
 
 def _costliest(mistakes: list[_Mistake], judge: _Judge) -> list[Exhibit]:
     confirmed = []
-    for _, title, rules, state, best, played in mistakes:
+    for _, title, rules, state, best, played, history in mistakes:
         games = Games.of(rules, np.frombuffer(bytearray(state), GAME))
-        if found := contrast(games, best, played, judge.levels(rules)[-1]):
+        if found := contrast(games, best, played, judge.levels(rules)[-1], history):
             confirmed.append((found.gap.value, Exhibit(title, games, found, ("Best", "Played"))))
     return [exhibit for _, exhibit in heapq.nlargest(_SHOWN, confirmed, key=lambda pair: pair[0])]
 
@@ -290,6 +308,7 @@ def review(
         games=gathered.games,
         left_out=dict(+gathered.left_out),
         choices=found.choices,
+        forgotten_draws=found.forgotten_draws,
         **_figures(tallies["all"]),
         level=level,
         level_low=level_low,
