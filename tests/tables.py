@@ -112,6 +112,10 @@ class Site:
     def invited(self):
         return Device(self.client, self.room.roll.invitation)
 
+    def deal(self, rules, seats, **more):
+        table = self.room.table
+        return self.host.post("games", game=table and table.name, rules=rules, seats=seats, **more)
+
     def join(self, name="", seat=None):
         answer = self.invited.post("join", name=name, seat=seat)
         assert answer.status_code == 200, answer.text
@@ -143,6 +147,10 @@ def table_at(folder, roster=ROSTER, port=0, pace="instant", **options):
             api.room.set_pace(pace)
             with serving(api, listener) as site:
                 yield site
+
+
+def files_in(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
 def send(table, command, seat=None):

@@ -35,11 +35,24 @@ def test_json_lists_the_same_moves_as_marbles_moves_best_first(run):
 
 
 def test_the_text_stays_short_and_shows_every_card(run):
-    lines = run("advise", "--agent", "greedy", "--budget", "100", "--top", "2")[1].splitlines()
+    lines = (
+        run("advise", "--agent", "greedy", "--budget", "100", "--top", "2")[1]
+        .partition("holds: 3 7\n\n")[2]
+        .splitlines()
+    )
     assert len(lines) <= 7
     assert {line.split(")")[1].split()[0] for line in lines[1:] if "%" in line} == {"7:", "3:"}
     assert "more not shown" in lines[-2]
     assert lines[-1].startswith("Assumed")
+
+
+def test_the_text_draws_the_board_that_was_read_and_says_what_was_assumed(run):
+    out = run("advise", "--agent", "greedy", "--budget", "8")[1]
+    board = out.partition("\n\n")[0]
+    assert [board.count(f"[{colour}]") for colour in "RBYG"] == [4, 1, 1, 0]
+    assert "Last card" not in out
+    assert 'seat 3 dealt ("dealer")' in out.splitlines()[-1]
+    assert '("dealer")' not in run("advise", "--agent", "greedy", "--budget", "8", positions=[SEVEN | {"dealer": 3}])[1]
 
 
 def test_the_master_advises_even_where_no_champion_fits(run):

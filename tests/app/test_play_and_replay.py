@@ -3,16 +3,18 @@
 import io
 import json
 import re
+import shlex
 import subprocess
 import sys
 from types import SimpleNamespace
 
 import pytest
-from tables import begin, position
+from tables import begin, let_agents_play, position
 
 from marbles_app.cli import main
 from marbles_app.table.saves import Saves
 from marbles_app.web.server import listen
+from marbles_envs import load_rules
 from marbles_envs.record import read_record, write_records
 
 SHORT = {"preset": "jokers", "players": 2, "marbles": 1}
@@ -47,10 +49,9 @@ def play(marbles, tmp_path):
 
 @pytest.fixture
 def finished(tmp_path):
-    session = begin(tmp_path, SHORT, ["random"])
-    while session.mover is not None:
-        session.advance()
-    return session
+    table = begin(tmp_path, SHORT, ["random"])
+    let_agents_play(table)
+    return table
 
 
 def test_a_whole_game_is_played_in_the_terminal(play, tmp_path):
@@ -82,9 +83,38 @@ def test_the_terminal_gives_the_rules_takes_a_turn_back_and_reaches_any_game(pla
     assert read_record(tmp_path / f"{first}.json").taken_back == [1]
     assert read_record(tmp_path / f"{first}.json").agents[1:] == ["level:4"] * 3
     assert "deals 5 cards each" in play("--new", "--seed", 1)
-    assert read_record(tmp_path / f"{Saves(tmp_path).names()[0]}.json").agents[1:] == ["level:2"] * 3
+    assert read_record(tmp_path / f"{Saves(tmp_path).names()[0]}.json").agents[1:] == ["level:4"] * 3
     assert re.search(rf"{first} .* 0 turns, unfinished", play("--list"))
     assert "Red holds: 2 3" in play("--game", first)
+    assert "Red holds: 2 3" in play()
+
+
+def test_a_new_game_keeps_the_rules_and_the_names_unless_a_flag_says_otherwise(play, tmp_path):
+    def new(*flags):
+        play("--new", *flags)
+        record = read_record(tmp_path / f"{Saves(tmp_path).names()[0]}.json")
+        return str(record.rules), record.agents
+
+    assert new() == ("tock", ["Red", *["level:2"] * 3])
+    (tmp_path / "house.toml").write_text('preset = "dog"\nmarbles = 3')
+    house = new("--rules", tmp_path / "house.toml", "--seats", "person:Ann", "greedy", "person:Cy", "greedy")
+    assert new() == house == ("dog (marbles=3)", ["Ann", "greedy", "Cy", "greedy"])
+    assert new("--level", 3) == (house[0], ["Ann", "level:3", "Cy", "level:3"])
+    (tmp_path / "six.toml").write_text('preset = "jokers"\nplayers = 6')
+    six, agents = new("--rules", tmp_path / "six.toml")
+    assert agents == ["Ann", "level:3", "Cy", *["level:3"] * 3]
+    assert new("--seats", "person:Di", *["greedy"] * 5) == (six, ["Di", *["greedy"] * 5])
+
+
+def test_the_reviews_command_plays_the_same_game_at_another_level(marbles, play, tmp_path):
+    start = position(SHORT, [[30], [12]], ["2"] * 5)
+    play("--seats", "person:Ann", "level:2", "--strict", start=start, keys="2\nm2\n")
+    [name] = Saves(tmp_path).names()
+    play("--rules", "tock", *SEATS[:1], "person:Bob", *SEATS[2:])
+    review = marbles("replay", tmp_path / f"{name}.json", "--review", "--adviser", "greedy")
+    marbles(*shlex.split(review.partition("To do so: marbles ")[2]), "--terminal", "--adviser", "greedy")
+    again = Saves(tmp_path).last()
+    assert (again.rules, again.agents, again.sitting.strict) == (load_rules(SHORT), ["Ann", "level:3"], True)
 
 
 def test_every_spelling_takes_a_seat(play, tmp_path):
@@ -165,6 +195,7 @@ def test_in_the_terminal_a_hand_waits_for_its_owner(play):
         (["--rules", "tok"], 'Did you mean "tock"'),
         (["--level", "9"], "--level must be a whole number from 1 to 8"),
         (["--game", "lost"], 'there is no saved game "lost"'),
+        (["--again", "lost"], 'there is no saved game "lost"'),
         (["--seed", "x"], "seed must be"),
         (["--position", "missing.json"], "missing.json: cannot read it"),
     ],
@@ -188,12 +219,12 @@ def test_two_tables_never_save_to_one_folder(play, tmp_path):
 @pytest.mark.parametrize("keys", ["", None])
 def test_with_no_input_a_replay_prints_the_whole_game(marbles, finished, keys):
     out = marbles("replay", finished.saves.path(finished.name), keys=keys)
-    assert re.findall(r"(?m)^ *\d+\. .*", out) == [entry.line(finished.names) for entry in finished.log]
+    assert re.findall(r"(?m)^ *\d+\. .*", out) == [entry.line(finished.moment.names) for entry in finished.moment.log]
     assert "Won by" in out
 
 
 def test_a_replay_steps_back_and_jumps_in_any_game_of_a_match(marbles, finished, tmp_path):
-    write_records(tmp_path / "match.jsonl", [finished.record.until(1), finished.record])
+    write_records(tmp_path / "match.jsonl", [finished.moment.record.until(1), finished.moment.record])
     out = marbles("replay", tmp_path / "match.jsonl", "--game", 2, keys="\n\nb\n5\n9999\nq\n")
     assert re.findall(r"Turn (\d+):", out) == ["1", "2", "3", "2", "6"]
     assert "a turn must be a whole number" in out
@@ -208,9 +239,9 @@ def test_a_replay_steps_back_and_jumps_in_any_game_of_a_match(marbles, finished,
 def test_a_replay_gives_its_log_and_its_review_as_json(marbles, finished):
     path = finished.saves.path(finished.name)
     assert [turn["text"] for turn in json.loads(marbles("replay", path, "--json"))["log"]] == [
-        e.text for e in finished.log
+        e.text for e in finished.moment.log
     ]
-    flags = ["--review", "--adviser", "greedy", "--seat", finished.record.winner]
+    flags = ["--review", "--adviser", "greedy", "--seat", finished.moment.record.winner]
     [review] = json.loads(marbles("replay", path, *flags, "--json"))["reviews"]
-    assert (review["turns"][-1]["turn"], review["turns"][-1]["chance"]) == (len(finished.log), 1)
+    assert (review["turns"][-1]["turn"], review["turns"][-1]["chance"]) == (len(finished.moment.log), 1)
     assert "chance of winning, as greedy sees it" in marbles("replay", path, *flags)

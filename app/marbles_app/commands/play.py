@@ -65,7 +65,7 @@ def _seat(word: str) -> dict[str, str]:
     return {"player": PERSON, "name": name} if typed.plain(kind) == PERSON else {"player": str(parse_agent(word))}
 
 
-def _options(arguments: argparse.Namespace) -> PlayOptions:
+def _options(arguments: argparse.Namespace, saves: Saves) -> PlayOptions:
     rules = None if arguments.rules is None else load_rules(arguments.rules)
     seed = None if arguments.seed is None else typed.seed(arguments.seed)
     position = None
@@ -76,8 +76,12 @@ def _options(arguments: argparse.Namespace) -> PlayOptions:
             if rules not in (None, own):
                 raise InputError(f"the position is for {own}, and --rules is {rules}")
         rules = own
-    with blame("--seats"):
-        seats = arguments.seats and read_seats(rules or load_rules(), [_seat(word) for word in arguments.seats])
+    kept = saves.summary(arguments.again) if arguments.again else saves.last()
+    seats = None
+    if words := arguments.seats:
+        usual = kept.rules if kept and kept.rules.players == len(words) else load_rules()
+        with blame("--seats"):
+            seats = read_seats(rules or usual, [_seat(word) for word in words])
     level = None if arguments.level is None else LEVELS[typed.whole(arguments.level, "--level", 1, len(LEVELS)) - 1]
     which = {"new": arguments.new, "game": arguments.game, "again": arguments.again}
     return PlayOptions(
@@ -164,10 +168,8 @@ def run(arguments: argparse.Namespace) -> None:
     saves = Saves(arguments.saves)
     if arguments.list:
         return _list(saves)
-    options = _options(arguments)
+    options = _options(arguments, saves)
     roster = _roster(arguments, options)
-    if options.again:
-        saves.summary(options.again)  # so that a misspelling is met here, and not on the page
     if not arguments.terminal:
         return _serve(arguments, saves, roster, options)
     with saves.held():

@@ -13,7 +13,7 @@ from marbles_envs.position.turns import Turn
 from marbles_envs.position.words import counted, listed
 from marbles_envs.record import PlayedTurn, Record
 
-from .powers import receiver
+from .powers import offer_words, receiver
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,10 @@ class Entry:
 
 
 def turn_text(turn: Turn, names: Sequence[str]) -> str:
-    """`Turn.words`, with one clause for all the steps of a marble. A later step that hits something keeps its place."""
+    """A turn in words, with one clause for all a marble's steps. A later step that hits something keeps its place."""
+    first_part = turn.parts[0]
+    if turn.kind == "give":
+        return offer_words(first_part, names)
     clauses: list[Effect] = []
     at: dict[tuple[int, int], int] = {}  # each moved marble's clause, by its colour and hole
     for effect in (part.effect for part in turn.parts):
@@ -50,7 +53,6 @@ def turn_text(turn: Turn, names: Sequence[str]) -> str:
         for colour, hole, _ in effect.displaced:
             at.pop((colour, hole), None)
         at[effect.colour, effect.target] = place
-    first_part = turn.parts[0]
     words = [clause.words(first_part.rules, names) for clause in clauses]
     return turn_words(int(first_part.move["kind"]), first_part.move["card"], words)
 

@@ -29,6 +29,11 @@ def label(spelling: str) -> str:
     return f"{LEVEL_NAMES[index]} (level {index + 1})"
 
 
+def for_guests(called: str) -> str:
+    """An agent's spelling or label, unless that is the host's own text, as a path or a command is."""
+    return called if called in ("", *ALWAYS_OFFERED, *map(label, LEVELS)) else "the host's agent"
+
+
 def identity(spelling: str) -> str:
     """The same for all ways to spell one agent. A page or a saved game may give any text, which is then its own."""
     try:

@@ -257,7 +257,12 @@ class Table:
             self.saves.write_sitting(self.name, sitting)
         if record:
             _give_picks(record, sitting)
-            self.saves.write_record(self.name, record)
+            try:
+                self.saves.write_record(self.name, record)
+            except OSError:
+                if sitting != old.sitting:
+                    self.saves.write_sitting(self.name, old.sitting)
+                raise
         record, names = record or old.record, [seat.name for seat in sitting.seats]
         retold = len(record.turns) < len(old.log) or names != old.names
         if retold:

@@ -9,7 +9,7 @@ from ..table.coach import Coach
 from ..table.commands import Command, Draw, ForbiddenError, Lay, Play, TakeBack
 from ..table.options import PlayOptions, SetUp
 from ..table.playback import Playback
-from ..table.roster import AgentRoster
+from ..table.roster import AgentRoster, for_guests
 from ..table.saves import Saves
 from ..table.seating import MAX_NAME, read_name
 from .hosting import Hosting
@@ -26,6 +26,16 @@ MEMBERS = (HOST, GUEST)
 
 def _seat(value: object) -> int:
     return typed.whole(value, "seat", 0, len(COLOURS) - 1)
+
+
+def _told(call: Call, answer: Json) -> Json:
+    """A hint, a frame or a review, with its agents as this device may know them."""
+    if call.device != HOST:
+        for seat in answer.get("seats", ()):
+            seat["player"] = for_guests(seat["player"])
+        if "adviser" in answer:
+            answer["adviser"] = for_guests(answer["adviser"])
+    return answer
 
 
 class TableApi:
@@ -113,7 +123,7 @@ class TableApi:
         answer = hints_view(table.moment.games, hints, table.moment.names, table.coach.adviser.name)
         if table.notices != notices:  # the adviser has been loaded
             self.room.streams.changed()
-        return answer
+        return _told(call, answer)
 
     def act(self, call: Call) -> Json:
         given = typed.keyed(call.body, "key", ("seat", "stamp", "card", "action"))
@@ -150,10 +160,10 @@ class TableApi:
     def replay(self, call: Call) -> Json:
         replay, now = self._replay(call), self.room.present()
         own = now.seats_of(call.device) if now.table and now.table.name == call.path["name"] else []
-        return replay.opening(replay.playback.turns, [*own, *replay.playback.people, 0][0])
+        return _told(call, replay.opening(replay.playback.turns, [*own, *replay.playback.people, 0][0]))
 
     def frame(self, call: Call) -> Json:
-        return self._replay(call).frame(call.path["turn"])
+        return _told(call, self._replay(call).frame(call.path["turn"]))
 
     def review(self, call: Call) -> Json:
-        return self._replay(call).review(call.body)
+        return _told(call, self._replay(call).review(call.body))

@@ -48,15 +48,10 @@ def page_spelling(rules: Rules) -> dict[str, Any]:
 
 def house_rules(rules: Rules) -> list[str]:
     """A line for each thing that differs from the standard game at this table."""
-    lines = []
-    for name, value in page_spelling(rules).items():
-        if name == "cards":
-            lines += [
-                f"{card_label(card)}: {', or '.join(map(power_words, value[card])) or 'no move'}" for card in value
-            ]
-        elif name in LABELS:
-            lines.append(f"{LABELS[name]}: {value_words(name, value)}")
-    return lines
+    changes = page_spelling(rules)
+    options = [f"{label}: {value_words(name, changes[name])}" for name, label in LABELS.items() if name in changes]
+    cards = {card: ", or ".join(map(power_words, powers)) for card, powers in changes.get("cards", {}).items()}
+    return options + [f"{card_label(card)}: {words or 'no move'}" for card, words in cards.items()]
 
 
 def game_label(rules: Rules) -> str:

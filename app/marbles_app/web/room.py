@@ -69,6 +69,7 @@ class Room:
         self.shared = origin is not None
         self.streams = Streams()
         self.table: Table | None = None
+        self.notices: list[str] = []  # for everybody: who has been given a look at whose cards
         self._path = saves.folder / ".room"
         self._looking: dict[str, int] = {}
         self._lock = threading.RLock()
@@ -130,7 +131,7 @@ class Room:
             seats, roll = table.moment.sitting.seats, self.roll
             if self.shared and (holders or roll.game != table.name or len(roll.holders) != len(seats)):
                 self._keep(replace(roll, game=table.name, holders=list(holders or self.holders_for(seats))))
-            self.table, self._looking = table, {}
+            self.table, self._looking, self.notices = table, {}, []
         if before.table:
             before.table.close()
 
@@ -227,6 +228,12 @@ class Room:
             table.reseat(seats)
             if self.shared:
                 self._keep(replace(self.roll, holders=holders))
+            if now.holders[seat] not in (None, holders[seat]):
+                owners = {None: "nobody", HOST: "the host"} | {one: guest.name for one, guest in now.guests.items()}
+                moved = (
+                    f"{seats[seat].name}'s seat has gone from {owners[now.holders[seat]]} to {owners[holders[seat]]}."
+                )
+                self.notices = [*self.notices[-1:], moved]
             self._looking = {one: looking for one, looking in self._looking.items() if looking != seat}
 
     def remove(self, device: object) -> None:

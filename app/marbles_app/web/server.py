@@ -22,6 +22,7 @@ from ..output import emit
 from .guards import Guard, reply
 
 HOST = "127.0.0.1"
+MAX_CONNECTIONS = 500
 _GRACE_SECONDS = 5  # at Ctrl-C, for a client that has stopped reading
 
 
@@ -38,7 +39,8 @@ def _failure(request: Request, error: Exception) -> Response:
 class _Server(uvicorn.Server):
     def __init__(self, app: ASGIApp, on_stop: Callable[[], None] | None) -> None:
         options: dict[str, Any] = {"lifespan": "off", "ws": "none", "proxy_headers": False}
-        super().__init__(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=_GRACE_SECONDS, **options))
+        options |= {"limit_concurrency": MAX_CONNECTIONS, "timeout_graceful_shutdown": _GRACE_SECONDS}
+        super().__init__(uvicorn.Config(app, log_level="warning", **options))
         self._on_stop = on_stop
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:

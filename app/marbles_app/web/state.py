@@ -5,6 +5,7 @@ from marbles_envs.position.words import place_words
 
 from ..table.moment import Moment, View
 from ..table.powers import receiver
+from ..table.roster import for_guests
 from ..table.table import Table
 from .pace import PACES
 from .roll import HOST
@@ -35,9 +36,8 @@ def seat_view(moment: Moment, viewer: int | None) -> Json:
     games, names, sitting = moment.games, moment.names, moment.sitting
     shown = table_view(games, names, view.hands if view else {}, moment.log)
     for seat, entry in enumerate(shown["seats"]):
-        agent = None if seat in sitting.people else sitting.seats[seat].player
         entry["holds"] -= seat in moment.picks
-        entry |= {"person": agent is None, "agent": agent, "picked": moment.has_picked(seat)}
+        entry |= {"person": seat in sitting.people, "picked": moment.has_picked(seat)}
     moves = [move_view(games, part, names) | {"card": view.card_of(part)} for part in view.offered] if view else []
     return shown | {
         "opening": moment.opening,
@@ -85,10 +85,12 @@ class Feed:
         }
 
     def _game(self, now: Present, table: Table, moment: Moment, online: set[str]) -> Json:
-        game = seat_view(moment, now.viewer(self.device))
+        game, host = seat_view(moment, now.viewer(self.device)), self.device == HOST
         for seat, (entry, player) in enumerate(zip(game["seats"], table.players, strict=True)):
             holder = now.holders[seat]
-            entry |= {"player": player, "device": holder, "free": now.is_free(seat), "online": holder in online}
+            agent = moment.sitting.seats[seat].player if host and not entry["person"] else None
+            entry |= {"player": player if host else for_guests(player), "agent": agent}
+            entry |= {"device": holder, "free": now.is_free(seat), "online": holder in online}
         mine = [
             {
                 "seat": seat,
@@ -100,9 +102,9 @@ class Feed:
         ]
         about = {
             "name": table.name,
-            "file": str(table.saves.path(table.name)) if self.device == HOST else None,
+            "file": str(table.saves.path(table.name)) if host else None,
             "mine": mine,
-            "notices": table.notices,
+            "notices": [*(table.notices if host else ()), *self.room.notices],
             "trouble": self.room.pacer.trouble(moment),
         }
         return game | about | self._news(moment)

@@ -1,13 +1,28 @@
 """Hints, the review and its reasons, and the level to try next."""
 
+import random
+
 import pytest
-from tables import action, begin, let_agents_play, play_out, position, reviewed
+from tables import (
+    begin,
+    by_hint,
+    hints_for,
+    let_agents_play,
+    play,
+    play_out,
+    position,
+    reviewed,
+    send,
+)
 
 from marbles_agents import advice
 from marbles_agents.judging.critique import why_worse
-from marbles_app.table.coach import Gap, Verdict
+from marbles_agents.judging.gaps import Gap
+from marbles_app.table.coach import Verdict
+from marbles_app.table.commands import Draw, Lay
 from marbles_app.table.progress import next_level
 from marbles_app.table.roster import AgentRoster
+from marbles_envs import CARDS
 from marbles_envs.position import read_position
 from marbles_envs.position.turns import whole_turns
 
@@ -19,37 +34,87 @@ def turn(games, words):
     return next(turn for turn in whole_turns(games) if words in turn.words())
 
 
-@pytest.mark.parametrize(("adviser", "parts"), [("master", 7), ("master", 1), ("expert", 7)])
-def test_whoever_follows_the_hints_makes_no_mistake(tmp_path, adviser, parts):
-    """With `parts` = 1 a new hint is asked for at every part of a seven."""
-    start = position({"preset": "tock", "marbles": 2, "section": 10}, [[25, 31], [2], [9, 14]], ["7", "7", "3", "K"])
-    session = begin(tmp_path, start, roster=AgentRoster(adviser=adviser))
-    review = reviewed(play_out(session, lambda session: session.prepare_hints()()[0].turn.actions[:parts]))
-    assert len(review.verdicts) > 3
-    assert review.mistakes() == []
+SHORT = [
+    {"preset": preset, "section": 10, "marbles": 2, "max_turns": 12} for preset in ("tock", "jokers", "dog", "keezen")
+]
+
+
+def late_in_a_game(rules, pick):
+    """Every marble is out, so that there is much to choose from and a choice matters."""
+    holes = pick.sample([hole for hole in range(40) if hole % 10], 8)
+    more = {"giving": True} if rules["preset"] == "dog" else {"undrawn": True} if rules["preset"] == "jokers" else {}
+    return position(rules, [holes[seat::4] for seat in range(4)], ["7", *pick.sample(CARDS[:6], 3)], **more)
+
+
+def test_in_fifty_games_played_by_hints_no_hints_move_is_blamed(tmp_path):
+    """Half are strict. In some a hint is asked for at each part of a seven, or only once some card has been laid."""
+    pick, roster, faults, judged = random.Random(0), AgentRoster(), [], 0
+
+    def choose(table):
+        view = table.view(table.moment.mover)
+        cards = sorted({part.card for part in view.allowed if part.kind == "play"})
+        if hasty and cards and not (view.laid or view.undrawn):
+            return [Lay(pick.choice(cards))]
+        return by_hint(table, parts)
+
+    for game in range(50):
+        strict, hasty, parts = game >= 25, game >= 38, pick.choice([1, 7])
+        table = begin(tmp_path, late_in_a_game(SHORT[game % 4], pick), strict=strict, seed=game, roster=roster)
+        review = reviewed(play_out(table, choose))
+        assert review.forgotten_draws() == []
+        faults += [(hasty, verdict.fault) for verdict in review.mistakes()]
+        judged += len(review.verdicts)
+    assert judged > 100
+    assert set(faults) == {(True, "card")}
+
+
+def test_in_strict_mode_the_hint_and_the_review_say_that_the_laid_card_was_the_error(tmp_path):
+    table = begin(tmp_path, position(DUEL, [[30], [12]], ["2", "9"], ["2"] * 5), ["person", "person"], strict=True)
+    send(table, Lay("9"))
+    assert hints_for(table).note == "Another card was better, but the 9 is laid. These are its best moves."
+    [verdict] = reviewed(play_out(table, by_hint)).costliest()
+    assert verdict.fault == "card"
+    assert verdict.reason.endswith("that card was the error: it misses a move that wins the game")
+
+
+def test_a_seven_that_a_hint_has_ended_is_blamed_for_how_it_began(tmp_path):
+    rules = {"preset": "jokers", "players": 2, "marbles": 2}
+    start = position(rules, [[29, 28], [12, "home2"]], ["7"], ["2"] * 5)
+    table = begin(tmp_path, start, ["person", "person"])
+    play(table, "on 29 forward 6")
+    [verdict] = reviewed(play_out(table, by_hint)).costliest()
+    assert (verdict.fault, verdict.reason.split(":")[0]) == ("start", "was ended well, but begun badly")
+
+
+def test_before_the_draw_the_hint_is_to_draw(tmp_path):
+    table = begin(tmp_path, position(DUEL, [], ["2"] * 5, undrawn=True), strict=True)
+    hints = hints_for(table)
+    assert (hints.draw, hints.turns, hints.note[:11]) == (True, [], "Draw first.")
+    send(table, Draw())
+    assert hints_for(table).turns
 
 
 def test_the_review_points_to_a_win_thrown_away(tmp_path):
-    session = begin(tmp_path, position(DUEL, [[30], [12]], ["2", "9"], ["2"] * 5), ["person", "person"])
-    session.play(action(session, "forward 9"))
-    session.play(action(session, "to home1"))
-    [verdict] = reviewed(session).costliest()
+    table = begin(tmp_path, position(DUEL, [[30], [12]], ["2", "9"], ["2"] * 5), ["person", "person"])
+    play(table, "forward 9")
+    play(table, "to home1")
+    [verdict] = reviewed(table).costliest()
     assert (verdict.turn, verdict.best) == (1, "2: move the marble on 30 forward 2 to home1")
     assert verdict.reason == "misses a move that wins the game"
     assert verdict.cost == pytest.approx(1 - verdict.chance, abs=0.15)
 
 
 def test_a_gap_within_its_own_noise_is_no_mistake(tmp_path, monkeypatch):
-    session = begin(tmp_path, position(DUEL, [[30], [12]], ["2", "9"], ["2"] * 5), ["person", "person"])
-    session.play(action(session, "forward 9"))
-    session.play(action(session, "to home1"))
-    monkeypatch.setattr(session.coach, "compare", lambda *_: Gap(mean=0.33, error=0.15))
-    assert [(verdict.cost, verdict.reason) for verdict in reviewed(session).verdicts] == [(0, None)]
+    table = begin(tmp_path, position(DUEL, [[30], [12]], ["2", "9"], ["2"] * 5), ["person", "person"])
+    play(table, "forward 9")
+    play(table, "to home1")
+    monkeypatch.setattr(table.coach, "compare", lambda *_: Gap(mean=0.33, error=0.15))
+    assert [(verdict.cost, verdict.reason) for verdict in reviewed(table).verdicts] == [(0, None)]
 
 
 def test_two_turns_are_compared_in_the_same_worlds(tmp_path):
-    session = begin(tmp_path, position(DUEL, [[30], [12]], ["2", "9"]))
-    games, coach = session.games, session.coach
+    table = begin(tmp_path, position(DUEL, [[30], [12]], ["2", "9"]))
+    games, coach = table.moment.games, table.coach
     win, miss = turn(games, "home1"), turn(games, "forward 9")
     assert coach.compare(games, miss, miss).mean == pytest.approx(0)
     assert coach.compare(games, win, miss).clear
@@ -57,23 +122,23 @@ def test_two_turns_are_compared_in_the_same_worlds(tmp_path):
 
 
 def test_hints_and_the_review_read_hands_from_the_turns_before(tmp_path, monkeypatch):
-    session = begin(tmp_path, position(DUEL, [[26], [12]], ["2", "3", "9"], ["2"] * 5), ["person", "person"])
+    table = begin(tmp_path, position(DUEL, [[26], [12]], ["2", "3", "9"], ["2"] * 5), ["person", "person"])
     told, beliefs_of = [], advice.beliefs_of
     monkeypatch.setattr(
         advice, "beliefs_of", lambda *given: told.append(len(given[0][0].history)) or beliefs_of(*given)
     )
-    session.play(action(session, "forward 3"))
-    session.prepare_hints()()
-    session.play(action(session, "home1"))
-    reviewed(session, 1)
+    play(table, "forward 3")
+    hints_for(table)
+    play(table, "home1")
+    reviewed(table, 1)
     assert told == [1, 1]
 
 
 def test_the_review_mentions_a_forgotten_draw(tmp_path):
-    session = begin(tmp_path, position(DUEL, [[30]], ["2"] * 5, undrawn=True), strict=True)
-    session.lay("2")
-    session.play(action(session, "home1"))
-    assert reviewed(session).forgotten_draws() == [1]
+    table = begin(tmp_path, position(DUEL, [[30]], ["2"] * 5, undrawn=True), strict=True)
+    send(table, Lay("2"))
+    play(table, "home1")
+    assert reviewed(table).forgotten_draws() == [1]
 
 
 @pytest.mark.parametrize(
@@ -116,11 +181,11 @@ def test_guards_and_gifts_have_their_reasons():
     ],
 )
 def test_the_review_suggests_a_level_by_result_and_mistakes(tmp_path, level, wins, cost, taken_back, suggested):
-    session = begin(tmp_path, position(DUEL, [[30 if wins else 20], [12]], ["2"] * 5, ["2"] * 3), ["person", level])
-    session.record.taken_back = [1] * taken_back
-    session.play(action(session, "home1" if wins else "to 22"))
-    let_agents_play(session)
-    review = reviewed(session)
+    table = begin(tmp_path, position(DUEL, [[30 if wins else 20], [12]], ["2"] * 5, ["2"] * 3), ["person", level])
+    table.moment.record.taken_back = [1] * taken_back
+    play(table, "home1" if wins else "to 22")
+    let_agents_play(table)
+    review = reviewed(table)
     review.verdicts = [Verdict(1, 0.5, cost, "", "", None, False)]
     suggestion = next_level(review)
     assert (suggestion and suggestion.agent) == suggested

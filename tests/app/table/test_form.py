@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from marbles_app.web.form import form_for, page_rules, page_spelling, presets
+from marbles_app.web.form import form_for, house_rules, page_rules, page_spelling, presets
 from marbles_app.web.labels import LABELS
 from marbles_envs import InputError, load_rules
 from marbles_envs.rules import OPTION_NAMES, PRESETS
@@ -35,6 +35,20 @@ def test_what_the_form_shows_comes_back_as_the_same_rules(rules):
     typed = {option["name"]: as_typed(option["value"]) for option in form["options"]}
     typed["cards"] = {card["card"]: as_typed(card["powers"]) for card in form["cards"]}
     assert page_rules(page_spelling(rules) | typed) == page_rules(page_spelling(rules)) == rules
+
+
+def test_house_rules_are_listed_in_the_forms_words_with_the_way_back_to_the_standard_game():
+    form = form_for(load_rules(HOUSE | {"passing": "none", "exchange": True}))
+    assert form["houseRules"] == [
+        "Partners exchange a card after each deal: yes",
+        "Passing other marbles: never",
+        "Packs of cards: 3",
+        "Card 2: no move",
+        "Card K: bring a marble out, or sweep forward 13",
+    ]
+    assert "No passing" in form["about"]
+    assert house_rules(page_rules(form["standard"])) == []
+    assert not any(house_rules(load_rules(preset)) for preset in PRESETS)
 
 
 def test_powers_are_read_as_people_type_them():
