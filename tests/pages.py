@@ -74,7 +74,7 @@ def device(browser, viewport=PHONE, **options):
         page.on("console", lambda message: "Failed to load" in message.text or faults.append(message.text))
         page.on("request", lambda request: request.url.startswith("http://127.0.0.1:") or faults.append(request.url))
         yield page
-    assert faults == []
+    assert not faults, faults
 
 
 def serious_findings(page):

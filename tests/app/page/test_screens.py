@@ -156,8 +156,9 @@ def test_a_record_is_stepped_through(page, tmp_path):
 
 
 def test_a_page_with_no_key_says_how_to_get_in(page, site):
-    page.goto(f"{site.origin}/drawing/icon.svg")
+    page.goto(site.address)
+    page.locator(".prompt").wait_for()
     page.evaluate("localStorage.clear()")
-    page.goto(site.origin)
+    page.reload()
     expect(page.locator("main")).to_contain_text("open the whole address")
     assert serious_findings(page) == []

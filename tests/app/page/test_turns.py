@@ -92,7 +92,7 @@ def test_a_slip_uncovers_no_hand_and_makes_no_move(page, sit, way):
     assert (hand(page), saved()) == ([], 1)
     thrice(page, way, "#uncover")
     thrice(page, way, "[data-card='7']")
-    thrice(page, way, "[aria-label*='forward 6']")
+    thrice(page, way, "[title*='forward 6']")
     assert saved() == 1
     press(page, "forward 6")
     thrice(page, way, "#confirm")  # which leaves just one move

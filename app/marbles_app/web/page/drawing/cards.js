@@ -1,6 +1,6 @@
 // Cards: in the hand, face down, and small in a line of text.
 
-import { button, html } from "./dom.js";
+import { button, html, unseen } from "./dom.js";
 
 const ROOMY = 5; // cards that fit across a phone with their powers in full
 
@@ -11,12 +11,10 @@ export function handOf(plan, cards, { raised, dull = () => false, choose, roomy 
   return cards.map((card, slot) => {
     const powers = plan.faces[card].map((power) => html("span", {}, roomy ? power : short(power).replace("come ", "")));
     const face = [html("span", { class: card.length > 2 ? "rank long" : "rank" }, card), html("small", {}, powers)];
-    return button(face, choose && (() => choose(card, slot)), {
+    return button([face, dull(slot) && unseen("cannot be played")], choose && (() => choose(card, slot)), {
       id: `card-${slot}`,
       class: dull(slot) ? "card dull" : "card",
       "data-card": card,
-      "aria-label": dull(slot) ? `${card}, cannot be played` : card,
-      "aria-description": plan.faces[card].join(", or "),
       "aria-pressed": String(slot === raised),
     });
   });

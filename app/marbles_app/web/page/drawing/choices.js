@@ -3,7 +3,7 @@
 // Besides what the board needs, a move has an `action` that tells it from the others, a `label` and perhaps a `power`.
 
 import { short } from "./cards.js";
-import { button, capital, html } from "./dom.js";
+import { button, capital, html, unseen } from "./dom.js";
 import { badge } from "./wood.js";
 
 const FEW = 8; // so many moves are listed at once; more are asked for by power and by marble
@@ -13,10 +13,9 @@ const targetOf = (move) => move.route.at(-1);
 const inOrder = new Intl.Collator("en", { numeric: true }).compare;
 
 export const chip = (id, face, choose, label, pressed) =>
-  button(face, choose, {
+  button([face, unseen(label)], choose, {
     id: `chip-${id}`.replace(/\s/g, "-"),
     class: `chip ${id.split(":")[0]}`,
-    "aria-label": label && capital(label),
     "aria-pressed": pressed !== undefined && String(pressed),
     title: label && capital(label),
   });
@@ -65,7 +64,7 @@ export function choicesFor(plan, moves, picked, pick) {
   const marbleChip = ([key, [{ colour, origin }]]) => {
     const paint = plan.places[colour].colour;
     const face = [badge(paint), String(plan.names[origin])];
-    return chip(`marble:${key}`, face, () => pick({ power, marble: key }), `${paint.name} marble: ${face[1]}`);
+    return chip(`marble:${key}`, face, () => pick({ power, marble: key }), "pick this marble");
   };
   const inParts = (one) => lit.some((other) => other.power === one.power && other.steps !== one.steps);
   const moveChip = (one) => {

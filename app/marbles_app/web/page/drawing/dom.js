@@ -58,6 +58,9 @@ addEventListener("click", (event) => event.detail === 1 && (pressed = event.targ
 /** For a button that acts at once: the end of a double click that began elsewhere is no press of it. */
 export const ownPress = (act) => (event) => (event.detail < 2 || pressed === event.currentTarget) && act();
 
+/** Words for a screen reader alone. */
+export const unseen = (words) => words && html("span", { class: "unseen" }, words);
+
 /** `options` is a list of [value, label]. */
 export function select(attributes, options, chosen) {
   const option = ([value, label]) => html("option", { value, selected: value === chosen }, label);
