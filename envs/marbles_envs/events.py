@@ -13,14 +13,13 @@ import numpy as np
 from .engine.notes import SINGLES
 from .engine.structs import MAX_HAND, Array
 from .games import Games, take_structs
-from .position.effects import Effect, effects_of
+from .position.effects import EVENT_KINDS, Effect, effects_of, moved_as_json
 from .position.holes import hole_name, read_hole
 from .rules import MAX_TURNS, Rules
 from .rules.cards import CARDS, read_card
 from .util import typed
 from .util.errors import InputError, blame, show
 
-EVENT_KINDS = ("play", "fold", "discard", "give")
 MAX_EVENTS = 50_000  # in a history that is read from JSON
 _MOST_SHIFTS = 64
 
@@ -158,7 +157,7 @@ class Happening:
             kind=self.kind,
             card=None if secret else self.card,
             held=self.held,
-            moved=[{"seat": colour, "from": origin, "to": target} for colour, origin, target in self.moved],
+            moved=moved_as_json(self.moved),
             face_up=list(self.face_up),
             received=self.received.get(seat),
             dealt=self.dealt,

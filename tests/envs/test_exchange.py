@@ -91,7 +91,7 @@ def test_a_typed_exchange_is_filled_in():
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"rules": "keezen"}, "giving: keezen has no exchange"),
+        ({"rules": "keezen"}, "giving: this game has no exchange"),
         ({"gave": [None, "A", None, None]}, "gave: seats pick in turn"),
         ({"gave": ["A"]}, "gave: there must be an entry for each"),
         ({"hands": [["A"], 2, 2, 2]}, "hands: during the exchange"),

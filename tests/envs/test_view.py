@@ -9,8 +9,9 @@ from generated import mutate, random_actions, some_household
 
 from marbles_envs import InputError, load_rules
 from marbles_envs.position import write_position
+from marbles_envs.position.seeing import FILLINGS
 from marbles_envs.record import Record
-from marbles_envs.view import FILLINGS, read_view
+from marbles_envs.view import read_view
 
 BASE = ["base"] * 3
 TOCK = {

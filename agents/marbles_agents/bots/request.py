@@ -13,28 +13,11 @@ from marbles_envs.position.holes import HoleName
 
 def position_of(rules: Rules, observation: Array, seat: int, history: Sequence[Event]) -> dict[str, Any]:
     """The position as the mover knows it, with the board turned back so that the mover is `seat`."""
-    games = Games.guessed(rules, observation[None], [0])
-    position = write_position(games)
-    del position["stock"], position["turn"]
-    if rules.deals:  # which the stock would have told
-        position["round"] = int(games.state["round"][0])
+    position = write_position(Games.guessed(rules, observation[None], [0]), seat=0)
+    del position["turn"]
     if history:
         position["turn"] = history[-1]["turn"] + 1
-    shown = range(0, rules.players, rules.teams) if rules.open_hands else [0]
-    position["hands"] = [hand if place in shown else len(hand) for place, hand in enumerate(position["hands"])]
-    if rules.exchange:
-        _hide_gifts(rules, position)
     return _turned(rules, position, seat)
-
-
-def _hide_gifts(rules: Rules, position: dict[str, Any]) -> None:
-    """The guess has made up the others' gifts. The mover knows its own, and after the exchange the one that it got."""
-    giving = position["giving"]
-    known = [0] if giving else [0, rules.players - rules.teams]
-    for place, card in enumerate(position["gave"]):
-        if place not in known:
-            position["gave"][place] = None if giving and card is None else True
-    position["gifts_held"] = [place for place in position["gifts_held"] if place == 0]
 
 
 def _turned(rules: Rules, position: dict[str, Any], places: int) -> dict[str, Any]:

@@ -13,12 +13,12 @@ from marbles_envs.compiler import inline, inner
 from marbles_envs.compiler.elementary import exp, log
 from marbles_envs.compiler.intrinsics import on_stack
 from marbles_envs.engine.structs import NONE, Array, struct
-from marbles_envs.view import FILLINGS
+from marbles_envs.position.expansion import PARTS
+from marbles_envs.position.seeing import FILLINGS
 
 from ..value.evaluating import WON
 from .dealing import BY_SEAT_AND_CARD
 
-PARTS = 7
 RUNNERS = 16
 # A whole turn: its first `parts` actions. The race begins from `log_odds` and their `prior_error`, and ends by writing
 # `value`, a chance of winning, its standard `error`, that of its gap to the best turn, and how many `rollouts` it had.

@@ -5,12 +5,12 @@ puts each effect into words once.
 """
 
 import struct as packing
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..compiler import inline, kernel
+from ..compiler import inline, inner, kernel
 from ..engine.bits import has_bit
 from ..engine.structs import (
     BACKWARD,
@@ -43,6 +43,13 @@ EFFECT = struct(
 )
 _BEFORE_DISPLACED = packing.Struct("8B")
 KINDS = {FOLD: "fold", DISCARD: "discard", GIVE: "give"}  # any other kind of move is a "play"
+EVENT_KINDS = ("play", *KINDS.values())
+
+
+@inline
+def turn_kind(move: Move) -> int:
+    """The place in EVENT_KINDS of a turn that ends with this move."""
+    return max(move.kind - FOLD + 1, 0)
 
 
 def card_name(card: int) -> str | None:
@@ -108,30 +115,38 @@ class Effect(NamedTuple):
         return marble_words(rules, names, self.seat, (colour, hole), "the")
 
 
+def moved_as_json(shifts: Iterable[tuple[int, HoleName, HoleName]]) -> list[dict[str, Any]]:
+    """The `moved` of a turn or an event, from `Effect.shifts`."""
+    return [{"seat": colour, "from": origin, "to": target} for colour, origin, target in shifts]
+
+
 def effects_of(tables: Array, seats: Array, moves: Array, before: Array, after: Array) -> Array:
     """Each EFFECT as one opaque item, from int8[rows] seats, MOVE[rows] and the BOARD spots around each move."""
     effects = np.zeros(len(moves), EFFECT)
-    seats, moves, before, after = (np.require(array, None, ("C", "A", "W")) for array in (seats, moves, before, after))
-    _describe(tables, seats, moves, before, after, effects)
+    arrays = (array if array.flags.carray else array.copy() for array in (seats, moves, before, after))
+    _describe(tables, *arrays, effects)
     return effects.view(f"V{EFFECT.itemsize}")
 
 
 @kernel
 def _describe(table_array: Array, seats: Array, moves: Array, before: Array, after: Array, effects: Array) -> None:
-    tables = table_array[0]
     for row in range(len(moves)):
-        move = moves[row]
-        effect = effects[row]
-        effect.corner = move.first if move.origin == CENTRE else 0
-        effect.seat = seats[row]
-        effect.kind = move.kind
-        effect.colour = move.colour
-        effect.origin = move.origin
-        effect.target = move.target
-        effect.steps = move.steps
-        if move.kind < FOLD:
-            for colour in range(tables.players):
-                _add_displaced(tables, move, colour, before[row, colour], after[row, colour], effect)
+        describe(table_array[0], seats[row], moves[row], before[row], after[row], effects[row])
+
+
+@inner
+def describe(tables: Tables, seat: int, move: Move, before: Array, after: Array, effect: Any) -> None:
+    """Fill an EFFECT of zeros, from the spots of the boards around a move."""
+    effect.corner = move.first if move.origin == CENTRE else 0
+    effect.seat = seat
+    effect.kind = move.kind
+    effect.colour = move.colour
+    effect.origin = move.origin
+    effect.target = move.target
+    effect.steps = move.steps
+    if move.kind < FOLD:
+        for colour in range(tables.players):
+            _add_displaced(tables, move, colour, before[colour], after[colour], effect)
 
 
 @inline

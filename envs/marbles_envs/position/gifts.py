@@ -1,73 +1,60 @@
-"""The exchange in a position: `giving`, `gave` and `gifts_held`."""
+"""The exchange in a given position: `giving`, `gave` and `gifts_held`."""
 
-from typing import Any, TypeAlias
+from ..compiler import inner
+from ..engine.bits import has_bit
+from ..engine.rounds import has_picked, receiver_of
+from ..engine.structs import NONE, Game, Tables
+from . import refusals
+from .given import KEYS, NOT_PICKED, UNKNOWN, Given, Reading
+from .refusals import refuse
 
-import numpy as np
-
-from ..rules import Rules
-from ..rules.cards import CARDS, RANKS, read_card
-from ..util import typed
-from ..util.errors import InputError, blame
-
-KEYS = ("giving", "gave", "gifts_held")
-UNKNOWN = RANKS  # a card that is picked, but not named
-Picks: TypeAlias = list[int | None]  # for each seat a card, UNKNOWN, or None if it has picked nothing
+_GIVING, _GAVE = map(KEYS.index, ("giving", "gave"))
 
 
-def write_gifts(rules: Rules, game: Any) -> dict[str, Any]:
-    if not rules.exchange:
-        return {}
-    gave = [CARDS[card - 1] if card else None for card in game["gave"][: rules.players]]
-    return {"giving": bool(game["giving"]), "gave": gave, "gifts_held": np.flatnonzero(game["gift_held"]).tolist()}
-
-
-def _read_pick(value: object) -> int | None:
-    if value is None or value is False:
-        return None
-    return UNKNOWN if value is True else read_card(value)
-
-
-def read_picks(rules: Rules, game: Any, given: dict[str, Any]) -> Picks:
+@inner
+def read_picks(tables: Tables, given: Given, game: Game, reading: Reading) -> bool:
     """Also sets `giving`, and the dealer if only the picks tell who that is."""
-    game["giving"] = typed.flag(given.get("giving", False), "giving")
-    with blame("gave"):
-        picks = list(map(_read_pick, typed.listed(given.get("gave", [None] * rules.players), "it", rules.players)))
-        if len(picks) != rules.players:
-            raise InputError(f"there must be an entry for each of {rules.players} seats, and there are {len(picks)}")
-    picked = {seat for seat, pick in enumerate(picks) if pick is not None}
-    if not rules.exchange and (game["giving"] or picked):
-        raise InputError(f"{'giving' if game['giving'] else 'gave'}: {rules} has no exchange. Leave it out")
-    if not game["giving"]:
-        return picks
-    if "seven" in given:
-        raise InputError("giving: no card is played during the exchange, so leave out seven")
-    mover = int(game["to_move"])
-    if "dealer" not in given:
-        game["dealer"] = (mover - 1 - len(picked)) % rules.players
-    leader = int(game["dealer"]) + 1
-    earlier = {(leader + turn) % rules.players for turn in range((mover - leader) % rules.players)}
-    if "gave" not in given:
-        return [UNKNOWN if seat in earlier else None for seat in range(rules.players)]
-    if picked != earlier:
-        raise InputError(
-            f"gave: seats pick in turn from the dealer's left, so with seat {mover} to move those that have picked "
-            f"are {sorted(earlier)}, and not {sorted(picked)}"
-        )
-    return picks
+    game.giving, picked = given.giving > 0, 0
+    for seat in range(tables.players):
+        reading.picks[seat] = NOT_PICKED if given.gave[seat] == NONE else given.gave[seat]
+        picked += reading.picks[seat] != NOT_PICKED
+    if not tables.exchange and (game.giving or picked):
+        return refuse(reading, refusals.NO_EXCHANGE, _GIVING if game.giving else _GAVE)
+    if not game.giving:
+        return True
+    if game.board.steps_left:
+        return refuse(reading, refusals.SEVEN_IN_EXCHANGE)
+    if given.dealer == NONE:
+        game.dealer = (game.to_move - 1 - picked) % tables.players
+    for seat in range(tables.players):
+        earlier = has_picked(tables, game, seat)
+        if earlier and given.gave[seat] == NONE:
+            reading.picks[seat] = UNKNOWN
+        if earlier == (reading.picks[seat] == NOT_PICKED):
+            return refuse(reading, refusals.LATE_PICK if earlier else refusals.EARLY_PICK, game.to_move, seat)
+    return True
 
 
-def gifts_held(
-    rules: Rules, game: Any, given: dict[str, Any], picks: Picks, sizes: list[int], played: Any
-) -> list[int]:
-    """The seats that know their gift to be in their partner's hand. If not given, judged from what all can see."""
-    known = [] if game["giving"] else [seat for seat, pick in enumerate(picks) if pick is not None]
-    if "gifts_held" in given:
-        seats = typed.listed(given["gifts_held"], "gifts_held", rules.players)
-        named = {typed.whole(seat, "each of gifts_held", 0, rules.players - 1) for seat in seats}
-        return [seat for seat in known if seat in named]
+@inner
+def _is_held(tables: Tables, given: Given, game: Game, reading: Reading, giver: int) -> bool:
+    """Whether a seat knows its gift to be in its partner's hand. If that is not given, by what all can see."""
+    pick, size = reading.picks[giver], reading.held[receiver_of(tables, giver)]
+    if game.giving or pick == NOT_PICKED:
+        return False
+    if given.gifts_held != NONE:
+        return has_bit(given.gifts_held, giver)
+    unplayed = given.played_size != NONE and (pick == UNKNOWN or game.played_counts[pick] == 0)
+    return size == tables.deals[game.round] or (size > 0 and unplayed)
 
-    def is_held(seat: int) -> bool:
-        size = sizes[(seat + rules.teams) % rules.players]
-        return size == rules.deals[game["round"]] or (size > 0 and "played" in given and picks[seat] not in played)
 
-    return list(filter(is_held, known))
+@inner
+def place_gifts(tables: Tables, given: Given, game: Game, reading: Reading) -> None:
+    """A named gift that is still held goes into its receiver's hand, unless that is named."""
+    for giver in range(tables.players):
+        game.gift_held[giver] = _is_held(tables, given, game, reading, giver)
+        receiver, card = receiver_of(tables, giver), reading.picks[giver]
+        has_room = reading.held[receiver] > 0 and game.hand_sizes[receiver] == 0
+        if game.gift_held[giver] and card < UNKNOWN and has_room and reading.left[card]:
+            reading.left[card] -= 1
+            reading.first[receiver] = card
+            game.hands[receiver, card] = game.hand_sizes[receiver] = 1

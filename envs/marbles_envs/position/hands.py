@@ -1,142 +1,173 @@
-"""The cards of a typed position: check those that are given, and fill in the rest."""
+"""The cards of a given position: placing those that it names, and dealing the rest."""
 
-from typing import Any
+from ..compiler import inline, inner
+from ..compiler.intrinsics import on_stack
+from ..engine.bits import has_bit, lowest_bit
+from ..engine.rounds import receiver_of
+from ..engine.structs import HAND, MAX_PLAYERS, NONE, PART, Game, Tables, struct
+from ..rules.cards import RANKS
+from . import refusals
+from .gifts import place_gifts, read_picks
+from .given import KEYS, NOT_PICKED, UNKNOWN, Given, Reading
+from .refusals import refuse
+from .rounds import (
+    find_round,
+    fit_unknown_hands,
+    has_folded,
+    has_room,
+    pack_size,
+    set_aside,
+    stock_after,
+    stock_tells_round,
+    usual_size,
+)
 
-import numpy as np
-
-from ..engine.structs import HAND, MAX_CARDS
-from ..engine.tables import tables_for
-from ..rules import Rules
-from ..rules.cards import CARDS, RANKS, read_card
-from ..util import typed
-from ..util.errors import InputError, blame
-from . import rounds
-from .gifts import UNKNOWN, Picks, gifts_held, read_picks
-
-
-def place_cards(rules: Rules, game: Any, given: dict[str, Any], random: np.random.Generator) -> None:
-    """Set the hands, stock, played pile, round and gifts of `game`, whose other fields are already set."""
-    left = list(rules.pack)
-    picks = read_picks(rules, game, given)
-    aside = [bool(game["giving"]) and pick is not None for pick in picks]  # a picked card is in no hand
-    with blame("hands"):
-        hands, sizes = _read_hands(rules, given["hands"], _largest_hands(rules, game), left)
-    rounds.check_folds(rules, game, sizes)
-    stock, played = _read_piles(rules, game, given, left)
-    if game["giving"]:
-        with blame("gave"):
-            _read_cards(rules, [CARDS[pick] for pick in picks if pick not in (None, UNKNOWN)], rules.players, left)
-    held, stock_size = _count_cards(rules, game, given, stock, played, sizes, aside)
-    for giver in gifts_held(rules, game, given, picks, held, played):
-        game["gift_held"][giver] = 1
-        receiver, card = (giver + rules.teams) % rules.players, picks[giver]
-        if card is not None and card != UNKNOWN and left[card] and held[receiver] and not hands[receiver]:
-            left[card] -= 1
-            hands[receiver].append(card)
-
-    rest = random.permutation(np.repeat(np.arange(RANKS), left)).tolist()
-    for seat, hand in enumerate(hands):
-        hand += [rest.pop() for _ in range(held[seat] - len(hand))]
-        game["hands"][seat] = np.bincount(hand, minlength=RANKS)
-        game["hand_sizes"][seat] = len(hand)
-    _name_gifts(rules, game, picks, hands, rest)
-    if stock is None:
-        stock = [rest.pop() for _ in range(len(rest) if stock_size is None else stock_size)]
-    played = rest + played
-    game["stock"][: len(stock)] = stock[::-1]
-    game["stock_size"] = len(stock)
-    game["played"][: len(played)] = played
-    game["played_size"] = len(played)
-    game["played_counts"] = np.bincount(played, minlength=RANKS)
+_STOCK, _PLAYED, _SEVEN, _GAVE = map(KEYS.index, ("stock", "played", "seven", "gave"))
+_new_firsts = on_stack(struct(cards=("i4", (MAX_PLAYERS,))))
 
 
-def _read_piles(rules: Rules, game: Any, given: dict[str, Any], left: list[int]) -> tuple[list[int] | None, list[int]]:
-    piles = {}
-    for key in ("stock", "played"):
-        if key in given:
-            with blame(key):
-                piles[key] = _read_cards(rules, given[key], MAX_CARDS, left)
-    if game["board"]["steps_left"] and "played" not in given:
-        sevens = [card for card in range(RANKS) if rules.seven in rules.powers[card] and left[card]]
-        usual = int(tables_for(rules)["seven_card"][0])
-        with blame("seven"):
-            piles["played"] = _read_cards(rules, [CARDS[usual if left[usual] or not sevens else sevens[0]]], 1, left)
-    return piles.get("stock"), piles.get("played", [])
+@inner
+def _take(tables: Tables, reading: Reading, card: int, reason: int, where: int) -> bool:
+    reading.left[card] -= 1
+    return reading.left[card] >= 0 or refuse(reading, reason, where, card, tables.copies[card])
 
 
-def _count_cards(
-    rules: Rules,
-    game: Any,
-    given: dict[str, Any],
-    stock: list[int] | None,
-    played: list[int],
-    sizes: list[int | None],
-    aside: list[bool],
-) -> tuple[list[int], int | None]:
-    """How many cards each seat holds, and the stock; None if the stock is all the rest."""
-    total = sum(rules.pack)
-    if rules.deals:
-        dealt = [None if size is None else size + picked for size, picked in zip(sizes, aside, strict=True)]
-        game["round"], stock_size = rounds.find_round(rules, game, given, stock, played, dealt)
-        usual = rounds.usual_sizes(rules, game, sizes)
-    else:
-        typed.whole(given.get("round", 0), "in a game without rounds, round", 0, 0)
-        stock_size = None if stock is None else len(stock)
-        usual = _largest_hands(rules, game)
-    held = [usual[seat] if size is None else size for seat, size in enumerate(sizes)]
-    spare = total - (stock_size or 0) - len(played) - sum(held) - sum(aside)
-    if rules.deals and not game["giving"]:
-        exact = "played" in given and stock_size is not None
-        spare = rounds.fit_unknown_hands(rules, game, sizes, held, spare, exact)
+@inner
+def _largest_hand(tables: Tables, game: Game, seat: int) -> int:
+    has_drawn = seat == game.to_move and not (game.undrawn or game.board.steps_left)  # a seven is on the table
+    largest = HAND + has_drawn if tables.draws else 0
+    for index in range(tables.rounds):
+        largest = max(largest, tables.deals[index])
+    return largest
+
+
+@inner
+def _place_hands(tables: Tables, given: Given, game: Game, reading: Reading) -> bool:
+    for seat in range(tables.players):
+        size, named = given.hand_sizes[seat], has_bit(given.named, seat)
+        if size > _largest_hand(tables, game, seat):
+            return refuse(reading, refusals.LARGE_HAND, seat, _largest_hand(tables, game, seat), size)
+        reading.first[seat] = given.hands[seat, 0] if named and size else NONE
+        for place in range(size if named else 0):
+            if not _take(tables, reading, given.hands[seat, place], refusals.EXTRA_IN_HAND, seat):
+                return False
+            game.hands[seat, given.hands[seat, place]] += 1
+            game.hand_sizes[seat] += 1
+        if has_folded(tables, game, seat) and (size > 0 or seat == game.to_move or game.giving):
+            return refuse(reading, refusals.FOLDED, seat)
+    return True
+
+
+@inline
+def _lay(game: Game, card: int) -> None:
+    game.played[game.played_size] = card
+    game.played_size += 1
+    game.played_counts[card] += 1
+
+
+@inner
+def _card_of_seven(tables: Tables, reading: Reading) -> int:
+    """For a seven in progress whose card no pile names."""
+    sevens = 0
+    for card in range(RANKS):
+        sevens |= (reading.left[card] > 0) << card & tables.cards_with[PART]
+    return tables.seven_card if reading.left[tables.seven_card] or not sevens else lowest_bit(sevens)
+
+
+@inner
+def _place_piles(tables: Tables, given: Given, game: Game, reading: Reading) -> bool:
+    game.stock_size = max(given.stock_size, 0)
+    for place in range(given.stock_size):
+        if not _take(tables, reading, given.stock[place], refusals.EXTRA_CARD, _STOCK):
+            return False
+        game.stock[given.stock_size - 1 - place] = given.stock[place]
+    for place in range(given.played_size):
+        if not _take(tables, reading, given.played[place], refusals.EXTRA_CARD, _PLAYED):
+            return False
+        _lay(game, given.played[place])
+    if game.board.steps_left and given.played_size == NONE:
+        card = _card_of_seven(tables, reading)
+        if not _take(tables, reading, card, refusals.EXTRA_CARD, _SEVEN):
+            return False
+        _lay(game, card)
+    for seat in range(tables.players if game.giving else 0):
+        pick = reading.picks[seat]
+        if pick < UNKNOWN and not _take(tables, reading, pick, refusals.EXTRA_CARD, _GAVE):
+            return False
+    return True
+
+
+@inner
+def _count_cards(tables: Tables, given: Given, game: Game, reading: Reading) -> bool:
+    """Work out how many cards each seat holds, and how many more go to the stock."""
+    reading.to_stock = NONE if given.stock_size == NONE else 0
+    if given.stock_size == NONE and stock_tells_round(tables) and has_room(tables, given, game, game.round):
+        reading.to_stock = stock_after(tables, game.round)
+    total = pack_size(tables)
+    spare = total - game.stock_size - max(reading.to_stock, 0) - game.played_size
+    for seat in range(tables.players):
+        usual = _largest_hand(tables, game, seat) if tables.draws else usual_size(tables, given, game, seat)
+        reading.held[seat] = usual if given.hand_sizes[seat] == NONE else given.hand_sizes[seat]
+        spare -= reading.held[seat] + set_aside(tables, game, seat)
+    if not (tables.draws or game.giving):
+        exact = given.played_size != NONE and reading.to_stock != NONE
+        spare = fit_unknown_hands(tables, given, game, reading, spare, exact)
     if spare < 0:
-        raise InputError(f"hands: with the stock and the played cards they need {total - spare} cards, of {total}")
-    if spare and stock is not None and "played" in given:
-        raise InputError(f"stock: with the hands and the played cards it leaves {spare} of {total} cards missing")
-    if not (held[game["to_move"]] or game["board"]["steps_left"] or game["over"]):
-        raise InputError(f"hands: seat {game['to_move']} is to move, and holds no card")
-    return held, stock_size
+        return refuse(reading, refusals.TOO_FEW_CARDS, total - spare, total)
+    if spare and given.stock_size != NONE and given.played_size != NONE:
+        return refuse(reading, refusals.MISSING_CARDS, spare, total)
+    if not (reading.held[game.to_move] or game.board.steps_left or game.over):
+        return refuse(reading, refusals.EMPTY_HAND, game.to_move)
+    return True
 
 
-def _name_gifts(rules: Rules, game: Any, picks: Picks, hands: list[list[int]], rest: list[int]) -> None:
-    """An unknown pick is one of the `rest`. After the exchange, it is a card that its receiver holds."""
-    for giver, pick in enumerate(picks):
-        hand = hands[(giver + rules.teams) % rules.players]
-        if pick == UNKNOWN:
-            pick = rest.pop() if game["giving"] else hand[0] if hand else None
-        game["gave"][giver] = 0 if pick is None else 1 + pick
-        game["gift_held"][giver] &= pick is not None
+@inner
+def place_cards(tables: Tables, given: Given, game: Game, reading: Reading) -> bool:
+    """Put the cards that are named into `game`, whose board is set, and all the others into `reading.rest`."""
+    for card in range(RANKS):
+        reading.left[card] = tables.copies[card]
+    if not (
+        read_picks(tables, given, game, reading)
+        and _place_hands(tables, given, game, reading)
+        and _place_piles(tables, given, game, reading)
+        and (tables.draws or find_round(tables, given, game, reading))
+        and _count_cards(tables, given, game, reading)
+    ):
+        return False
+    place_gifts(tables, given, game, reading)
+    reading.rest_size = 0
+    for card in range(RANKS):
+        for _ in range(reading.left[card]):
+            reading.rest[reading.rest_size] = card
+            reading.rest_size += 1
+    return True
 
 
-def _read_cards(rules: Rules, names: object, most: int, left: list[int]) -> list[int]:
-    cards = [read_card(name) for name in typed.listed(names, "it", most)]
-    for card in cards:
-        left[card] -= 1
-        if left[card] < 0:
-            raise InputError(f'one "{CARDS[card]}" too many: the game has only {rules.pack[card]}')
-    return cards
-
-
-def _largest_hands(rules: Rules, game: Any) -> list[int]:
-    if rules.deals:
-        return [max(rules.deals)] * rules.players
-    has_drawn = not (game["undrawn"] or game["board"]["steps_left"])  # in a seven, the sixth card is on the table
-    return [HAND + int(has_drawn and seat == game["to_move"]) for seat in range(rules.players)]
-
-
-def _read_hands(
-    rules: Rules, value: object, largest: list[int], left: list[int]
-) -> tuple[list[list[int]], list[int | None]]:
-    """Each seat's known cards, and how many it holds if that is known."""
-    entries = typed.listed(value, "it", rules.players)
-    if len(entries) != rules.players:
-        raise InputError(f"there must be an entry for each of {rules.players} seats, and there are {len(entries)}")
-    hands: list[list[int]] = [[] for _ in entries]
-    sizes: list[int | None] = [None] * rules.players
-    for seat, (entry, most) in enumerate(zip(entries, largest, strict=True)):
-        with blame(f"seat {seat}"):
-            if isinstance(entry, list | tuple | np.ndarray):
-                hands[seat] = _read_cards(rules, entry, most, left)
-                sizes[seat] = len(hands[seat])
-            elif entry is not None:
-                sizes[seat] = typed.whole(entry, "a hand that is not a list of cards", 0, most)
-    return hands, sizes
+@inner
+def deal_rest(tables: Tables, reading: Reading, game: Game) -> None:
+    """From its end: to the hands, to unknown picks and to the stock. What is left goes under the played cards."""
+    count, first = int(reading.rest_size), _new_firsts().cards
+    for seat in range(tables.players):
+        first[seat] = reading.first[seat]
+        while game.hand_sizes[seat] < reading.held[seat]:
+            count -= 1
+            first[seat] = first[seat] if game.hand_sizes[seat] else reading.rest[count]
+            game.hands[seat, reading.rest[count]] += 1
+            game.hand_sizes[seat] += 1
+    for giver in range(tables.players):
+        pick = NONE if reading.picks[giver] == NOT_PICKED else reading.picks[giver]
+        if pick == UNKNOWN:  # after the exchange, it is a card that its receiver holds
+            count -= game.giving
+            pick = reading.rest[count] if game.giving else first[receiver_of(tables, giver)]
+        game.gave[giver] = 1 + pick
+        game.gift_held[giver] &= pick != NONE
+    under = 0 if reading.to_stock == NONE else count - reading.to_stock
+    for place in range(under, count):
+        game.stock[game.stock_size] = reading.rest[place]
+        game.stock_size += 1
+    for place in range(game.played_size - 1, -1, -1):
+        game.played[place + under] = game.played[place]
+    for place in range(under):
+        game.played[place] = reading.rest[place]
+        game.played_counts[reading.rest[place]] += 1
+    game.played_size += under

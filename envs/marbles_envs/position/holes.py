@@ -2,7 +2,7 @@
 
 import functools
 import re
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 
@@ -10,9 +10,10 @@ from ..engine.structs import BASE, CENTRE, MAX_PLAYERS, Array
 from ..engine.tables import tables_for
 from ..rules import Rules
 from ..util import typed
-from ..util.errors import InputError, unknown
+from ..util.errors import InputError, blame, unknown
 
 HoleName: TypeAlias = int | str
+_NAME_TYPES = {int, str}
 
 
 def hole_name(rules: Rules, hole: int) -> HoleName:
@@ -44,6 +45,45 @@ def _named_holes(first_home: int, marbles: int) -> dict[str, int]:
     return {"base": BASE, "centre": CENTRE} | {f"home{n + 1}": first_home + n for n in range(marbles)}
 
 
+def read_marbles(rules: Rules, marbles: object) -> list[list[int]]:
+    """The holes of each colour's marbles."""
+    colours = typed.listed(marbles, "it", rules.players)
+    if len(colours) != rules.players:
+        raise InputError(f"there must be a list for each of {rules.players} seats, and there are {len(colours)}")
+    found = []
+    for colour, (names, holes) in enumerate(zip(colours, holes_by_name(rules), strict=True)):
+        plain = type(names) is list and len(names) == rules.marbles and _NAME_TYPES.issuperset(map(type, names))
+        own = list(map(holes.get, names)) if plain else [None]  # as a program writes them, which must be quick
+        found.append(_read_loosely(rules, colour, names) if None in own else own)
+    return cast(list[list[int]], found)
+
+
+def _read_loosely(rules: Rules, colour: int, names: object) -> list[Any]:
+    with blame(f"seat {colour}"):
+        holes = [read_hole(rules, colour, name) for name in typed.listed(names, "it", rules.marbles)]
+        if len(holes) != rules.marbles:
+            raise InputError(f"there must be {rules.marbles} marbles, and there are {len(holes)}")
+    return holes
+
+
+@functools.lru_cache(maxsize=256)
+def holes_by_name(rules: Rules) -> list[dict[HoleName, int]]:
+    """For each colour, the holes that its marbles can be in."""
+    spots = rules.track + rules.marbles + 1 + rules.centre
+    ways = tables_for(rules)["hole_of"][0, : rules.players, :spots].tolist()
+    return [{hole_name(rules, hole): hole for hole in way} for way in ways]
+
+
+def read_seats(rules: Rules, seats: object) -> int:
+    """A list of seats as a set, with one bit for each."""
+    listed = typed.listed(seats, "it", rules.players)
+    return sum({1 << typed.whole(seat, "each seat", 0, rules.players - 1) for seat in listed})
+
+
+def seats_in(bits: int) -> list[int]:
+    return [seat for seat in range(MAX_PLAYERS) if int(bits) >> seat & 1]
+
+
 def marble_names(rules: Rules, boards: Array) -> list[Any]:
     """Each colour's marbles on a BOARD struct, in the order of an observation. For an array, a list of those."""
     spots = boards["spots"][..., : rules.players, : rules.marbles]
@@ -52,7 +92,7 @@ def marble_names(rules: Rules, boards: Array) -> list[Any]:
 
 def fresh_seats(board: Any) -> list[int]:
     """Those whose marble on its start is fresh, on a BOARD struct."""
-    return [seat for seat in range(MAX_PLAYERS) if int(board["fresh"]) >> seat & 1]
+    return seats_in(board["fresh"])
 
 
 @functools.lru_cache(maxsize=256)

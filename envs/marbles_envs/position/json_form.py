@@ -1,64 +1,82 @@
-"""Positions: a game as plain JSON types, and back."""
+"""Positions: a game as plain JSON types, and back. Here the names are read and written, and kernels do the rest."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from ..engine import kernels
-from ..engine.structs import BASE, CENTRE, GAME, NONE
+from ..engine.structs import GAME, MAX_CARDS, MAX_HAND, NONE, Array
 from ..engine.tables import tables_for
 from ..games import Games, take_structs
 from ..rules import MAX_TURNS, Rules, load_rules
-from ..rules.cards import CARDS
+from ..rules.cards import CARDS, read_card
 from ..util import typed
 from ..util.errors import InputError, blame, show
-from . import gifts
-from .hands import place_cards
-from .holes import fresh_seats, hole_name, marble_names, read_hole
-from .rounds import stock_lengths
+from .given import FLAGS, FORMAT_VERSION, GIVEN, KEYS, NOT_PICKED, NUMBERS, READING, SEAT_SETS, UNKNOWN, Given
+from .holes import hole_name, read_hole, read_marbles, read_seats, seats_in
+from .reading import check_position, deal_position
+from .refusals import refusal
+from .writing import write_given
 
-FORMAT_VERSION = 1
-KEYS = (
-    *("format_version", "rules", "to_move", "marbles", "hands", "stock", "played", "dealer", "turn"),
-    *("passed", "seven", "undrawn", "fresh", "round", *gifts.KEYS),
-)
+_CARD_NUMBERS = {name: card for card, name in enumerate(CARDS)}
+_PICKS = (*CARDS, True, None)  # the cards, UNKNOWN and NOT_PICKED
+_LEFT_OUT = np.full(GIVEN.itemsize // 4, NONE, np.int32).tobytes()
 
 
-def write_position(games: Games, index: int = 0) -> dict[str, Any]:
-    """One game's position as plain JSON types, hidden cards included. It does not hold the shuffles to come."""
-    rules = games.rules
+def write_position(games: Games, index: int = 0, *, seat: int | None = None) -> dict[str, Any]:
+    """One game's position as plain JSON types. It does not hold the shuffles to come.
+
+    It has the hidden cards too, unless `seat` is given. Then it has only what that seat knows.
+    """
+    rules, given = games.rules, np.empty(1, GIVEN)
     with games.lock:
-        game = take_structs(games.state, [index])[0]
-    board = game["board"]
-    position = {
-        "format_version": FORMAT_VERSION,
-        "rules": rules.spelling(),
-        "to_move": int(game["to_move"]),
-        "marbles": marble_names(rules, board),
-        "hands": [np.repeat(CARDS, hand).tolist() for hand in game["hands"][: rules.players]],
-        "stock": [CARDS[card] for card in game["stock"][: game["stock_size"]][::-1]],
-        "played": [CARDS[card] for card in game["played"][: game["played_size"]]],
-        "dealer": int(game["dealer"]),
-        "turn": int(game["turn"]),
-        "passed": np.flatnonzero(game["passed"]).tolist(),
-    }
-    if board["steps_left"]:
-        barred = int(board["barred"])
-        marble = None if barred == NONE else [int(board["colour_at"][barred]), hole_name(rules, barred)]
-        position["seven"] = {
-            "steps_left": int(board["steps_left"]),
-            "barred": marble,
-            "centre_locked": bool(board["centre_locked"]),
+        state = take_structs(games.state, [index])
+    write_given(games.tables, state, NONE if seat is None else typed.whole(seat, "seat", 0, rules.players - 1), given)
+    keys = as_keys(rules, given[0]) | {"format_version": FORMAT_VERSION, "rules": rules.spelling()}
+    return {key: keys[key] for key in KEYS if key in keys}
+
+
+def as_keys(rules: Rules, given: Given) -> dict[str, Any]:
+    """The inverse of `in_numbers`."""
+    keys: dict[str, Any] = {}
+    for names, written in ((NUMBERS, int), (FLAGS, bool), (SEAT_SETS, seats_in)):
+        keys |= {key: written(given[key]) for key in names if given[key] != NONE}
+    marbles = given["marbles"][: rules.players, : rules.marbles].tolist()
+    keys["marbles"] = [[hole_name(rules, hole) for hole in own] for own in marbles]
+    keys["hands"] = [None if size == NONE else size for size in given["hand_sizes"][: rules.players].tolist()]
+    for seat in seats_in(given["named"]):
+        keys["hands"][seat] = _card_names(given["hands"][seat, : keys["hands"][seat]])
+    for pile in ("stock", "played"):
+        if given[f"{pile}_size"] != NONE:
+            keys[pile] = _card_names(given[pile][: given[f"{pile}_size"]])
+    if given["gave"][0] != NONE:
+        keys["gave"] = [_PICKS[pick] for pick in given["gave"][: rules.players]]
+    if given["steps_left"] != NONE:
+        hole = given["barred_hole"]
+        keys["seven"] = {
+            "steps_left": int(given["steps_left"]),
+            "barred": None if hole == NONE else [int(given["barred_seat"]), hole_name(rules, hole)],
+            "centre_locked": bool(given["centre_locked"]),
         }
-    if game["undrawn"]:
-        position["undrawn"] = True
-    if rules.fresh_matters:
-        position["fresh"] = fresh_seats(board)
-    lengths = stock_lengths(rules)
-    if rules.deals and not (lengths and lengths[game["round"]] == game["stock_size"]):
-        position["round"] = int(game["round"])
-    return position | gifts.write_gifts(rules, game)
+    return keys
+
+
+def _card_names(cards: Array) -> list[str]:
+    return [CARDS[card] for card in cards.tolist()]
+
+
+def read_position(position: object, rules: Rules | None = None, seed: int = 0) -> Games:
+    """One game in this position, with what is left out filled in from `seed`. `rules`, if given, must be its own.
+
+    Even the mover's hand may be dealt. To answer with a move, use `marbles_envs.view.read_view`, which refuses that.
+    """
+    rules, keys = read_keys(position, rules)
+    tables, state, readings = tables_for(rules), np.empty(1, GAME), np.empty(1, READING)
+    if not check_position(tables, in_numbers(rules, keys), state, readings):
+        raise refusal(rules, readings[0])
+    np.random.default_rng(seed).shuffle(readings["rest"][0, : readings["rest_size"][0]])
+    deal_position(tables, readings, np.uint64(seed), state)
+    return Games.of(rules, state)
 
 
 def given_keys(position: object) -> dict[str, Any]:
@@ -70,119 +88,105 @@ def given_keys(position: object) -> dict[str, Any]:
     return typed.given_keys(position, KEYS)
 
 
-def read_position(position: object, rules: Rules | None = None, seed: int = 0) -> Games:
-    """One game in this position, with what is left out filled in from `seed`. `rules`, if given, must be its own.
-
-    Even the mover's hand may be dealt. To answer with a move, use `marbles_envs.view.read_view`, which refuses that.
-    """
-    given = given_keys(position)
-    typed.format_version(given.get("format_version", FORMAT_VERSION), FORMAT_VERSION)
-    typed.given_keys(
-        given, KEYS, ("to_move", "marbles", "hands") if rules else ("rules", "to_move", "marbles", "hands")
-    )
+def read_keys(position: object, rules: Rules | None = None) -> tuple[Rules, dict[str, Any]]:
+    """The rules of a typed position, and its `given_keys`, of which none that is needed is missing."""
+    keys = given_keys(position)
+    typed.format_version(keys.get("format_version", FORMAT_VERSION), FORMAT_VERSION)
+    for key in ("rules", "to_move", "marbles", "hands")[bool(rules) :]:
+        if key not in keys:
+            raise InputError(f'"{key}" is missing')
     with blame("rules"):
-        own = load_rules(given["rules"]) if "rules" in given or rules is None else rules
+        own = load_rules(keys.get("rules", rules))
         if rules not in (None, own):
             raise InputError(f"the position is for {own}, and the game is {rules}")
-    state = np.zeros(1, GAME)
-    kernels.seed_games(state, np.arange(1), np.array([seed], np.uint64))
-    game = state[0]
-    game["to_move"] = _seat(own, given["to_move"], "to_move")
-    game["dealer"] = _seat(own, given.get("dealer", (game["to_move"] - 1) % own.players), "dealer")
-    game["turn"] = typed.whole(given.get("turn", 0), "turn", 0, MAX_TURNS)
-    game["undrawn"] = typed.flag(given.get("undrawn", False), "undrawn")
-    if game["undrawn"] and (own.deals or "seven" in given):
-        raise InputError("undrawn: a card is drawn only in a game without rounds, and before any is played")
-    for seat in typed.listed(given.get("passed", []), "passed", own.players):
-        game["passed"][_seat(own, seat, "each of passed")] = 1
-    with blame("marbles"):
-        _place_marbles(own, game, given["marbles"])
-    with blame("fresh"):
-        _mark_fresh(own, game["board"], given.get("fresh"))
-    game["over"] = game["winner"] != NONE or game["turn"] >= own.max_turns
-    if "seven" in given:
-        with blame("seven"):
-            _resume_seven(own, game, given["seven"])
-    place_cards(own, game, given, np.random.default_rng(seed))
-    games = Games.of(own, state)
-    if not (game["over"] or games.legal["count"][0]):
-        raise InputError("seven: this 7 cannot be finished")
-    return games
+    return own, keys
 
 
-def _seat(rules: Rules, value: object, what: str) -> int:
-    return typed.whole(value, what, 0, rules.players - 1)
+def in_numbers(rules: Rules, keys: dict[str, Any]) -> Array:
+    """GIVEN[1], from what `read_keys` gave."""
+    array = np.frombuffer(bytearray(_LEFT_OUT), GIVEN)
+    given = array[0]
+    largest = rules.players - 1, rules.players - 1, MAX_TURNS, max(len(rules.deals) - 1, 0)
+    for key, most in zip(NUMBERS, largest, strict=True):
+        if key in keys:
+            given[key] = typed.whole(keys[key], key, 0, most)
+    for key in FLAGS:
+        if key in keys:
+            given[key] = typed.flag(keys[key], key)
+    key = "marbles"
+    try:
+        given[key][: rules.players, : rules.marbles] = read_marbles(rules, keys[key])
+        for key in SEAT_SETS:
+            if key in keys:
+                given[key] = read_seats(rules, keys[key])
+        for key, read in _READERS.items():
+            if key in keys:
+                read(rules, keys[key], given)
+    except InputError as error:  # as `blame` would, whose cost for each key is a fifth of a served decision's
+        raise InputError(f"{key}: {error}") from None
+    return array
 
 
-def _place_marbles(rules: Rules, game: Any, marbles: object) -> None:
-    board = game["board"]
-    spot_of = tables_for(rules)[0]["spot_of"]
-    board["colour_at"] = board["barred"] = NONE
-    colours = typed.listed(marbles, "it", rules.players)
-    if len(colours) != rules.players:
-        raise InputError(f"there must be a list for each of {rules.players} seats, and there are {len(colours)}")
-    colour_at: dict[int, int] = {}
-    spots, at_home = [], []
-    for colour, names in enumerate(colours):
-        with blame(f"seat {colour}"):
-            holes = [read_hole(rules, colour, name) for name in typed.listed(names, "it", rules.marbles)]
-            if len(holes) != rules.marbles:
-                raise InputError(f"there must be {rules.marbles} marbles, and there are {len(holes)}")
-        for hole in holes:
-            if hole in colour_at:
-                raise InputError(f"two marbles are in hole {hole_name(rules, hole)}")
-            if hole != BASE:
-                colour_at[hole] = colour
-        spots.append(sorted((spot_of.item(colour, hole) for hole in holes), reverse=True))
-        at_home.append(sum(rules.track <= hole < CENTRE for hole in holes))
-    board["colour_at"][list(colour_at)] = list(colour_at.values())
-    board["spots"][: rules.players, : rules.marbles] = spots
-    board["at_home"][: rules.players] = at_home
-    winners = [team for team in range(rules.teams) if min(at_home[team :: rules.teams]) == rules.marbles]
-    if len(winners) > 1:
-        raise InputError("two teams have all their marbles home, but a game ends when the first has")
-    game["winner"] = winners[0] if winners else NONE
+def _cards(names: object, most: int) -> list[int]:
+    listed = typed.listed(names, "it", most)
+    try:
+        return [_CARD_NUMBERS[name] for name in listed]
+    except (KeyError, TypeError):  # not as a program writes them
+        return list(map(read_card, listed))
 
 
-def _mark_fresh(rules: Rules, board: Any, seats: object) -> None:
-    starts = board["colour_at"][: rules.track : rules.section]
-    fresh = on_start = {seat for seat, colour in enumerate(starts) if colour == seat}
-    if seats is not None:
-        fresh = {_seat(rules, seat, "each seat") for seat in typed.listed(seats, "it", rules.players)}
-    if wrong := fresh - on_start:
-        raise InputError(f"seat {min(wrong)} has no marble on its start, hole {min(wrong) * rules.section}")
-    board["fresh"] = sum(1 << seat for seat in fresh if rules.fresh_matters)
+def _by_seat(rules: Rules, value: object) -> list[Any]:
+    entries = typed.listed(value, "it", rules.players)
+    if len(entries) != rules.players:
+        raise InputError(f"there must be an entry for each of {rules.players} seats, and there are {len(entries)}")
+    return entries
 
 
-def _resume_seven(rules: Rules, game: Any, seven: object) -> None:
-    board = game["board"]
-    given = typed.given_keys(seven, ("steps_left", "barred", "centre_locked"))
-    if game["over"]:
-        raise InputError("the game is over, so no 7 is being played")
-    if not rules.seven:
-        raise InputError(f"no card of {rules} is a seven")
-    board["steps_left"] = typed.whole(given.get("steps_left"), "steps_left", 1, 6)
-    board["centre_locked"] = typed.flag(given.get("centre_locked", False), "centre_locked")
-    if board["centre_locked"] and rules.seven == "split":
-        raise InputError('centre_locked is for a seven of single steps. In a split, "barred" says all')
-    if board["centre_locked"] and not _is_movers_team(rules, game, board["colour_at"][CENTRE]):
-        raise InputError("centre_locked: no marble of the mover's team is in the centre")
-    if "barred" in given:
+def _read_hands(rules: Rules, hands: object, given: Given) -> None:
+    named, sizes = 0, given["hand_sizes"]
+    for seat, entry in enumerate(_by_seat(rules, hands)):
+        try:
+            if isinstance(entry, list | tuple | np.ndarray):
+                cards = _cards(entry, MAX_HAND)
+                given["hands"][seat, : len(cards)] = cards
+                named, sizes[seat] = named | 1 << seat, len(cards)
+            elif entry is not None:
+                sizes[seat] = typed.whole(entry, "a hand that is not a list of cards", 0, MAX_HAND)
+        except InputError as error:
+            raise InputError(f"seat {seat}: {error}") from None
+    given["named"] = named
+
+
+def _read_pile(pile: str) -> Any:
+    def read(rules: Rules, names: object, given: Given) -> None:
+        cards = _cards(names, MAX_CARDS)
+        given[pile][: len(cards)], given[f"{pile}_size"] = cards, len(cards)
+
+    return read
+
+
+def _read_picks(rules: Rules, picks: object, given: Given) -> None:
+    given["gave"][: rules.players] = [
+        (UNKNOWN if pick else NOT_PICKED) if isinstance(pick, bool | None) else read_card(pick)
+        for pick in _by_seat(rules, picks)
+    ]
+
+
+def _read_seven(rules: Rules, seven: object, given: Given) -> None:
+    keys = typed.given_keys(seven, ("steps_left", "barred", "centre_locked"))
+    given["steps_left"] = typed.whole(keys.get("steps_left"), "steps_left", 1, 6)
+    given["centre_locked"] = typed.flag(keys.get("centre_locked", False), "centre_locked")
+    if "barred" in keys:
         with blame("barred"):
-            board["barred"] = _barred_hole(rules, game, given["barred"])
-    elif rules.seven == "split":
-        raise InputError('"barred" is missing. Set it to the [seat, hole] of the marble that made the first part')
+            seat, name = [*typed.listed(keys["barred"], "[seat, hole]", 2), None, None][:2]
+            given["barred_seat"] = colour = typed.whole(seat, "its seat", 0, rules.players - 1)
+            given["barred_hole"] = read_hole(rules, colour, name)
 
 
-def _barred_hole(rules: Rules, game: Any, barred: object) -> int:
-    seat, name = [*typed.listed(barred, "[seat, hole]", 2), None, None][:2]
-    colour = _seat(rules, seat, "its seat")
-    hole = read_hole(rules, colour, name)
-    left_the_centre = hole == CENTRE and rules.seven == "steps"
-    if game["board"]["colour_at"][hole] != colour or left_the_centre or not _is_movers_team(rules, game, colour):
-        raise InputError(f"seat {colour} has no marble on {show(name)} that this 7 could have moved there")
-    return hole
-
-
-def _is_movers_team(rules: Rules, game: Any, colour: int) -> bool:
-    return colour != NONE and colour % rules.teams == game["to_move"] % rules.teams
+_READERS = {
+    "hands": _read_hands,
+    "stock": _read_pile("stock"),
+    "played": _read_pile("played"),
+    "gave": _read_picks,
+    "seven": _read_seven,
+}

@@ -1,88 +1,110 @@
-"""Which round a typed position is in, and how many cards a hand then usually holds."""
+"""Which round a given position is in, and how many cards a hand of unknown size then holds."""
 
-from typing import Any
-
-import numpy as np
-
-from ..rules import Rules
-from ..util import typed
-from ..util.errors import InputError
-
-
-def stock_lengths(rules: Rules) -> list[int] | None:
-    """After each deal, if the rounds use up the pack exactly. Then the stock tells the round."""
-    lengths = (sum(rules.pack) - rules.players * np.cumsum(rules.deals, dtype=int)).tolist()
-    return lengths if lengths and lengths[-1] == 0 else None
+from ..compiler import inline, inner
+from ..engine.rounds import has_picked
+from ..engine.structs import NONE, Game, Tables
+from ..rules.cards import RANKS
+from . import refusals
+from .given import Given, Reading
+from .refusals import refuse
 
 
-def find_round(
-    rules: Rules, game: Any, given: dict[str, Any], stock: list[int] | None, played: list[int], sizes: list[int | None]
-) -> tuple[int, int | None]:
-    """The round, and the length of the stock if that is known. `sizes` count a picked card as still in its hand."""
-    known = [size for size in sizes if size is not None]
-    out = len(played) + sum(known) + (sizes[game["to_move"]] is None)
-    lengths = stock_lengths(rules)
-
-    def misfit(index: int) -> str | None:
-        dealt = rules.deals[index]
-        wrong = [size for size in known if size > dealt or (game["giving"] and size != dealt)]
-        return f"hands: this round dealt {dealt} cards each, and one holds {max(wrong)}" if wrong else None
-
-    def has_room(index: int) -> bool:
-        return lengths is None or out <= sum(rules.pack) - lengths[index]
-
-    if "round" in given:
-        index = typed.whole(given["round"], "round", 0, len(rules.deals) - 1)
-    elif stock is not None and lengths:
-        if len(stock) not in lengths:
-            raise InputError(f"stock: it holds {len(stock)} cards, and after a deal it holds one of {lengths}")
-        index = lengths.index(len(stock))
-    else:
-        fitting = [index for index in range(len(rules.deals)) if not misfit(index)]
-        if not fitting:
-            raise InputError(f"hands: during the exchange each is as it was dealt, one of {list(rules.deals)} cards")
-        if not (fitting := list(filter(has_room, fitting))):
-            raise InputError(f"played: no round of the deal has {len(played)} cards played beside these hands")
-        index = fitting[0]
-    if problem := misfit(index):
-        raise InputError(problem)
-    if stock is not None:
-        return index, len(stock)
-    return index, lengths[index] if lengths and has_room(index) else None
+@inner
+def pack_size(tables: Tables) -> int:
+    cards = 0
+    for card in range(RANKS):
+        cards += tables.copies[card]
+    return cards
 
 
-def _has_folded(rules: Rules, game: Any) -> Any:
-    return (game["passed"][: rules.players] != 0) & (rules.stuck == "fold")
+@inner
+def stock_after(tables: Tables, index: int) -> int:
+    """How many cards the deal of a round leaves, if the pack was whole before the first."""
+    cards = pack_size(tables)
+    for earlier in range(index + 1):
+        cards -= tables.players * tables.deals[earlier]
+    return cards
 
 
-def check_folds(rules: Rules, game: Any, sizes: list[int | None]) -> None:
-    for seat in np.flatnonzero(_has_folded(rules, game)):
-        if sizes[seat] or seat == game["to_move"] or game["giving"]:
-            raise InputError(f"passed: seat {seat} has folded, so it holds no card and is not to move")
+@inner
+def stock_tells_round(tables: Tables) -> bool:
+    """It does if the rounds use up the pack exactly."""
+    return stock_after(tables, tables.rounds - 1) == 0
 
 
-def usual_sizes(rules: Rules, game: Any, sizes: list[int | None]) -> list[int]:
+@inner
+def set_aside(tables: Tables, game: Game, seat: int) -> int:
+    """1 while a seat's pick for the exchange is in no hand."""
+    return 1 if game.giving and has_picked(tables, game, seat) else 0
+
+
+@inner
+def _misfit(tables: Tables, given: Given, game: Game, index: int) -> int:
+    """The size of the largest hand that a round cannot have, or NONE."""
+    wrong = NONE
+    for seat in range(tables.players):
+        size = given.hand_sizes[seat] + set_aside(tables, game, seat)
+        fits = size == tables.deals[index] if game.giving else size <= tables.deals[index]
+        if given.hand_sizes[seat] != NONE and not fits:
+            wrong = max(wrong, size)
+    return wrong
+
+
+@inner
+def has_room(tables: Tables, given: Given, game: Game, index: int) -> bool:
+    """Whether the deals up to a round's have given out as many cards as are known to be out."""
+    out = game.played_size + (given.hand_sizes[game.to_move] == NONE)
+    for seat in range(tables.players):
+        if given.hand_sizes[seat] != NONE:
+            out += given.hand_sizes[seat] + set_aside(tables, game, seat)
+    return not stock_tells_round(tables) or out <= pack_size(tables) - stock_after(tables, index)
+
+
+@inner
+def find_round(tables: Tables, given: Given, game: Game, reading: Reading) -> bool:
+    """The one that is given, or that the stock tells, or else the first that fits."""
+    by_stock = given.stock_size != NONE and stock_tells_round(tables)
+    found, any_fits = int(given.round), False
+    for index in range(tables.rounds):
+        fits = _misfit(tables, given, game, index) == NONE
+        any_fits |= fits
+        possible = stock_after(tables, index) == given.stock_size if by_stock else fits
+        if found == NONE and possible and (by_stock or has_room(tables, given, game, index)):
+            found = index
+    if found == NONE and by_stock:
+        return refuse(reading, refusals.STOCK_SIZE, given.stock_size, stock_after(tables, 0))
+    if found == NONE:
+        return refuse(reading, refusals.PILE_SIZE if any_fits else refusals.UNEVEN_EXCHANGE, game.played_size)
+    game.round, wrong = found, _misfit(tables, given, game, found)
+    return wrong == NONE or refuse(reading, refusals.NOT_AS_DEALT, tables.deals[found], wrong)
+
+
+@inline
+def has_folded(tables: Tables, game: Game, seat: int) -> bool:
+    return tables.folds and game.passed[seat] != 0
+
+
+@inner
+def usual_size(tables: Tables, given: Given, game: Game, seat: int) -> int:
     """As many as the mover began its turn with, and one fewer for those who came before it in this lap."""
-    mover = int(game["to_move"])
-    dealt = rules.deals[game["round"]]
-    own = sizes[mover]
-    laid = int(game["board"]["steps_left"] > 0)
-    began = dealt if own is None else min(dealt, own + laid)
-    order = (np.arange(rules.players) - game["dealer"] - 1) % rules.players
-    usual = np.maximum(began - (order < order[mover]), 0) * ~_has_folded(rules, game)
-    usual[mover] = max(began - laid, 0)
-    return [int(size) for size in usual]
+    dealt, own, laid = tables.deals[game.round], given.hand_sizes[game.to_move], game.board.steps_left > 0
+    began = dealt if own == NONE else min(dealt, own + laid)
+    has_laid = laid if seat == game.to_move else has_picked(tables, game, seat)
+    return 0 if has_folded(tables, game, seat) else max(began - has_laid, 0)
 
 
-def fit_unknown_hands(
-    rules: Rules, game: Any, sizes: list[int | None], held: list[int], spare: int, exact: bool
-) -> int:
+@inner
+def fit_unknown_hands(tables: Tables, given: Given, game: Game, reading: Reading, spare: int, exact: bool) -> int:
     """Let hands of unknown size give or take cards until the count comes out. Returns the cards still spare."""
-    folded = _has_folded(rules, game)
-    unknown = [seat for seat, size in enumerate(sizes) if size is None and not folded[seat]]
-    for seat in unknown * rules.deals[game["round"]]:
-        if spare < 0 and held[seat] > (seat == game["to_move"]):
-            held[seat], spare = held[seat] - 1, spare + 1
-        elif spare > 0 and exact and held[seat] < rules.deals[game["round"]]:
-            held[seat], spare = held[seat] + 1, spare - 1
+    dealt = tables.deals[game.round]
+    for _ in range(dealt):
+        for seat in range(tables.players):
+            if given.hand_sizes[seat] != NONE or has_folded(tables, game, seat):
+                continue
+            if spare < 0 and reading.held[seat] > (seat == game.to_move):
+                reading.held[seat] -= 1
+                spare += 1
+            elif spare > 0 and exact and reading.held[seat] < dealt:
+                reading.held[seat] += 1
+                spare -= 1
     return spare

@@ -8,14 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from ..engine.structs import MOVE, NONE, Array
+from ..engine.structs import MOVE, MOVES, NONE, Array
 from ..engine.tables import tables_for
 from ..games import Games, take_structs
 from ..rules import Rules
-from ..util.errors import InputError
-from .effects import KINDS, Effect, card_name, effects_of, turn_words
-from .expansion import ROOT, turn_tree
-from .holes import HoleName, fresh_seats, marble_names
+from ..rules.cards import CARDS, read_card
+from ..util import typed
+from ..util.errors import InputError, show
+from ..util.threads import scratch
+from .effects import EVENT_KINDS, KINDS, Effect, card_name, effects_of, moved_as_json, turn_words
+from .expansion import BEFORE_HOLES, ROOT, find_turns, follow, turn_tree
+from .holes import HoleName, marble_names, read_marbles, read_seats, seats_in
+
+Json = dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,14 +95,15 @@ class Turn:
         move = self.parts[0].move
         return turn_words(int(move["kind"]), move["card"], [part.words(names) for part in self.parts])
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> Json:
         last = self.parts[-1]
-        fresh = {"fresh": fresh_seats(last.after)} if last.rules.fresh_matters else {}
-        return _as_json(self.kind, self.card, self.marbles, self.words()) | fresh
+        shifts = [shift for part in self.parts for shift in part.effect.shifts(last.rules)]
+        return _as_json(last.rules, self.kind, self.card, self.marbles, shifts, self.words(), last.after["fresh"])
 
 
-def _as_json(kind: str, card: str | None, marbles: Any, text: str) -> dict[str, Any]:
-    return {"kind": kind, "card": card, "marbles": marbles, "text": text}
+def _as_json(rules: Rules, kind: str, card: str | None, marbles: Any, shifts: Any, text: str, fresh: int) -> Json:
+    turn = {"kind": kind, "card": card, "marbles": marbles, "moved": moved_as_json(shifts), "text": text}
+    return turn | {"fresh": seats_in(fresh)} if rules.fresh_matters else turn
 
 
 class WholeTurns:
@@ -107,20 +113,29 @@ class WholeTurns:
     cards: int[turns], -1 for a fold. actions: int[turns, parts], padded with -1. boards: BOARD[turns], after the turn.
     """
 
-    def __init__(self, games: Games, index: int) -> None:
-        self.rules = games.rules
-        self.seat = int(games.to_move[index])
-        self._game = take_structs(games.state, [index])
-        self._nodes = nodes = turn_tree(games, index, whole=True)
-        ends = 1 + np.flatnonzero(nodes["board"]["steps_left"][1:] == 0)
-        self._ends = ends[np.argsort(nodes["move"]["card"][ends], kind="stable")]
-        self._paths = _paths(nodes["parent"].copy(), self._ends)
-        self.cards = nodes["move"]["card"][self._ends]
-        self.actions = np.where(self._paths == ROOT, NONE, nodes["move"]["action"].astype(np.int64)[self._paths])
-        self.boards = take_structs(nodes["board"], self._ends)
+    def __init__(self, rules: Rules, state: Array) -> None:
+        """`state` is GAME[1], which must not change afterwards."""
+        self.rules = rules
+        self.seat = int(state["to_move"][0])
+        self.tree = turn_tree(rules, state, whole=True)
+        self._state = state
+
+    @functools.cached_property
+    def cards(self) -> Array:
+        return self.tree.nodes["move"]["card"][self.tree.paths["end"]]
+
+    @functools.cached_property
+    def actions(self) -> Array:
+        paths = self.tree.paths
+        nodes = paths["nodes"][:, : paths["parts"].max(initial=1)]
+        return np.where(nodes == ROOT, NONE, self.tree.nodes["move"]["action"].astype(np.int64)[nodes])
+
+    @functools.cached_property
+    def boards(self) -> Array:
+        return take_structs(self.tree.nodes["board"], self.tree.paths["end"])
 
     def __len__(self) -> int:
-        return len(self._ends)
+        return len(self.tree.paths)
 
     def __getitem__(self, row: int) -> Turn:
         return _ListedTurn(self, range(len(self))[row])
@@ -129,56 +144,79 @@ class WholeTurns:
         return (_ListedTurn(self, row) for row in range(len(self)))
 
     def parts(self, row: int) -> tuple[Part, ...]:
-        path = [self._nodes[node] for node in self._paths[row].tolist() if node != ROOT]
-        steps = itertools.pairwise([self._nodes[ROOT], *path])
+        nodes = self.tree.nodes
+        path = [nodes[node] for node in self.tree.paths["nodes"][row].tolist() if node != ROOT]
+        steps = itertools.pairwise([nodes[ROOT], *path])
         return tuple(
             Part(self.rules, self.seat, node["move"], parent["board"], node["board"]) for parent, node in steps
         )
 
-    def row_of(self, actions: list[int]) -> int:
+    def row_of(self, actions: Sequence[int]) -> int:
         """The turn that these actions come to, by whatever way. Raises InputError unless they are one whole turn."""
-        padded = actions + [NONE] * (self.actions.shape[1] - len(actions))
-        if len(padded) == self.actions.shape[1] and (same := (self.actions == padded).all(axis=1)).any():
-            return int(same.argmax())
-        after = self._after(actions)
-        rows = np.flatnonzero((self.boards["spots"] == after["board"]["spots"]).all(axis=(1, 2)))
-        for row in rows.tolist():
-            if self._after(self[row].actions).tobytes() == after.tobytes():
-                return row
-        raise InputError(f"the actions {actions} are not a whole turn")
+        nodes, _, slots = self.tree
+        row = follow(tables_for(self.rules), self._state, nodes, slots, np.array(actions, np.int32), scratch(MOVES))
+        if row == NONE:
+            raise InputError(f"the actions {actions} are not a whole turn")
+        return row
 
-    def _after(self, actions: Sequence[int]) -> Array:
-        games = Games.of(self.rules, take_structs(self._game, [0]))
-        for action in actions:
-            games.step([action])
-        return games.state
+    def rows_of(self, moves: Sequence[object]) -> Array:
+        """int[moves]: which turn each is, from JSON with at least `card` and `marbles`. All must be legal."""
+        outcomes = []
+        try:
+            for move in moves:
+                outcomes += _read_outcome(self.rules, move)
+        except InputError as error:
+            raise InputError(f"entry {len(outcomes) // outcome_size(self.rules)}: {error}") from None
+        rows, (nodes, _, slots) = np.empty(len(moves), np.int64), self.tree
+        wrong = find_turns(tables_for(self.rules), nodes, slots, np.array(outcomes, np.int32), rows)
+        if wrong != NONE:
+            raise InputError(f"entry {wrong} is not a legal turn. List some of those that marbles moves --json gives")
+        return rows
 
-    def texts(self) -> list[str]:
-        """`Turn.words` of each."""
-        nodes = self._nodes
+    def _told(self) -> Iterator[tuple[int, int, list[Any], str]]:
+        """The kind of each turn's last move, its card, its shifts and its words."""
+        nodes, paths, _ = self.tree
         spots = nodes["board"]["spots"]
         seats = np.full(len(nodes) - 1, self.seat, np.int8)
         moves = take_structs(nodes["move"], np.arange(1, len(nodes)))
-        effects = effects_of(tables_for(self.rules), seats, moves, spots[nodes["parent"][1:]], spots[1:]).tolist()
-        worded = {effect: Effect.of(effect).words(self.rules) for effect in set(effects)}
-        words = ["", *map(worded.__getitem__, effects)]
+        packed = effects_of(tables_for(self.rules), seats, moves, spots[nodes["parent"][1:]], spots[1:]).tolist()
+        effects = {one: Effect.of(one) for one in set(packed)}
+        told = {one: (effect.shifts(self.rules), effect.words(self.rules)) for one, effect in effects.items()}
+        kinds = nodes["move"]["kind"][paths["end"]].tolist()
+        for kind, card, path in zip(kinds, self.cards.tolist(), paths["nodes"].tolist(), strict=True):
+            shifts, words = zip(*(told[packed[node - 1]] for node in path if node != ROOT), strict=True)
+            yield kind, card, list(itertools.chain(*shifts)), turn_words(kind, card, words)
+
+    def texts(self) -> list[str]:
+        """`Turn.words` of each."""
+        return [text for *_, text in self._told()]
+
+    def as_json(self) -> list[Json]:
+        """`Turn.as_json` of each."""
+        columns = self._told(), marble_names(self.rules, self.boards), self.boards["fresh"].tolist()
         return [
-            turn_words(kind, card, [words[node] for node in path if node != ROOT])
-            for kind, card, path in zip(self._kinds(), self.cards.tolist(), self._paths.tolist(), strict=True)
+            _as_json(self.rules, KINDS.get(kind, "play"), card_name(card), marbles, shifts, text, fresh)
+            for (kind, card, shifts, text), marbles, fresh in zip(*columns, strict=True)
         ]
 
-    def as_json(self) -> list[dict[str, Any]]:
-        """`Turn.as_json` of each."""
-        kinds = [KINDS.get(kind, "play") for kind in self._kinds()]
-        cards = map(card_name, self.cards.tolist())
-        turns = list(map(_as_json, kinds, cards, marble_names(self.rules, self.boards), self.texts()))
-        if self.rules.fresh_matters:
-            for turn, board in zip(turns, self.boards, strict=True):
-                turn["fresh"] = fresh_seats(board)
-        return turns
 
-    def _kinds(self) -> list[int]:
-        return self._nodes["move"]["kind"][self._ends].tolist()
+def outcome_size(rules: Rules) -> int:
+    return BEFORE_HOLES + rules.players * rules.marbles
+
+
+def _read_outcome(rules: Rules, move: object) -> list[int]:
+    """As `find_turns` takes it."""
+    if not isinstance(move, dict) or "marbles" not in move:
+        raise InputError(f'a turn is an object with "kind", "card" and "marbles", got {show(move)}')
+    kind, card, fresh = move.get("kind"), move.get("card"), move.get("fresh")
+    if kind is not None and kind not in EVENT_KINDS:
+        kind = typed.word(kind, "kind", EVENT_KINDS)
+    return [
+        NONE if kind is None else EVENT_KINDS.index(kind),
+        NONE if card is None else CARDS.index(card) if card in CARDS else read_card(card),
+        NONE if fresh is None or not rules.fresh_matters else read_seats(rules, fresh),
+        *itertools.chain(*read_marbles(rules, move["marbles"])),
+    ]
 
 
 class _ListedTurn(Turn):
@@ -203,18 +241,9 @@ class _ListedTurn(Turn):
         return card_name(self._turns.cards[self._row])
 
 
-def _paths(parents: Array, ends: Array) -> Array:
-    """int[ends, parts]: the nodes from the root's child to each end, padded with ROOT."""
-    upwards = [ends]
-    while (above := parents[upwards[-1]]).any():
-        upwards.append(above)
-    paths = np.column_stack(upwards[::-1])
-    return np.take_along_axis(paths, np.argsort(paths == ROOT, axis=1, kind="stable"), axis=1)
-
-
 def legal_parts(games: Games, index: int = 0) -> list[Part]:
     """The legal actions of one game, each with the board after it."""
-    nodes = turn_tree(games, index, whole=False)
+    nodes = turn_tree(games.rules, take_structs(games.state, [index]), whole=False).nodes
     seat = int(games.to_move[index])
     root = nodes[ROOT]["board"]
     afters = zip(nodes["move"][1:], nodes["board"][1:], strict=True)
@@ -223,4 +252,4 @@ def legal_parts(games: Games, index: int = 0) -> list[Part]:
 
 def whole_turns(games: Games, index: int = 0) -> WholeTurns:
     """The whole turns of one game. A finished game has none."""
-    return WholeTurns(games, index)
+    return WholeTurns(games.rules, take_structs(games.state, [index]))
