@@ -1,26 +1,35 @@
 """Answering the protocol's requests with any agent, for `marbles serve`."""
 
 import functools
+import json
 import warnings
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from marbles_envs import InputError, load_rules
-from marbles_envs.engine.structs import Array
+from marbles_envs import InputError, Rules, load_rules
+from marbles_envs.engine.structs import NONE, Array
 from marbles_envs.games import Games
-from marbles_envs.position.turns import whole_turns
+from marbles_envs.position import write_position
+from marbles_envs.position.turns import WholeTurns
 from marbles_envs.rules import PRESETS, RulesLike
 from marbles_envs.util import typed
 from marbles_envs.util.errors import blame, show
-from marbles_envs.view import read_view
+from marbles_envs.view import View, read_view
 
-from .agent import Player
+from .agent import Agent, Evaluator, Player
+from .levels.deciding import DIGITS, ONLY_SCORE, Decision, decide_turn
+from .levels.ladder import LEVELS, level_on, temperature_of
+from .search.searcher import SearchAgent
+from .search.turns import compiled_network
 from .spec import parse_agent
+from .value.agent import Master
 
+MOST_SCORED = 1000  # turns, by a network that does not run in kernels
 _KEPT = 8  # sets of rules whose agents stay loaded
-_DIGITS = 4  # of a chance
+_MOST_OBSERVATIONS = 64  # that such a network is asked about for the scores, unless one way needs more
 
 
 class Server:
@@ -30,6 +39,7 @@ class Server:
         self._seed = typed.seed(seed)
         self._reads_files = reads_files
         self._agent_for = functools.lru_cache(_KEPT)(functools.partial(parse_agent(spelling).load, seed=self._seed))
+        self._master_for = functools.lru_cache(_KEPT)(parse_agent("master").load)
 
     def prepare(self, rules: RulesLike | None = None) -> None:
         """Load the agent for these rules, or else for the first preset that it fits."""
@@ -37,7 +47,7 @@ class Server:
         for one in [rules] if rules else PRESETS:
             try:
                 with warnings.catch_warnings(record=not rules) as notices:
-                    self._agent_for(load_rules(one)).warm_up()
+                    self._warm_up(self._agent_for(load_rules(one)))
                 if notices:  # of rules that nobody has asked for. A request under them loads anew, and is told
                     self._agent_for.cache_clear()
             except InputError as error:
@@ -46,6 +56,12 @@ class Server:
                 return
         raise errors[0]
 
+    def _warm_up(self, agent: Agent) -> None:
+        if temperature_of(agent) is None:
+            agent.warm_up()
+        else:
+            self.answer({"position": write_position(Games.new(agent.rules, [0]))})
+
     def answer(self, request: object) -> dict[str, Any]:
         """The agent's whole turn. A bad request raises InputError."""
         if not isinstance(request, Mapping) or request.get("position") is None:
@@ -53,62 +69,108 @@ class Server:
         for key in ("moves", "history"):
             if not isinstance(request.get(key), list | None):
                 raise InputError(f'"{key}" must be a list, or be left out, got {show(request[key])}')
-        with blame("position"):
-            self._refuse_files(request["position"])
-        view = read_view(request["position"], request.get("history"), self._seed)
-        if view.game.over[0]:
+        view = read_view(self._with_rules(request["position"]), request.get("history"), self._seed)
+        turns = WholeTurns(view.rules, view.state[:1])
+        if not turns:
             raise InputError("position: the game is over")
-        turns = whole_turns(view.game)
-        agent = self._agent_for(view.rules)
+        rows, offered = _offered(turns, request.get("moves"))
+        row, actions, scores = self._decide(self._agent(view.rules, request.get("level")), view, turns, offered)
+        answer = {"move": rows.tolist().index(row), **turns[row].as_json(), "actions": actions}
+        if not np.isnan(scores[row]):
+            answer["win_chance"] = float(scores[row])
+        if not np.isnan(scores := scores[rows]).any():
+            answer["scores"] = scores.tolist()
+        return answer | {"assumed": view.assumed} if view.assumed else answer
+
+    def _with_rules(self, position: Any) -> Any:
+        """Reading a table of options takes longer than a decision, and a game sends the same one every time."""
+        if not isinstance(position, Mapping):
+            return position
+        for key in () if self._reads_files else position:
+            if typed.plain(key) == "rules" and isinstance(position[key], str):
+                with blame("position: rules (over HTTP, a preset or an object of options)"):
+                    typed.word(position[key], "preset", PRESETS)
+        if isinstance(position.get("rules"), dict):
+            with suppress(TypeError, ValueError, RecursionError):  # the reader will say what is wrong
+                return {**position, "rules": _rules_in(json.dumps(position["rules"]))}
+        return position
+
+    def _agent(self, rules: Rules, level: object) -> Agent:
+        """A level is made from the agent's own network, if that is a master's."""
+        if level is None:
+            return self._agent_for(rules)
+        number = typed.whole(level, "level", 1, len(LEVELS))
+        with suppress(InputError):  # the agent may not play under these rules
+            if isinstance(own := self._agent_for(rules).evaluator, Master):
+                return level_on(own, number, self._seed)
+        return level_on(self._master_for(rules), number, self._seed)
+
+    def _decide(self, agent: Agent, view: View, turns: WholeTurns, offered: Array) -> Decision:
+        """A score that is not known is NaN."""
+        network, temperature = compiled_network(agent), temperature_of(agent)
+        if network and temperature is not None:
+            return decide_turn(network, view.state, turns, offered, temperature, self._seed)
         player: Player = agent
         if agent.has_state:
             events = view.events
             player = agent.player(view.seat, self._seed)
             for event in events:
                 player.observe(event)
-        actions, observations = _play_turn(player, view.games)
-        row = turns.row_of(actions)
-        turn = turns[row].as_json()
-        move = row if request.get("moves") is None else _place_among(request["moves"], turn, row)
-        answer = {"move": move, **turn, "actions": actions}
-        if evaluator := player.evaluator:
-            answer["win_chance"] = round(float(evaluator.action_values(observations)[:, actions[-1]].mean()), _DIGITS)
-        return answer | ({"assumed": view.assumed} if view.assumed else {})
-
-    def _refuse_files(self, position: Any) -> None:
-        if not self._reads_files and isinstance(position, Mapping):
-            for key, value in position.items():
-                if typed.plain(key) == "rules" and isinstance(value, str):
-                    with blame("rules (over HTTP, a preset or an object of options)"):
-                        typed.word(value, "preset", PRESETS)
+        if isinstance(player, SearchAgent) and not offered.all():
+            actions = turns[player.best_among(view.games, turns, np.flatnonzero(offered))].actions
+        else:
+            actions = _play_turn(player, view.games.take(None))
+        if not offered[turns.row_of(actions)]:
+            actions = _play_turn(player, view.games.take(None), turns.actions[offered])
+        row, scores = turns.row_of(actions), np.full(len(turns), np.nan)
+        if network:
+            scores = decide_turn(network, view.state, turns, offered, ONLY_SCORE, 0).scores
+        elif evaluator := player.evaluator:
+            scored = np.flatnonzero(offered) if offered.sum() <= MOST_SCORED else np.array([row])
+            scores[scored] = _scores(evaluator, view.games, turns.actions[scored]).round(DIGITS)
+        return Decision(row, actions, scores)
 
 
-def _play_turn(player: Player, fillings: Games) -> tuple[list[int], Array]:
-    """The actions of the mover's turn, and the observations before the last. A forced one is taken without asking."""
+@functools.lru_cache(maxsize=_KEPT)
+def _rules_in(text: str) -> Rules:
+    return load_rules(json.loads(text))
+
+
+def _offered(turns: WholeTurns, moves: list[Any] | None) -> tuple[Array, Array]:
+    """The row of each of a request's moves, and bool[turns]: which rows are among those."""
+    if moves is None:
+        return np.arange(len(turns)), np.ones(len(turns), bool)
+    with blame("moves"):
+        if not moves:
+            raise InputError("it is empty. List at least one legal turn, or leave the key out")
+        rows, offered = turns.rows_of(moves), np.zeros(len(turns), bool)
+    offered[rows] = True
+    return rows, offered
+
+
+def _play_turn(player: Player, fillings: Games, allowed: Array | None = None) -> list[int]:
+    """The actions of the mover's turn: any, or one of int[turns, parts] `allowed`. A forced one is taken unasked."""
     turn = fillings.state["turn"][0]
-    actions = []
-    while True:
+    actions: list[int] = []
+    while fillings.state["turn"][0] == turn:
         observations, masks = fillings.observe()
-        forced = fillings.legal["count"][0] == 1
+        if allowed is not None:
+            allowed = allowed[(allowed[:, : len(actions)] == actions).all(axis=1)]
+            masks[:] = np.isin(np.arange(masks.shape[1]), allowed[:, len(actions)])
+        forced = np.count_nonzero(masks[0]) == 1
         actions.append(int(masks[0].argmax()) if forced else player.act_in_doubt(observations, masks))
         fillings.step(np.full(len(fillings), actions[-1]))
-        if fillings.state["turn"][0] != turn:
-            return actions, observations
+    return actions
 
 
-def _place_among(moves: list[Any], turn: dict[str, Any], usual: int) -> int:
-    """Where a request has this turn, though it may list the turns, and each seat's marbles, in another order."""
-    if moves[usual : usual + 1] == [turn]:
-        return usual
-    wanted = _outcome(turn)
-    for place, move in enumerate(moves):
-        if isinstance(move, dict) and _outcome(turn | {"card": None, "marbles": None} | move) == wanted:
-            return place
-    way_out = "List every turn as marbles moves --json does, or leave the key out"
-    raise InputError(f'"moves" lacks the turn that was chosen ({turn["text"]}). {way_out}')
-
-
-def _outcome(move: dict[str, Any]) -> tuple[Any, ...]:
-    marbles = move["marbles"] if isinstance(move["marbles"], list) else []
-    holes = [sorted(map(str, own)) if isinstance(own, list) else None for own in marbles]
-    return move["kind"], str(move["card"]), holes, move.get("fresh")
+def _scores(evaluator: Evaluator, fillings: Games, turns: Array) -> Array:
+    """float[turns], from int[turns, parts]: the value of each one's last action, as a mean over some fillings."""
+    earlier, last = turns.copy(), (np.arange(len(turns)), (turns != NONE).sum(axis=1) - 1)
+    earlier[last] = NONE
+    beginnings, beginning_of = np.unique(earlier, axis=0, return_inverse=True)
+    ways = min(len(fillings), max(_MOST_OBSERVATIONS // len(beginnings), 1))
+    games = fillings.take(np.arange(ways).repeat(len(beginnings)))
+    for actions in np.tile(beginnings, (ways, 1)).T:
+        games.step(actions[actions != NONE], np.flatnonzero(actions != NONE))
+    values = evaluator.action_values(games.observe()[0]).reshape(ways, len(beginnings), -1)
+    return values[:, beginning_of.ravel(), turns[last]].mean(axis=0, dtype=float)

@@ -8,10 +8,13 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+import httpx
 import jsonschema
+import numpy as np
 import pytest
 
 from marbles_agents import load
@@ -19,7 +22,7 @@ from marbles_agents.bots.request import position_of
 from marbles_agents.serving import Server
 from marbles_app.cli import main
 from marbles_app.protocol.lines import MAX_REQUEST, reply_to
-from marbles_app.web.protocol import protocol_server
+from marbles_app.web.protocol import protocol_server, read_origin
 from marbles_app.web.server import listen
 from marbles_envs import InputError
 from marbles_envs.games import Games
@@ -37,16 +40,24 @@ SCHEMA = json.loads((ROOT / "docs/protocol.schema.json").read_text())
 GOOD = json.dumps({"position": POSITION}).encode()
 
 
-@pytest.fixture(scope="module")
-def port():
+@contextmanager
+def listening(origin=None):
     with listen(0) as listener:
         number = listener.getsockname()[1]
-        server = protocol_server(partial(reply_to, Server("master", reads_files=False)), number, MAX_REQUEST)
+        server = protocol_server(partial(reply_to, Server("master", reads_files=False)), number, MAX_REQUEST, origin)
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
+        try:
+            yield number
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+@pytest.fixture(scope="module")
+def port():
+    with listening() as number:
         yield number
-        server.should_exit = True
-        thread.join()
 
 
 def post(port, body, method="POST", **headers):
@@ -96,8 +107,83 @@ def test_the_index_is_into_the_requests_own_moves():
     shuffled = [{"kind": m["kind"], "card": m["card"], "marbles": [own[::-1] for own in m["marbles"]]} for m in MOVES]
     assert server.answer({"position": POSITION, "moves": shuffled[::-1]})["move"] == len(MOVES) - 1 - usual["move"]
     assert "win_chance" not in usual
-    with pytest.raises(InputError, match="lacks the turn"):
-        server.answer({"position": POSITION, "moves": [7, {}]})
+
+
+@pytest.mark.parametrize(
+    ("moves", "cause"),
+    [
+        ([], "moves: it is empty"),
+        ([MOVES[0], 7], "moves: entry 1: a turn is an object"),
+        ([MOVES[0], MOVES[0] | {"card": "2"}], "moves: entry 1 is not a legal turn"),
+        ([MOVES[0] | {"marbles": POSITION["marbles"]}], "moves: entry 0 is not a legal turn"),
+        ([MOVES[0] | {"kind": "discard"}], "moves: entry 0 is not a legal turn"),
+    ],
+)
+def test_moves_that_are_not_legal_turns_are_refused(moves, cause):
+    with pytest.raises(InputError, match=cause):
+        Server("expert").answer({"position": POSITION, "moves": moves})
+
+
+@pytest.mark.parametrize("agent", ["master-1", "level:2", "search:master-1@2", "expert", "champion"])
+def test_the_answer_is_among_any_subset_of_the_moves(agent):
+    server, chance = Server(agent), random.Random(0)
+    for _ in range(6):
+        moves = chance.sample(MOVES, chance.randint(1, 5))
+        answer = server.answer({"position": POSITION, "moves": moves})
+        assert moves[answer["move"]].items() <= answer.items()
+        assert MOVES[whole_turns(read_position(POSITION)).row_of(answer["actions"])] == moves[answer["move"]]
+        assert agent == "expert" or answer["scores"][answer["move"]] == answer["win_chance"]
+
+
+def test_when_its_own_turn_is_forbidden_the_master_takes_the_best_score_that_is_left():
+    server = Server("master-1")
+    usual = server.answer({"position": POSITION})
+    moves, scores = (list(np.delete(np.array(one, object), usual["move"])) for one in (MOVES, usual["scores"]))
+    while moves:
+        answer = server.answer({"position": POSITION, "moves": moves})
+        assert (answer["scores"], answer["win_chance"]) == (scores, max(scores))
+        del moves[answer["move"]], scores[answer["move"]]
+
+
+@pytest.mark.parametrize(("spelling", "rules"), [("master-1", "dog"), ("master-1", "jokers"), ("champion", "tock")])
+def test_a_score_is_the_networks_value_of_a_turns_last_action(spelling, rules):
+    server, agent = Server(spelling), load(spelling, rules)
+    for request in list(requests_of_a_game(rules, 40))[::2]:
+        games, scores = read_position(request["position"]), server.answer(request)["scores"]
+        turns = whole_turns(games)
+        assert len(scores) == len(turns)
+        for turn, score in zip(turns, scores[:30], strict=False):
+            played = games.take(None)
+            for action in turn.actions[:-1]:
+                played.step([action])
+            assert score == pytest.approx(agent.action_values(played.observe()[0])[0, turn.actions[-1]], abs=1e-4)
+
+
+@pytest.mark.parametrize("rules", ["tock", "dog", "jokers-solo"])
+def test_a_level_in_a_request_plays_the_very_actions_of_that_agent(rules):
+    server, levels = Server("greedy", seed=5), [load(f"level:{level}", rules, seed=5) for level in range(1, 8)]
+    for number, request in enumerate(requests_of_a_game(rules, 140)):
+        games = read_position(request["position"])
+        for action in server.answer(request | {"level": 1 + number % 7})["actions"]:
+            assert levels[number % 7].act_batch(*games.observe()) == [action]
+            games.step([action])
+
+
+@pytest.mark.parametrize("level", [0, 9, 2.5, True, "strong", [3]])
+def test_a_level_that_does_not_exist_is_refused(level):
+    with pytest.raises(InputError, match="level must be a whole number from 1 to 8"):
+        Server("greedy").answer({"position": POSITION, "level": level})
+
+
+@pytest.mark.parametrize("rules", ["tock", "jokers", "dog", "french-tock"])
+def test_a_turns_moved_is_that_of_its_event(rules):
+    record, chance = Record(rules, 3, ["person"] * 4), random.Random(0)
+    for _ in range(120):
+        turns = whole_turns(record.games)
+        row = chance.randrange(len(turns))
+        for action in turns[row].actions:
+            record.step(action)
+        assert record.events(0)[-1]["moved"] == turns[row].as_json()["moved"] == turns.as_json()[row]["moved"]
 
 
 def test_hands_that_the_mover_cannot_see_change_no_answer():
@@ -162,7 +248,7 @@ def test_without_pile_or_history_several_piles_are_weighed_and_the_answer_says_s
         assert len(observations) == 1 or "played" in answer["assumed"]
         values = master.action_values(observations).mean(axis=0)
         choices = master.act_batch(observations, masks)
-        assert values[answer["actions"][0]] == pytest.approx(values[choices].max(), abs=1e-3)
+        assert values[answer["actions"][0]] == pytest.approx(values[masks[0] != 0].max(), abs=1e-3)
         first_pile_misleads += values[choices[0]] < values[choices].max() - 1e-3
     assert first_pile_misleads
 
@@ -241,6 +327,42 @@ def test_http_refuses_other_sites_files_and_oversized_requests_and_goes_on(port)
     assert post(port, iter([b" " * MAX_REQUEST, b" "]))[0] == 413
     assert post(port, GOOD)[0] == 200
     assert "move" in Server("greedy").answer(json.loads(by_file))
+
+
+def test_the_pages_of_one_named_origin_may_ask_and_no_others(port):
+    app, allowing = "http://localhost:5173", "access-control-allow-origin"
+
+    def ask(number, origin, method="POST", body=GOOD, **more):
+        headers = {"origin": origin, "sec-fetch-site": "cross-site", "access-control-request-method": "POST"} | more
+        response = httpx.request(method, f"http://127.0.0.1:{number}/", content=body, headers=headers, trust_env=False)
+        return response.status_code, response.headers.get(allowing)
+
+    with listening(app) as number:
+        assert ask(number, app, "OPTIONS", None) == ask(number, app) == (200, app)
+        assert ask(number, app, body=b"{") == (400, app)
+        assert ask(number, app, host="elsewhere.example")[0] == 403
+        assert ask(number, "http://localhost:5174") == ask(number, "null") == (403, None)
+        assert ask(number, "http://localhost:5174", "OPTIONS", None)[1] is None
+    assert ask(port, app) == ask(port, app, "OPTIONS", None) == (403, None)
+
+
+def test_an_origin_is_read_as_a_browser_will_send_it():
+    typed = [" HTTP://Localhost:5173/", "https://example.org:443", "http://[::1]:80/", "capacitor://localhost"]
+    sent = ["http://localhost:5173", "https://example.org", "http://[::1]", "capacitor://localhost"]
+    assert list(map(read_origin, typed)) == sent
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        *(f"--port 0 --allow-origin {origin}" for origin in ("*", "null", "localhost:5173", "http://a.example/app")),
+        "--port 0 --allow-origin http://a.example --allow-origin http://b.example",
+        "--allow-origin http://a.example",
+    ],
+)
+def test_anything_but_one_origin_with_a_port_to_ask_at_is_refused(flags, capsys):
+    assert main(["serve", *flags.split()]) == 2
+    assert "--allow-origin" in capsys.readouterr().err
 
 
 def test_an_unknown_agent_is_refused_before_any_request(capsys):

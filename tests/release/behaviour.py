@@ -65,7 +65,11 @@ def printed_moves(positions):
         path = Path(folder, "positions.jsonl")
         path.write_text("".join(json.dumps(position) + "\n" for position in positions))
         assert main(["moves", str(path), "--json"]) == 0
-    return [json.loads(line) for line in printed.getvalue().splitlines()]
+    return [json.loads(line, object_hook=without_later_keys) for line in printed.getvalue().splitlines()]
+
+
+def without_later_keys(turn):
+    return {key: value for key, value in turn.items() if key != "moved"}
 
 
 def champion_moves(rules, observations, masks):

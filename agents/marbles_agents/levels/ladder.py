@@ -1,10 +1,13 @@
 """Which agent each level is."""
 
+import copy
+
 from marbles_envs import Rules
 
 from ..agent import Agent
 from ..search.searcher import SearchAgent
 from ..shipped.masters import load_shipped_master
+from ..value.agent import Master
 from .noisy import NoisyAgent
 
 LEVEL_NAMES = ("Beginner", "Novice", "Casual", "Regular", "Skilled", "Strong", "Master", "Grandmaster")
@@ -26,10 +29,21 @@ def temperatures_for(rules: Rules) -> tuple[float, ...]:
 
 
 def load_level(number: int, rules: Rules, seed: int) -> Agent:
+    return level_on(load_shipped_master("master", rules), number, seed)
+
+
+def level_on(master: Agent, number: int, seed: int) -> Agent:
+    """A level that is made from this master, which stays as it is."""
     name = LEVELS[number - 1]
-    master = load_shipped_master("master", rules)
     if number < MASTERS_LEVEL:
-        return NoisyAgent(name, master, temperatures_for(rules)[number - 1], seed)
-    agent = master if number == MASTERS_LEVEL else SearchAgent(master, seed=seed)
+        return NoisyAgent(name, master, temperatures_for(master.rules)[number - 1], seed)
+    agent = copy.copy(master) if number == MASTERS_LEVEL else SearchAgent(master, seed=seed)
     agent.name = name
     return agent
+
+
+def temperature_of(agent: Agent) -> float | None:
+    """If the agent is a master in kernels, or one made noisy. The kernel `decide` then plays its whole turns."""
+    if isinstance(agent, NoisyAgent) and isinstance(agent.master, Master):
+        return agent.temperature
+    return 0.0 if isinstance(agent, Master) else None

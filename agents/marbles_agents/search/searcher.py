@@ -11,6 +11,7 @@ from marbles_envs import InputError
 from marbles_envs.engine.structs import NONE, Array
 from marbles_envs.events import Event
 from marbles_envs.games import Games
+from marbles_envs.position.turns import WholeTurns
 from marbles_envs.util import typed
 
 from ..agent import Agent, AgentError, Evaluator
@@ -55,6 +56,10 @@ class SearchAgent(Agent):
     @property
     def evaluator(self) -> Evaluator | None:
         return self._own.evaluator
+
+    @property
+    def config(self) -> Config:
+        return Config(self.budget, seed=self._seed)
 
     @property
     def without_search(self) -> Agent:
@@ -115,6 +120,12 @@ class SearchAgent(Agent):
         """One search, whose determinizations go through all the ways that the position may be."""
         return int(self._act([self], observations[None], masks[:1])[0])
 
+    def best_among(self, games: Games, turns: WholeTurns, rows: Array) -> int:
+        """Which of some rows of `turns` it would play, in a position that may be any of `games`."""
+        root = Root.of(games, turns, rows)._replace(player=self._own)
+        (belief,) = beliefs_of([self._reader], root.observations[:1])
+        return int(rows[search(root, self.agent, belief, self.config).best])
+
     def act_for(self, players: Sequence["SearchAgent"], observations: Array, masks: Array) -> Array:
         return self._act(players, observations[:, None], masks)
 
@@ -136,7 +147,7 @@ class SearchAgent(Agent):
         roots = [Root(ways[row], masks[row], players[row]._own) for row in rows]
         beliefs = beliefs_of([players[row]._reader for row in rows], ways[rows, 0])
         try:
-            results = search_all(roots, self.agent, beliefs, Config(self.budget, seed=self._seed))
+            results = search_all(roots, self.agent, beliefs, self.config)
         except AgentError as error:  # its row is one of an imagined game, so find the real one that leads there
             for half in (rows[: len(rows) // 2], rows[len(rows) // 2 :]) if len(rows) > 1 else ():
                 self._search(players, ways, masks, half)
