@@ -44,7 +44,7 @@ nav:
   - Home: index.md
   - install.md
   - Players: [table.md, house-rules.md, advice.md, strategy.md, rules.md]
-  - Game developers: [protocol.md, files.md, records.md, onnx.md]
+  - Game developers: [web.md, protocol.md, files.md, records.md, onnx.md]
   - Researchers:
       - environment.md
       - encoding.md

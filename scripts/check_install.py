@@ -1,4 +1,4 @@
-"""Install marbles-rl as a user would, from a wheel and from git, then train and play outside the checkout.
+"""Install marbles-rl as a user would, from a wheel and from git, then train, play and export outside the checkout.
 
 Each install goes into a scratch environment that borrows this one's libraries, so nothing is downloaded. Each compiles
 the kernels afresh. The git install takes the last commit, and the wheel the working tree.
@@ -18,6 +18,12 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 COMPILING = "Compiling"
+WHOLE_GAME = """
+import { load } from "./opponent/marbles.js";
+const engine = await load(), game = engine.newGame({ seed: 1 });
+while (!game.over) game.play(engine.choose({ position: game.position(game.toMove) }));
+console.log(game.winner);
+"""
 
 
 def expect(holds: object, problem: str) -> None:
@@ -83,12 +89,29 @@ def train_and_play(commands: Path, folder: Path) -> None:
     expect(json.loads(played.stdout)["low"] > 0.5, "the champion did not beat random")
 
 
+def export_for_the_web(commands: Path, folder: Path) -> None:
+    """With nothing but our own commands on the path: no linker, and no Node.js until the export is asked."""
+    words = ["export", "master", "opponent", "--web", "--rules", "keezen"]
+    run(
+        shutil.which("marbles", path=commands),
+        *words,
+        cwd=folder,
+        MARBLES_CACHE=str(folder / "cache"),
+        PATH=str(commands),
+    )
+    for name in ("index.html", "LICENSE", "marbles.d.ts"):
+        expect((folder / "opponent" / name).read_bytes(), f"the export's {name} is empty")
+    played = run("node", "--input-type=module", "--eval", WHOLE_GAME, cwd=folder)
+    expect(played.stdout.strip() in ("0", "1"), "the export did not play a game to its end")
+
+
 def check(kind: str, folder: Path) -> None:
     source = build_wheel(folder) if kind == "wheel" else f"git+{ROOT.as_uri()}"
     commands, packages = install(source, folder / "environment")
     missing = sorted(name for name in package_files() if not (packages / name).is_file())
     expect(not missing, f"the install lacks {', '.join(missing)}")
     train_and_play(commands, folder)
+    export_for_the_web(commands, folder)
     cached = list(packages.rglob("__pycache__/kernels"))
     expect(not cached, "kernels were cached in the install folder, which may be read-only")
 
@@ -100,4 +123,4 @@ if __name__ == "__main__":
     for kind in [only] if only else ["wheel", "git"]:
         with tempfile.TemporaryDirectory(prefix="marbles-install-") as scratch:
             check(kind, Path(scratch))
-        print(f"The {kind} install trains and plays.")
+        print(f"The {kind} install trains, plays and exports.")

@@ -11,8 +11,17 @@ from marbles_envs.util.writing import write_atomically
 from .agent import Agent
 from .export.onnx_files import from_extra, onnxruntime, open_model
 from .kinds import KINDS, is_onnx
-from .spec import parse_agent
+from .spec import AgentSpec, parse_agent
 from .weights import read_metadata
+
+
+def load_for_export(spec: AgentSpec, rules: RulesLike | None) -> Agent:
+    """Under these rules, or else those of its file, or else tock."""
+    own = load_rules("tock")
+    for file in spec.files:
+        with suppress(InputError):  # loading will say what is wrong with it
+            own = load_rules(read_metadata(file).get("rules", own))
+    return spec.load(own if rules is None else load_rules(rules))
 
 
 def export_onnx(
@@ -26,16 +35,13 @@ def export_onnx(
         rules: picks the master or the champion. A file knows its own, and is refused if it does not fit these.
     """
     if not is_onnx(path):
-        raise InputError(f"{path}: the name must end in .onnx, which is how an agent's spelling tells the kind of file")
+        problem = "the name must end in .onnx, which is how an agent's spelling tells the kind of file"
+        raise InputError(f"{path}: {problem}. For a folder that JavaScript can use, add --web")
     from_extra("onnx")
     onnxruntime()
     wanted = None if rules is None else load_rules(rules)
     if not isinstance(agent, Agent):
-        spec, own = parse_agent(agent), load_rules("tock")
-        for file in spec.files:
-            with suppress(InputError):  # loading will say what is wrong with it
-                own = load_rules(read_metadata(file).get("rules", own))
-        agent = spec.load(wanted or own)
+        agent = load_for_export(parse_agent(agent), wanted)
     kind = KINDS.get(agent.kind or "")
     if kind is None or kind.export is None or is_onnx(agent.name):
         problem = "is an ONNX file already" if is_onnx(agent.name) else "is not a trained policy that ONNX can hold"

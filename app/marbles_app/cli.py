@@ -29,7 +29,7 @@ COMMANDS = {
     "play": "sit down at a table with people and agents",
     "replay": "step through a saved game",
     "serve": "lend an agent to other programs, by JSON lines or HTTP",
-    "export": "write a policy as ONNX, for use without torch",
+    "export": "write a network as ONNX, or an opponent for the web",
     "rules": "show the rules in force",
 }
 _INSTALLED_LATER = ("torch", "matplotlib", "scipy", "tensorboard")  # scripts/run.py leaves these out for a player

@@ -206,7 +206,7 @@ def test_a_served_agent_with_a_state_is_told_the_history(tmp_path, monkeypatch):
 def requests_of_a_game(rules, turns):
     """What a bot would be sent at the start of each turn."""
     record, expert = Record(rules, 3, ["expert"] * 4), load("expert", rules)
-    while len(record.turns) < turns:
+    while len(record.turns) < turns and not record.over:
         observations, masks = record.games.observe()
         if not record.parts:
             seat = int(record.games.to_move[0])

@@ -103,6 +103,11 @@ def search_all(roots: Sequence[Root], agent: Agent, beliefs: Sequence[Belief | N
     return [Result(turns[: race["turns"]], int(race["best"])) for turns, race in zip(listed, races, strict=True)]
 
 
+def kernel_race(config: Config) -> Array:
+    """RACE[1] as `search` begins one with a network in kernels and no belief, for a host without Python."""
+    return _new_races(_IN_KERNEL, [Root(np.zeros(0), np.zeros(0))], [None], config)
+
+
 def _new_races(style: Style, roots: Sequence[Root], beliefs: Sequence[Belief | None], config: Config) -> Array:
     if config.thorough:
         style = style._replace(most_runners=min(max(config.rollouts // 32, 3), RUNNERS))

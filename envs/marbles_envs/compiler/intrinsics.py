@@ -129,8 +129,8 @@ def _as_rows(typing_context: Any, array: Any, rows: Any, columns: Any) -> Any:
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         flat, table = context.make_array(array)(context, builder, args[0]), context.make_array(kind)(context, builder)
-        strides = [builder.mul(args[2], flat.itemsize), flat.itemsize]
-        context.populate_array(table, flat.data, args[1:], strides, flat.itemsize, meminfo=None)
+        sizes = {"shape": list(args[1:]), "strides": [builder.mul(args[2], flat.itemsize), flat.itemsize]}
+        context.populate_array(table, data=flat.data, itemsize=flat.itemsize, meminfo=None, **sizes)
         return table._getvalue()
 
     return kind(array, types.intp, types.intp), build

@@ -1,0 +1,104 @@
+"""The engine's four files, for one master under its rules."""
+
+import hashlib
+import json
+import zlib
+from importlib import resources
+from typing import Any
+
+import numpy as np
+
+from marbles_envs import Rules
+from marbles_envs.compiler.webassembly import module_of
+from marbles_envs.engine.structs import MAX_CARDS, MAX_HAND, MAX_MARBLES
+from marbles_envs.position import given, refusals
+from marbles_envs.position.effects import EVENT_KINDS
+from marbles_envs.position.expansion import too_many_ways
+from marbles_envs.position.holes import holes_by_name
+from marbles_envs.position.seeing import ASSUMABLE
+
+from ..levels.deciding import ONLY_SCORE
+from ..levels.ladder import LEVEL_NAMES, MASTERS_LEVEL, level_on, temperature_of
+from ..scripted.distance import distances_for
+from ..search.core import kernel_race
+from ..search.searcher import SearchAgent
+from ..value.agent import Master
+from .machine import DATA, MACHINE, MOST_WAYS, REQUESTS, SHARED, call
+
+_PLACEHOLDER = "const ABOUT = null;"
+_STACK_TOP = 2**20  # the module's constants and its stack lie below, and MACHINE above
+_PAGE = 2**16
+
+
+def engine_files(master: Master, board: dict[str, Any]) -> dict[str, bytes]:
+    """Each file's content by its name. `board` becomes `engine.board`."""
+    binaries = {"engine.wasm": module_of(call, MACHINE), "weights.bin": _weights(master)}
+    about = _about_rules(master.rules) | _about_memory(master) | {"board": board}
+    about["files"] = {name: [len(content), zlib.adler32(content)] for name, content in binaries.items()}
+    script, types = (
+        resources.files(__package__).joinpath(name).read_bytes() for name in ("marbles.js", "marbles.d.ts")
+    )
+    about["version"] = hashlib.sha256(json.dumps(about).encode() + script).hexdigest()[:16]
+    filled = f"const ABOUT = {json.dumps(about, separators=(',', ':'))};"
+    return binaries | {"marbles.js": script.replace(_PLACEHOLDER.encode(), filled.encode()), "marbles.d.ts": types}
+
+
+def _weights(master: Master) -> bytes:
+    """DATA, and then the embedding's low bytes and its high ones. With the sign last, nearly all of those are 0."""
+    data = np.zeros(1, DATA)
+    data["tables"], data["inputs"], embedding, data["head"] = master.compiled
+    data["distances"] = distances_for(master.rules)
+    data["rows"], data["width"] = embedding.shape
+    for place in range(len(LEVEL_NAMES)):
+        level = level_on(master, place + 1, 0)
+        data["temperatures"][0, place] = ONLY_SCORE if isinstance(level, SearchAgent) else temperature_of(level)
+        if isinstance(level, SearchAgent):
+            data["race"] = kernel_race(level.config)
+    planes = (embedding << 1 ^ embedding >> 15).view(np.uint8).reshape(-1, 2).T
+    packer = zlib.compressobj(9, strategy=zlib.Z_RLE)  # weights have runs of zeros, and no other repeats
+    return packer.compress(data.tobytes() + planes.tobytes()) + packer.flush()
+
+
+def _about_rules(rules: Rules) -> dict[str, Any]:
+    spelling, options = rules.spelling(), rules.options()
+    return {
+        "rules": options,
+        "spelling": spelling,
+        # A position's rules must say as much as one of the first, and nothing but what the second says.
+        "leastRules": [{"preset": spelling}, options] if isinstance(spelling, str) else [spelling],
+        "mostRules": options | {"copies": rules.copies, "jokers": rules.jokers, "format_version": 1},
+        "hasFresh": rules.fresh_matters,
+        "holes": [list(holes.values()) for holes in holes_by_name(rules)],
+        "names": refusals.names(rules) | {"kind": EVENT_KINDS, "assumed": ASSUMABLE},
+        "refusals": refusals.WORDINGS,
+        "tooManyWays": too_many_ways(MOST_WAYS),
+        "formatVersion": given.FORMAT_VERSION,
+        "keys": {"numbers": given.NUMBERS, "flags": given.FLAGS, "seats": given.SEAT_SETS},
+        "most": {"ways": MOST_WAYS, "cards": MAX_CARDS, "hand": MAX_HAND, "marbles": MAX_MARBLES},
+        "levels": LEVEL_NAMES,
+        "usualLevel": MASTERS_LEVEL,
+    }
+
+
+def _about_memory(master: Master) -> dict[str, Any]:
+    embedding, at = master.compiled[2], {name: _STACK_TOP + place for name, place in _offsets(MACHINE).items()}
+    return {
+        "requests": {name: number for number, name in enumerate(REQUESTS)},
+        "pages": -(-(at["embedding"] + embedding.nbytes) // _PAGE),
+        "stackTop": _STACK_TOP,
+        "data": [at["data"], DATA.itemsize],
+        "embedding": [at["embedding"], embedding.size],
+        "shared": _views(SHARED, at["shared"]),
+    }
+
+
+def _offsets(kind: np.dtype[Any]) -> dict[str, int]:
+    return {name: field[1] for name, field in (kind.fields or {}).items()}
+
+
+def _views(kind: np.dtype[Any], address: int) -> Any:
+    """For an array of numbers its type, address and length. For a struct those of each field, and of its `bytes`."""
+    if not kind.base.names:
+        return [kind.base.str[1:], address, kind.itemsize // kind.base.itemsize]
+    fields = {name: _views(kind.base[name], address + offset) for name, offset in _offsets(kind.base).items()}
+    return fields | {"bytes": ["i1", address, kind.itemsize]}
