@@ -63,6 +63,11 @@ def firefox(folder):
         browser.cleanup()
 
 
+def _is_fault(message):
+    """A request may fail, and axe-core, whose script has no address, does break the page's policy on styles."""
+    return bool(message.location["url"]) and "Failed to load" not in message.text
+
+
 @contextmanager
 def device(browser, viewport=PHONE, **options):
     """A Chromium page with storage of its own. It must throw nothing, break no policy and ask no other host."""
@@ -71,7 +76,7 @@ def device(browser, viewport=PHONE, **options):
         page = context.new_page()
         page.set_default_timeout(1000 * PATIENCE)
         page.on("pageerror", lambda error: faults.append(str(error)))
-        page.on("console", lambda message: "Failed to load" in message.text or faults.append(message.text))
+        page.on("console", lambda message: _is_fault(message) and faults.append(message.text))
         page.on("request", lambda request: request.url.startswith("http://127.0.0.1:") or faults.append(request.url))
         yield page
     assert not faults, faults

@@ -167,6 +167,7 @@ def test_guests_join_are_seated_and_give_at_once_while_a_screen_shows_only_the_b
     expect(ann.locator("h1")).to_have_text("Welcome, <b>Ann")
     join(screen, shared.link, "", "Show only the board")
     expect(page.locator(".seat-row option:checked", has_text="<b>Ann's device")).to_have_count(1)
+    page.get_by_label("Computer players").select_option("level:1")
     page.check("[value=dog]")
     press(page, "Deal")
 

@@ -18,7 +18,7 @@ function stateOf(engine, event) {
 }
 
 const requests = {
-  about: (engine) => ({ plan: engine.board, levels: engine.levels, version: engine.version }),
+  about: (engine) => ({ plan: engine.board, levels: engine.levels, version: engine.version, you: YOU }),
 
   begin(engine, saved) {
     game = saved ? engine.restore(saved) : engine.newGame({ seed: freshSeed() });

@@ -3,6 +3,7 @@
 import { ask, NO_ANSWER, NOT_LET_IN, Refusal, report, sleep } from "./api.js";
 
 const SILENCE = 25_000; // milliseconds after which a connection is dead, since the server pings more often
+const WOKEN = "woken";
 
 /** Each server-sent event of a response, as [name, data]. */
 async function* eventsOf(response) {
@@ -26,7 +27,7 @@ export class Feed extends EventTarget {
   constructor() {
     super();
     // A phone that has slept may hold a connection that is long gone.
-    const wake = () => document.hidden || this.connection?.abort();
+    const wake = () => document.hidden || this.connection?.abort(WOKEN);
     document.addEventListener("visibilitychange", wake);
     addEventListener("online", wake);
   }
@@ -50,13 +51,15 @@ export class Feed extends EventTarget {
     for (;;) {
       const connection = (this.connection = new AbortController());
       const before = this.state;
+      let trouble = new Error(NO_ANSWER);
       try {
         await this.listen(connection);
       } catch (error) {
         if (!(error instanceof Refusal) || error.status === NOT_LET_IN) throw error;
+        trouble = error;
       }
       if (this.state !== before) continue;
-      if (!connection.signal.aborted) report(new Error(NO_ANSWER));
+      if (connection.signal.reason !== WOKEN) report(trouble);
       await sleep(1000);
     }
   }

@@ -13,7 +13,10 @@ import { RulesSheet } from "./rules.js";
 import { Frame, showCard } from "./screen.js";
 import { invitation } from "./seats.js";
 
-const STALE = 409;
+const FAILURES = {
+  0: "That may not have reached the table. Check the board, then go on.",
+  409: "The game had moved on. Check the board, then go on.",
+};
 const MOST_STEPS = 14; // a turn is shown in the time of this many, however many marbles it moves
 
 class Game {
@@ -69,8 +72,7 @@ class Game {
 
   /** Do some work after all that was asked for before, so that quick presses all count, in their order. */
   inTurn(work) {
-    const failed = ({ status, message }) =>
-      this.decision.tell(status === STALE ? "The game had moved on. Check the board, then go on." : message);
+    const failed = ({ status, message }) => this.decision.tell(FAILURES[status] ?? message);
     this.sending++;
     this.show();
     this.queue = this.queue

@@ -181,7 +181,11 @@ class Setup {
     const [agent, ...others] = new Set(seats.map((seat) => seat.player).filter((player) => player !== "person"));
     const level = levels.includes(agent) && !others.length ? agent : "";
     const onchange = ({ target }) => {
-      for (const seat of this.seats) if (seat.player !== "person") seat.player = target.value;
+      // With no agent yet, they take the seats that no guest has.
+      const taken = agent
+        ? this.seats.filter(({ player }) => player !== "person")
+        : seats.filter(({ device }) => device === null);
+      for (const seat of taken) seat.player = target.value;
       this.show();
     };
     const choice = select(

@@ -31,7 +31,8 @@ export class TurnPanel {
     const onkey = (event) => {
       if (event.target !== document.body && !this.element.contains(event.target)) return;
       if (event.key === "Escape") putBack();
-      else moveFocus([this.hand, this.tray, this.bar], event);
+      else if (event.target !== this.tray || /Left|Right/.test(event.key))
+        moveFocus([this.hand, this.tray, this.bar], event);
     };
     addEventListener("keydown", onkey, { signal });
   }
