@@ -25,7 +25,7 @@ from .util.errors import InputError
 try:
     import pyspiel
 except ModuleNotFoundError as error:
-    raise ModuleNotFoundError('this needs OpenSpiel. Run: pip install "marbles-rl[openspiel]"') from error
+    raise ModuleNotFoundError("this needs OpenSpiel. Run: pip install open-spiel") from error
 
 SEED_BYTES = 6
 _BYTES = [(byte, 1 / 256) for byte in range(256)]
@@ -60,6 +60,11 @@ def _cards(counts: Array) -> str:
     return f"[{','.join(cards)}]"
 
 
+def _in_sight(rules: Rules, seat: int) -> range:
+    """The seats whose hands this one sees. They are also those that see its hand."""
+    return range(seat % rules.teams, rules.players, rules.teams) if rules.open_hands else range(seat, seat + 1)
+
+
 class _Moment(NamedTuple):
     """All of a state. It never changes, so that a clone need copy nothing."""
 
@@ -78,13 +83,9 @@ class _Moment(NamedTuple):
     def struct(self) -> Any:
         return np.frombuffer(self.game, GAME)[0]
 
-    def hands_seen(self, seat: int) -> Array:
-        """int8[hands, cards]: its own, or with open hands its team's."""
-        rules, hands = self.rules, self.struct["hands"]
-        return hands[seat % rules.teams : rules.players : rules.teams] if rules.open_hands else hands[seat : seat + 1]
-
     def hands_text(self, seat: int) -> str:
-        return f" {self.struct['turn']}:" + "".join(map(_cards, self.hands_seen(seat)))
+        game = self.struct
+        return f" {game['turn']}:" + "".join(_cards(game["hands"][one]) for one in _in_sight(self.rules, seat))
 
     def begun(self, public: str) -> "_Moment":
         """With a past that is only `public`."""
@@ -128,9 +129,9 @@ def _after(before: _Moment, action: int) -> _Moment:
         shown = _cards(old["hands"][mover])
     if rules.forget_draw:
         shown += f"/{new['hand_sizes'][new['to_move']]}"
-    for seat in range(rules.players):
-        if after.hands_seen(seat).tobytes() != before.hands_seen(seat).tobytes():
-            private[seat] += after.hands_text(seat)
+    changed = set((old["hands"] != new["hands"]).nonzero()[0].tolist())
+    for seat in {viewer for holder in changed for viewer in _in_sight(rules, holder)}:
+        private[seat] += after.hands_text(seat)
     return after._replace(public=f"{before.public} {mover}:{shown}", private=tuple(private))
 
 

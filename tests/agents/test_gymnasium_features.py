@@ -45,6 +45,13 @@ def test_with_too_little_room_the_rows_are_spread_over_the_moves():
         assert np.array_equal(few["moves"][row], full["moves"][row, places])
 
 
+def test_a_narrowed_mask_keeps_its_moves_in_the_first_rows():
+    plain = some_observations("tock")
+    highest = (plain["action_mask"] * np.arange(1, plain["action_mask"].shape[1] + 1)).argmax(axis=1)
+    narrowed = plain | {"action_mask": np.eye(plain["action_mask"].shape[1], dtype=np.int8)[highest]}
+    assert PaddedFeatures("tock", max_moves=2)(narrowed)["move_actions"].tolist() == [[one, -1] for one in highest]
+
+
 def test_the_vector_version_equals_single_games_and_a_finished_game_has_no_moves():
     options = SEATS | {"marbles": 1, "section": 10, "features": "basic", "progress_reward": 0.1, "history": 2}
     native = gymnasium.make_vec(ENV, 4, **options)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from marbles_envs import load_rules
+from marbles_envs import InputError, load_rules
 from marbles_envs.engine.structs import MAX_MOVES, NONE, Array
 from marbles_envs.engine.tables import tables_for
 from marbles_envs.layout import layout_for
@@ -48,17 +48,20 @@ class PaddedFeatures:
         """The observation with the new keys: of one game, or of many along the first axis."""
         values, masks = np.atleast_2d(observation["observation"], observation["action_mask"])
         features = self._features.describe(values, self.rules)
-        counts = np.bincount(features.owners, minlength=len(values))
-        owners, room = features.owners, np.minimum(counts, self.max_moves)[features.owners]
+        if masks.shape != (shape := (len(values), layout_for(self.rules).actions)):
+            raise InputError(f"under {self.rules} the action masks have shape {shape}, and these have {masks.shape}")
+        offered = np.flatnonzero(masks[features.owners, features.actions])  # none once a game is over
+        owners = features.owners[offered]
+        counts = np.bincount(owners, minlength=len(values))
         places = np.arange(len(owners)) - (counts.cumsum() - counts)[owners]
+        room = np.minimum(counts, self.max_moves)[owners]
         slots = places * room // counts[owners]
-        first_in_slot = slots != (places - 1) * room // counts[owners]
-        kept = first_in_slot & (masks[owners, features.actions] != 0)  # a game that is over has no mask
+        kept = slots != (places - 1) * room // counts[owners]  # the first move that falls in each slot
 
         moves = np.zeros((len(values), self.max_moves, self._sizes.move), np.float32)
         actions = np.full((len(values), self.max_moves), NONE, np.int64)
-        moves[owners[kept], slots[kept]] = features.moves[kept]
-        actions[owners[kept], slots[kept]] = features.actions[kept]
+        moves[owners[kept], slots[kept]] = features.moves[offered[kept]]
+        actions[owners[kept], slots[kept]] = features.actions[offered[kept]]
         added = {"position": features.positions, "moves": moves, "move_actions": actions}
         single = np.ndim(observation["observation"]) == 1
         return {**observation, **{key: rows[0] if single else rows for key, rows in added.items()}}
