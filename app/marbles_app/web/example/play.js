@@ -3,7 +3,9 @@
 import { byId, fill } from "./drawing/dom.js";
 import { Screen } from "./screen.js";
 
-const PAUSE = Number(new URLSearchParams(location.search).get("pause") ?? 1000); // milliseconds to watch each turn
+const query = new URLSearchParams(location.search);
+const PAUSE = Number(query.get("pause") ?? 1000); // milliseconds to watch each turn
+const SEED = Number(query.get("seed") ?? Math.floor(Math.random() * 2 ** 31));
 
 const worker = new Worker(new URL("worker.js", import.meta.url), { type: "module" });
 const complain = (message) => fill(byId("trouble"), message);
@@ -43,7 +45,7 @@ async function advance(name, argument) {
   setTimeout(() => run === latest && advance("think", screen.level), PAUSE);
 }
 
-const about = await ask("about");
+const about = await ask("open", SEED);
 const { saved, level = 2 } = kept();
 const screen = new Screen(about, level, { play: (turn) => advance("play", turn), restart: () => advance("begin") });
 advance("begin", saved);

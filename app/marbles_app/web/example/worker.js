@@ -5,8 +5,7 @@ import { load } from "./marbles.js";
 const YOU = 0;
 const loading = load();
 let game;
-
-const freshSeed = () => crypto.getRandomValues(new Uint32Array(1))[0];
+let seed; // each deal and each choice takes the next
 
 /** What you may know now. `event` is the turn that was just played, if any. */
 function stateOf(engine, event) {
@@ -18,10 +17,13 @@ function stateOf(engine, event) {
 }
 
 const requests = {
-  about: (engine) => ({ plan: engine.board, levels: engine.levels, version: engine.version, you: YOU }),
+  open(engine, firstSeed) {
+    seed = firstSeed;
+    return { plan: engine.board, levels: engine.levels, version: engine.version, you: YOU };
+  },
 
   begin(engine, saved) {
-    game = saved ? engine.restore(saved) : engine.newGame({ seed: freshSeed() });
+    game = saved ? engine.restore(saved) : engine.newGame({ seed: seed++ });
     return stateOf(engine);
   },
 
@@ -29,7 +31,7 @@ const requests = {
 
   /** The opponent chooses from what its own seat knows. */
   think(engine, level) {
-    const answer = engine.choose({ position: game.position(game.toMove), level }, { seed: freshSeed() });
+    const answer = engine.choose({ position: game.position(game.toMove), level }, { seed: seed++ });
     return stateOf(engine, game.play(answer));
   },
 };
