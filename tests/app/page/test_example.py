@@ -1,34 +1,16 @@
 """The page of a web export, from a plain static host."""
 
 import re
-import threading
-from contextlib import contextmanager
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from pages import DUEL, NEXT_PRESS, device, hand, serious_findings
+from web_cases import hosted
 
 from marbles_app.web.export import export_web
 
 expect = pytest.importorskip("playwright.sync_api", reason="the browser tests need: pip install playwright").expect
 
 SHORT_DOG = {"preset": "dog", "marbles": 1, "section": 10}
-
-
-class QuietHandler(SimpleHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
-
-@contextmanager
-def static_host(folder):
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=folder)) as server:
-        threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.02}).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}/"
-        finally:
-            server.shutdown()
 
 
 def over(page):
@@ -39,7 +21,7 @@ def over(page):
 def test_a_whole_game_is_played_by_touch_with_the_host_gone(browser, tmp_path):
     export_web("master", tmp_path / "dog", SHORT_DOG)
     with device(browser) as page:
-        with static_host(tmp_path) as origin:
+        with hosted(tmp_path) as origin:
             page.goto(f"{origin}dog/?pause=0&seed=1")
             assert not over(page)
             cards = hand(page)
@@ -55,7 +37,7 @@ def test_a_whole_game_is_played_by_touch_with_the_host_gone(browser, tmp_path):
 
 def test_the_strongest_level_is_played_by_keyboard_and_thinks_outside_the_page(browser, tmp_path):
     export_web("master", tmp_path / "duel", DUEL)
-    with device(browser) as page, static_host(tmp_path / "duel") as origin:
+    with device(browser) as page, hosted(tmp_path / "duel") as origin:
         page.add_init_script("delete window.WebAssembly")  # which the worker still has
         page.goto(f"{origin}?pause=0&seed=1")
         page.get_by_label("Level").select_option(label="8. Grandmaster")
@@ -94,6 +76,6 @@ UNREACHED_TURNS = """async () => {
 
 def test_sevens_swaps_and_wild_cards_can_be_picked_part_by_part(page, tmp_path):
     export_web("master", tmp_path, "dog")
-    with static_host(tmp_path) as origin:
-        page.goto(origin)
+    with hosted(tmp_path) as origin:
+        page.goto(f"{origin}README.md")
         assert page.evaluate(UNREACHED_TURNS) == [[], ["plain", "split", "swap"]]

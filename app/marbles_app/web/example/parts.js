@@ -1,7 +1,6 @@
 // The engine lists whole turns, and a 7 can have thousands. So a person picks one a part at a time.
 
 import { holeNumber } from "./drawing/board.js";
-import { fromTo } from "./drawing/choices.js";
 
 /** A turn's or an event's `moved`, as moves for the board: each played marble, with those that it displaces. */
 export function partsOf(plan, { moved }) {
@@ -20,8 +19,12 @@ export function partsOf(plan, { moved }) {
 }
 
 export function inWords(plan, parts) {
-  const hit = ([colour]) => ` hitting ${plan.places[colour].colour.name}`;
-  return parts.map((part) => fromTo(plan, part) + (part.swap ? "" : part.displaced.map(hit).join(","))).join(", then ");
+  const hit = ([colour]) => `, hitting ${plan.places[colour].colour.name}`;
+  const words = ({ origin, route, swap, displaced }) => {
+    const [from, to] = [plan.names[origin], plan.names[route[0]]];
+    return swap ? `swap ${from} with ${to}` : `move from ${from} to ${to}${displaced.map(hit).join("")}`;
+  };
+  return parts.map(words).join(", then ");
 }
 
 /** The parts that can follow those `taken`, in any order. One that settles the whole turn has it as `turn`. */

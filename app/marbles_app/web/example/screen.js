@@ -99,7 +99,10 @@ export class Screen {
     const { plan, turns, news } = this;
     const { spots = [], chips, asks, parts, confirm } = this.offers();
     const [title, detail] = this.heading(asks);
-    update(byId("prompt"), html("span", {}, html("span", {}, title), " ", html("small", {}, detail)));
+    update(
+      byId("prompt"),
+      html("span", {}, html("span", {}, title), " ", html("small", {}, confirm ? "Confirm, or pick again" : detail)),
+    );
     byId("prompt").parentElement.classList.toggle("yours", turns.length > 0);
     this.board.offer(spots);
     this.board.trace(parts ? { chosen: parts } : { past: news.flatMap((event) => partsOf(plan, event)) });

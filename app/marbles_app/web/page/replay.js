@@ -62,7 +62,7 @@ class Replay {
     this.board.show(sceneOf(frame), frame.played, time);
     this.board.trace(mistake ? { past: mistake.playedMoves, better: mistake.bestMoves } : { past: frame.played });
     this.company.show(this.plan, frame);
-    this.frame.say(frame.status, this.plan.title, this.plan.places[frame.toMove]?.colour);
+    this.frame.say(this.plan.title.split(":")[0], frame.status, this.plan.places[frame.toMove]?.colour);
     const hidden = !frame.over && told("This game is unfinished, so its hands are not shown.");
     const lesson = mistake && [
       told(html("span", {}, html("b", {}, "Played "), mistake.played)),
