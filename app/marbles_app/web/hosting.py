@@ -27,7 +27,7 @@ from ..table.table import Table
 from .form import form_for, game_label, house_rules, page_rules, page_spelling, presets
 from .pace import PACES
 from .roll import HOST
-from .room import Room
+from .room import SAME_DEVICE, Room
 from .site import Call, Endpoint
 from .views import Json, board_view, hints_view
 
@@ -192,8 +192,8 @@ class Hosting:
                 players = room.present().game(given.get("game")).rules.players
                 seat = typed.whole(given.get("seat"), "seat", 0, players - 1)
                 player = None if given.get("player") is None else read_player(given["player"])
-                devices = [given["device"]] if "device" in given else []
-                room.reseat(given["game"], seat, player, read_name(given.get("name") or ""), *devices)
+                name, device = read_name(given.get("name") or ""), given.get("device", SAME_DEVICE)
+                room.reseat(given["game"], seat, player, name, device)
             case "remove":
                 room.remove(typed.keyed(body, "key", ["device"]).get("device"))
             case "allow":

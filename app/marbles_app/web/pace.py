@@ -21,6 +21,7 @@ class Pace(NamedTuple):
     pause: int
 
 
+_PATIENCE_SECONDS = 5  # at the end, with an agent that is still thinking
 PACES = {"slow": Pace(260, 1400), "normal": Pace(120, 700), "fast": Pace(45, 220), "instant": Pace(0, 0)}
 
 
@@ -55,10 +56,9 @@ class Pacer:
         self._failure = None
 
     def stop(self) -> None:
-        """Close the table first, or this waits for a program's move."""
         self._stopped = True
         self.wake()
-        self._thread.join()
+        self._thread.join(_PATIENCE_SECONDS)
 
     def trouble(self, moment: Moment) -> str | None:
         """Why the agents have stopped at this moment, if they have."""

@@ -23,6 +23,7 @@ from .roll import HOST, INVITED, Guest, Roll, new_key, read_roll, same_key
 from .streams import Streams
 
 MAX_GUESTS = 16
+SAME_DEVICE = object()  # where None would free the seat
 REMOVED = "the host has removed this device from the table"
 
 
@@ -213,16 +214,16 @@ class Room:
                 return known
         raise InputError("that device is not at the table" if self.shared else "for guests, begin with --share")
 
-    def reseat(self, game: object, seat: int, player: str | None, name: str | None, *device: object) -> None:
-        """Whatever is None stays, and so does the seat's device if none is given."""
+    def reseat(self, game: object, seat: int, player: str | None, name: str, device: object) -> None:
+        """With no `player` or `name` the seat keeps its own. One that is called by its colour takes a new guest's."""
         with self._changing() as now:
             table, holders = now.game(game), list(now.holders)
             seats = list(table.moment.sitting.seats)
-            for holder in map(self.check_device, device):
-                guest = now.guests.get(holder or HOST)
+            if device is not SAME_DEVICE:
+                holders[seat] = self.check_device(device)
+                guest = now.guests.get(holders[seat] or HOST)
                 if guest and guest.named and seats[seat].name == COLOURS[seat].name:
-                    name = name or (None if guest.name in table.moment.names else guest.name)
-                holders[seat] = holder
+                    name = name or ("" if guest.name in table.moment.names else guest.name)
             seats[seat] = Seat(player or seats[seat].player, name or seats[seat].name)
             check_names(seats)
             table.reseat(seats)
@@ -230,10 +231,8 @@ class Room:
                 self._keep(replace(self.roll, holders=holders))
             if now.holders[seat] not in (None, holders[seat]):
                 owners = {None: "nobody", HOST: "the host"} | {one: guest.name for one, guest in now.guests.items()}
-                moved = (
-                    f"{seats[seat].name}'s seat has gone from {owners[now.holders[seat]]} to {owners[holders[seat]]}."
-                )
-                self.notices = [*self.notices[-1:], moved]
+                old, new = owners[now.holders[seat]], owners[holders[seat]]
+                self.notices = [*self.notices[-1:], f"{seats[seat].name}'s seat has gone from {old} to {new}."]
             self._looking = {one: looking for one, looking in self._looking.items() if looking != seat}
 
     def remove(self, device: object) -> None:

@@ -5,6 +5,7 @@ import io
 import re
 import socket
 import sys
+from contextlib import suppress
 from ipaddress import IPv4Address, ip_network
 
 import psutil
@@ -15,11 +16,9 @@ from marbles_envs.util.errors import show
 
 WARNING = "This is plain HTTP. Share it only on a network that you trust, as whoever listens there can see the cards."
 _HOME_NETWORKS = [ip_network(block) for block in ("192.168.0.0/16", "10.0.0.0/8", "172.16.0.0/12")]  # likeliest first
-# Those of containers, virtual machines and VPNs, which lead to no phone.
-_VIRTUAL = re.compile(
-    r"docker|podman|cni|lx[cd]|br-|bridge\d|veth|virbr|vmnet|vmware|vbox|virtualbox|u?tun|tap|ppp|wg|zt|tailscale|.*vpn",
-    re.IGNORECASE,
-)
+_TUNNEL = re.compile(r"u?tun|tap|ppp|wg|zt|tailscale|.*vpn", re.IGNORECASE)  # leads to somebody else's network
+# Of containers and virtual machines. These seldom lead to a phone, but a bridge may carry the machine's only address.
+_VIRTUAL = re.compile(r"docker|podman|cni|lx[cd]|br-|bridge\d|veth|virbr|vmnet|vmware|vbox|virtualbox", re.IGNORECASE)
 
 
 def _interfaces() -> dict[IPv4Address, str]:
@@ -31,8 +30,13 @@ def _interfaces() -> dict[IPv4Address, str]:
 
 def home_addresses() -> list[str]:
     """This machine's private addresses, the likeliest to be the home network's first. Nobody is contacted."""
-    real = [address for address, name in _interfaces().items() if not _VIRTUAL.match(name)]
-    return [str(address) for network in _HOME_NETWORKS for address in real if address in network]
+    ranked = [
+        (bool(_VIRTUAL.match(name)), rank, address)
+        for address, name in _interfaces().items()
+        for rank, network in enumerate(_HOME_NETWORKS)
+        if address in network and not _TUNNEL.match(name)
+    ]
+    return [str(address) for *_, address in sorted(ranked)]
 
 
 def address_to_share(given: str) -> str:
@@ -43,9 +47,10 @@ def address_to_share(given: str) -> str:
         for address in home_addresses():
             return address
         raise InputError(f"--share: no home network was found. Join one, or name one of these addresses: {known}")
-    if given.strip() not in map(str, own):
-        raise InputError(f"--share: {show(given)} is no IPv4 address of this machine, which has: {known}")
-    return given.strip()
+    with suppress(ValueError):
+        if (named := IPv4Address(given.strip())) in own or named.is_loopback:
+            return str(named)
+    raise InputError(f"--share: {show(given)} is no IPv4 address of this machine, which has: {known}")
 
 
 @functools.lru_cache(maxsize=1)

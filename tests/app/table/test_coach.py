@@ -1,5 +1,6 @@
 """Hints, the review and its reasons, and the level to try next."""
 
+import os
 import random
 
 import pytest
@@ -34,8 +35,10 @@ def turn(games, words):
     return next(turn for turn in whole_turns(games) if words in turn.words())
 
 
+WHOLE_GAMES = int(os.environ.get("MARBLES_TEST_WHOLE_GAMES", 0))  # so many, from the deal, in place of 50 short ones
 SHORT = [
-    {"preset": preset, "section": 10, "marbles": 2, "max_turns": 12} for preset in ("tock", "jokers", "dog", "keezen")
+    {"preset": preset, "section": 10, "marbles": 2, "max_turns": 12}
+    for preset in ("tock", "jokers", "dog", "keezen", "french-tock")
 ]
 
 
@@ -46,8 +49,10 @@ def late_in_a_game(rules, pick):
     return position(rules, [holes[seat::4] for seat in range(4)], ["7", *pick.sample(CARDS[:6], 3)], **more)
 
 
-def test_in_fifty_games_played_by_hints_no_hints_move_is_blamed(tmp_path):
+def test_in_fifty_games_played_by_hints_no_hints_move_is_blamed(tmp_path, monkeypatch):
     """Half are strict. In some a hint is asked for at each part of a seven, or only once some card has been laid."""
+    if not WHOLE_GAMES:
+        monkeypatch.setattr("marbles_app.table.coach.KERNEL_BUDGET", 128)  # noisier advice must agree with itself too
     pick, roster, faults, judged = random.Random(0), AgentRoster(), [], 0
 
     def choose(table):
@@ -57,9 +62,10 @@ def test_in_fifty_games_played_by_hints_no_hints_move_is_blamed(tmp_path):
             return [Lay(pick.choice(cards))]
         return by_hint(table, parts)
 
-    for game in range(50):
-        strict, hasty, parts = game >= 25, game >= 38, pick.choice([1, 7])
-        table = begin(tmp_path, late_in_a_game(SHORT[game % 4], pick), strict=strict, seed=game, roster=roster)
+    for game in range(WHOLE_GAMES or 50):
+        strict, hasty, parts, rules = game % 2 == 1, game % 4 == 1, pick.choice([1, 7]), SHORT[game % 5]
+        start = rules["preset"] if WHOLE_GAMES else late_in_a_game(rules, pick)
+        table = begin(tmp_path, start, strict=strict, seed=game, roster=roster)
         review = reviewed(play_out(table, choose))
         assert review.forgotten_draws() == []
         faults += [(hasty, verdict.fault) for verdict in review.mistakes()]

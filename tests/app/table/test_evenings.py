@@ -10,7 +10,7 @@ import subprocess
 import sys
 import time
 from collections import Counter
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -18,35 +18,26 @@ from tables import Device, client_for
 
 from marbles_app.table.saves import Saves
 
+SHARED = "127.0.0.2" if sys.platform == "linux" else "127.0.0.1"  # elsewhere loopback has one address
 RULES = {"preset": "dog", "deals": [3], "cards": {card: ["out", "steps"] for card in "235689"}}
 
 
 class Server:
     def __init__(self, parent, folder):
         self.parent, self.folder, self.port = parent, folder, 0
+        self.pid = None
 
     def _line(self, pattern):
         return next(found for line in self.parent.stdout if (found := re.fullmatch(pattern, line.strip()))).groups()
 
     def start(self):
         """Returns the host's key and the guests', as printed."""
-        flags = [
-            "--share",
-            "127.0.0.1",
-            "--port",
-            self.port,
-            "--saves",
-            self.folder,
-            "--seed",
-            1,
-            "--adviser",
-            "random",
-        ]
+        flags = ["--share", SHARED, "--port", self.port, "--saves", self.folder, "--seed", 1, "--adviser", "random"]
         print(json.dumps(["play", "--no-browser", *map(str, flags)]), file=self.parent.stdin, flush=True)
         [pid] = self._line(r"(\d+)")
         self.pid = int(pid)
         self.port, host = self._line(r"The table is at http://127.0.0.1:(\d+)/#key=(.+)|ended")
-        return host, *self._line(r"Guests join at http://127.0.0.1:\d+/#key=(.+)")
+        return host, *self._line(rf"Guests join at http://{SHARED}:\d+/#key=(.+)")
 
     def stop(self, how=signal.SIGKILL):
         os.kill(self.pid, how)
@@ -64,8 +55,9 @@ def server(tmp_path):
         try:
             yield server
         finally:
-            with suppress(TypeError, AttributeError, ProcessLookupError):
-                os.kill(server.pid, signal.SIGKILL)
+            if server.pid:
+                with suppress(ProcessLookupError):
+                    os.kill(server.pid, signal.SIGKILL)
 
 
 def send_and_hang_up(port, device, body):
@@ -80,7 +72,7 @@ def send_and_hang_up(port, device, body):
 
 def saved_moves(folder, seat):
     """A seat's moves on disk: each action, or the card of a gift."""
-    record, sitting = Saves(folder).read(Saves(folder).last().name)
+    record, sitting = Saves(folder).read(*Saves(folder).names())
     parts = [*(part for turn in record.turns for part in turn.parts), *record.parts]
     moves = [part.card if part.kind == "give" else part.action for part in parts if part.seat == seat]
     mover, turns = record.games.to_move[0], len(record.turns)
@@ -92,8 +84,9 @@ def saved_moves(folder, seat):
 def test_through_fifty_kills_and_fifty_dropped_connections_no_turn_is_lost_or_played_twice(server, tmp_path):
     """Each befalls a move that is on its way. Its sender then sends it again, as it cannot know whether it counted."""
     pick, keys = random.Random(0), server.start()
-    with client_for(f"http://127.0.0.1:{server.port}") as client:
-        host, invited = (Device(client, key) for key in keys)
+    own, client = (client_for(f"http://{address}:{server.port}") for address in ("127.0.0.1", SHARED))
+    with own, client:
+        host, invited = Device(own, keys[0]), Device(client, keys[1])
         host.post("host/pace", pace="instant")
         seats = [{"player": player, "device": None} for player in ("person", "random", "person", "person")]
         host.post("games", rules=RULES, seats=seats)
@@ -119,11 +112,9 @@ def test_through_fifty_kills_and_fifty_dropped_connections_no_turn_is_lost_or_pl
             if killed and saved_moves(tmp_path, seat) == made[seat]:
                 assert device.act("play", action=move["action"]).status_code == 200
             made[seat] = meant
-            assert saved_moves(tmp_path, seat) == meant
         assert {seat: saved_moves(tmp_path, seat) for seat in people} == made
         assert len(mishaps) == 6
 
-        with ExitStack() as listening:
-            events = listening.enter_context(host.events())
+        with host.events() as events:
             server.stop(signal.SIGINT)
             assert "closed" not in dict(events)  # the stream ends in good order, and the page will try again

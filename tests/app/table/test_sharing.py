@@ -239,10 +239,11 @@ def interfaces(monkeypatch, **addresses):
     monkeypatch.setattr(sharing, "psutil", SimpleNamespace(net_if_addrs=lambda: found, net_if_stats=lambda: facts))
 
 
-def test_the_address_is_the_home_networks_and_never_by_default_a_public_or_a_virtual_one(monkeypatch):
-    others = {"lo": "127.0.0.1", "docker0": "172.17.0.1", "vboxnet0": "192.168.56.1", "tun0": "10.8.0.2"}
+def test_the_address_is_the_home_networks_and_never_by_default_a_public_one_or_a_tunnels(monkeypatch):
+    others = {"lo": "127.0.0.1", "tun0": "10.8.0.2"}
     others |= {"eth1down": "192.168.0.9", "eth2": "203.0.113.7", "eth3": "169.254.3.3"}
-    interfaces(monkeypatch, **others, eth0="10.0.0.4", wlan0="192.168.1.5")
+    interfaces(monkeypatch, **others, vboxnet0="192.168.56.1", eth0="10.0.0.4", wlan0="192.168.1.5")
+    assert sharing.home_addresses() == ["192.168.1.5", "10.0.0.4", "192.168.56.1"]
     assert [sharing.address_to_share(given) for given in ("", " 10.0.0.4")] == ["192.168.1.5", "10.0.0.4"]
     interfaces(monkeypatch, **others)
     with pytest.raises(InputError, match=r"no home network was found.*203\.0\.113\.7 \(eth2\)"):
