@@ -46,8 +46,22 @@ def test_each_game_has_a_small_network_of_master_1_and_gets_the_newest_as_master
     first = master_path("master-1", rules)
     assert first.stem == f"master-1-{game}"
     assert first.stat().st_size <= 3_000_000
-    candidates = SHIPPED / f"master-2-{game}.safetensors", SHIPPED / "master-2.safetensors", first
-    assert master_path("master", rules) == master_path("master-2", rules) == next(filter(Path.is_file, candidates))
+    assert master_path("master", rules) == master_path("master-2", rules) == SHIPPED / f"master-2-{game}.safetensors"
+
+
+@pytest.mark.parametrize(
+    ("rules", "network"),
+    [
+        ({"preset": "dog", "players": 6, "teams": 3, "cards": {"K": ["out"]}}, "master-2-dog"),
+        ({"preset": "dog", "cards": dict.fromkeys("2356789", "swap")}, "master-2"),
+        ({"preset": "jokers", "players": 7, "teams": 7, "marbles": 3}, "master-2-jokers"),
+        ({"preset": "jokers", "passing": "all"}, "master-2"),
+        ({"preset": "tock", "marbles": 3}, "master-2-tock"),
+        ({"preset": "tock", "teams": 4}, "master-2"),
+    ],
+)
+def test_a_game_keeps_its_own_network_under_the_house_rules_where_that_is_stronger(rules, network):
+    assert master_path("master", load_rules(rules)).stem == network
 
 
 def moves_of(game):
