@@ -91,7 +91,7 @@ def train(games: int, batches: int, seed: int) -> MoveScorer:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--games", type=int, default=256, help="played side by side")
-    parser.add_argument("--batches", type=int, default=120)
+    parser.add_argument("--batches", type=int, default=75)
     parser.add_argument("--test-games", type=int, default=1000, help="played at the end")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()

@@ -18,9 +18,12 @@ import marbles_agents
 import marbles_envs
 from marbles_agents.advice import advise
 from marbles_agents.features import move_features
+from marbles_agents.serving import Server
 from marbles_envs import CARDS, BatchEnv, load_rules
 from marbles_envs.engine.moves.listing import MOST_PLAIN_MOVES
 from marbles_envs.engine.numbering import Numbering
+from marbles_envs.position import read_position
+from marbles_envs.position.turns import whole_turns
 from marbles_envs.record import Record
 from marbles_training import match, train
 
@@ -43,6 +46,9 @@ def play_each_table():
         for features in ("basic", "sparse"):
             move_features(step.observation, rules, features=features)
         advise(batch.position(9), "master", budget=16)
+        moves = whole_turns(read_position(batch.position(9))).as_json()
+        for name in ("master", "greedy"):
+            Server(name).answer({"position": batch.position(9), "moves": moves[-2:]})
         short = load_rules(rules, max_turns=40)
         match("level:8", "search:expert@4", short, games=2, threads=1)
         batch.sample_worlds(step.observation[9], seed=1, reader=marbles_agents.HandReader(rules))
