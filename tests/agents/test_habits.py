@@ -35,6 +35,7 @@ class ByHand:
     def __init__(self, rules, *welcomes):
         self.rules, self.welcomes = load_rules(rules), welcomes
         self.master = marbles_agents.load("master", rules)
+        self.overruled = 0
 
     def act(self, observation):
         games = Games.guessed(self.rules, observation["observation"][None], [0])
@@ -43,6 +44,7 @@ class ByHand:
             parts = [part for part in parts if welcomes(part, position)] or parts
         mask = np.zeros_like(observation["action_mask"])
         mask[[part.action for part in parts]] = 1
+        self.overruled += not mask[self.master.act(observation)]
         return self.master.act(observation | {"action_mask": mask})
 
 
@@ -75,7 +77,9 @@ def test_a_habit_in_a_file_plays_the_same_games_as_in_python(name, rules, welcom
         played = match(agent, "master", rules, 8).by_game()
         return played["winner"].tolist(), played["turns"].tolist()
 
-    assert games(f"habit:{EXAMPLES / name}.toml") == games(ByHand(rules, welcomes)) != games("master")
+    by_hand = ByHand(rules, welcomes)
+    assert games(f"habit:{EXAMPLES / name}.toml") == games(by_hand)
+    assert by_hand.overruled
 
 
 def told_in_words(part, position):

@@ -76,11 +76,15 @@ def test_review_finds_the_tables_finished_games_and_its_one_person(capsys):
     unfinished = save("tock-1", ODD_NAME, actions=20)
     assert run(capsys, "review", unfinished)[:2] == (2, "")
     save("tock-2", ODD_NAME)
+    damaged = save("tock-0", "Bo", actions=0)
+    damaged.write_text("{")
     status, out, err = run(capsys, "review", "--budget", 8, "--json", "--report", "a.html")
     result = json.loads(out)
     assert (status, result["player"], result["games"]) == (0, ODD_NAME, 1)
     assert result.keys() >= {"loss_per_turn", "by_card", "by_kind"}
     assert "Left out: 1 game that the table has not finished" in err
+    assert f"Left out: {damaged}: not valid JSON" in err
+    damaged.unlink()
     check_page("a.html", "The games of &lt;b&gt;")
     save("tock-3", "Ann", actions=9_000)
     assert "Choose one with --player" in run(capsys, "review", Saves().folder)[2]

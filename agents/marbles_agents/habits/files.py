@@ -107,4 +107,4 @@ def read_habit(path: str | os.PathLike[str], rules: Rules) -> Habit:
             number = stances[:place].count(stance)
             with blame(stance if len(tables[stance]) == 1 else f"{stance} number {number + 1}"):
                 clauses.append(_read_clause(stance, tables[stance][number], rules))
-    return Habit(name.strip() or Path(path).stem, tuple(clauses))
+    return Habit(" ".join(name.split()) or Path(path).stem, tuple(clauses))

@@ -28,9 +28,15 @@ def _files(given: list[str]) -> list[Path]:
     if given:
         return [file for path in given for file in record_files(_record_of(Path(path)))]
     saves = Saves()
-    if not (names := saves.names()):
+    names = []
+    for name, summary in sorted(saves.summaries().items()):
+        if isinstance(summary, InputError):  # nobody named this game, so it must not stand in the way of the rest
+            say(f"Left out: {summary}")
+        else:
+            names.append(name)
+    if not names:
         raise InputError(f"there is no saved game in {saves.folder}. Play one with marbles play, or name some records")
-    return [saves.path(name) for name in sorted(names)]
+    return [saves.path(name) for name in names]
 
 
 def _record_of(path: Path) -> Path:

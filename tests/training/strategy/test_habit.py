@@ -41,8 +41,8 @@ def test_the_figures_are_those_of_the_same_match_counted_by_hand(tmp_path):
                 choices += len(parts) > 1
                 if 0 < len(keeping) < len(parts):
                     values = master.action_values(games.observe()[0])[0]
-                    agreed.append(master.act_batch(*games.observe())[0] in keeping)
                     costs.append(np.nanmax(values) - values[keeping].max())
+                    agreed.append(costs[-1] == 0)
                 games.step([action])
     row = result().habits[0]
     assert [row["win_rate"], row["low"], row["high"]] == pytest.approx([played.win_rate, played.low, played.high])

@@ -9,10 +9,11 @@ from typing import Any
 from marbles_envs.util.writing import write_atomically
 
 _LONGEST_LABEL = 32
+_JOINERS = "\u200c\u200d"  # invisible, but part of ordinary words and emoji
 
 
 def printable(name: str) -> str:
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in name)
+    return "".join(letter if letter.isprintable() or letter in _JOINERS else ascii(letter)[1:-1] for letter in name)
 
 
 def label(name: str, longest: int = _LONGEST_LABEL) -> str:

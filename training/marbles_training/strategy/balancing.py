@@ -223,7 +223,7 @@ def _summary(row: dict[str, Any], preset: dict[str, Any]) -> Section:
         own, usual = (measure.unit.number(one[name]) for one in (row, preset))
         if name == "skill" and row["par"] != preset["par"]:
             own, usual = f"{own} where par is {row['par']:.1%},", f"{usual} where it is {preset['par']:.1%}"
-        lines.append(f"{getattr(measure, way)}: {own} against {usual}.")
+        lines.append(f"{getattr(measure, way)}. {measure.label}: {own} against {usual}.")
     return Section(f"{row['name']} beside {preset['name']}", lines or ["No difference is beyond the intervals."])
 
 
