@@ -9,11 +9,12 @@ import pytest
 import marbles_agents
 from marbles_agents.habits import read_habit
 from marbles_agents.habits.moves import MARBLES, PLACES, VICTIMS, LegalMoves
+from marbles_agents.serving import Server
 from marbles_agents.spec import HabitFile, parse_agent, split_partners
 from marbles_envs import BatchEnv, InputError, load_rules
 from marbles_envs.games import Games
 from marbles_envs.position import read_position, write_position
-from marbles_envs.position.turns import legal_parts
+from marbles_envs.position.turns import legal_parts, whole_turns
 from marbles_training import match
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "habits"
@@ -222,6 +223,15 @@ def test_a_search_on_a_habit_keeps_it(written):
     keeping, free = (marbles_agents.load(f"search:{agent}@2") for agent in (f"habit:{path}", "master"))
     assert kept[np.arange(40), keeping.act_batch(step.observation, step.action_mask)].all()
     assert not kept[np.arange(40), free.act_batch(step.observation, step.action_mask)].all()
+
+
+@pytest.mark.parametrize("spelling", ["habit:{}", "search:habit:{}@2"])
+def test_a_server_keeps_it_among_the_moves_that_it_is_offered(written, spelling):
+    server = Server(spelling.format(written("[prefer]\ncard = [2, 3]")))
+    marbles = [[0, "base", "base", "base"], *[["base"] * 4] * 3]
+    position = {"rules": "tock", "to_move": 0, "marbles": marbles, "hands": [["2", "3", "6"], None, None, None]}
+    moves = [turn for turn in whole_turns(read_position(position)).as_json() if turn["card"] != "2"]
+    assert server.answer({"position": position, "moves": moves})["card"] == "3"
 
 
 @pytest.mark.parametrize("path", sorted(EXAMPLES.iterdir()), ids=lambda path: path.stem)

@@ -7,6 +7,7 @@ import numpy as np
 
 from marbles_envs.engine.structs import Array
 from marbles_envs.games import Games
+from marbles_envs.position.turns import WholeTurns
 
 from ..agent import Agent, Evaluator
 from ..search.searcher import SearchAgent
@@ -92,3 +93,9 @@ class HabitSearch(SearchAgent):
 
     def act_in_doubt(self, observations: Array, masks: Array) -> int:
         return super().act_in_doubt(observations, self.agent.narrow(observations, masks))
+
+    def best_among(self, games: Games, turns: WholeTurns, rows: Array) -> int:
+        firsts, offered = turns.actions[rows, 0], np.zeros((1, games.layout.actions), np.int8)
+        offered[0, firsts] = 1
+        kept = self.agent.habit.narrow(games, games.everyone[:1], offered)[0]
+        return super().best_among(games, turns, rows[kept[firsts] != 0])

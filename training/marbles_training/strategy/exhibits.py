@@ -54,7 +54,9 @@ class Exhibit:
         ]
 
     def as_json(self) -> dict[str, Any]:
-        data: dict[str, Any] = {"title": self.title, "position": write_position(self.games)}
+        """Its position has only what the mover knew."""
+        position = write_position(self.games, seat=int(self.games.to_move[0]))
+        data: dict[str, Any] = {"title": self.title, "position": position}
         if self.contrast:
             better, worse, gap, reason = self.contrast
             data |= {"better": better.as_json(), "worse": worse.as_json(), "reason": reason} | gap.as_json("cost")

@@ -18,14 +18,14 @@ import numpy as np
 
 from marbles_agents import Agent, load
 from marbles_agents.habits.moves import KINDS
-from marbles_agents.levels.ladder import LEVEL_NAMES, LEVELS, MASTERS_LEVEL
+from marbles_agents.levels.ladder import LEVEL_NAMES, LEVELS, MASTERS_LEVEL, level_on
 from marbles_agents.search.core import Config, search
 from marbles_agents.search.reading.reader import HandReader, beliefs_of, reader_for
 from marbles_agents.search.root import Root
 from marbles_envs import CARDS, InputError, Rules
 from marbles_envs.engine.structs import FOLD, GAME, Array
 from marbles_envs.events import Event
-from marbles_envs.games import Games
+from marbles_envs.games import Games, game_seeds
 from marbles_envs.position.turns import WholeTurns, whole_turns
 from marbles_envs.position.words import counted
 from marbles_envs.record import PlayedTurn, Record
@@ -46,7 +46,7 @@ _SHOWN, _CANDIDATES = 5, 10
 _AT_ONCE = 256  # positions, each with room for a list of moves
 _PLAUSIBLE_LOSS = 0.05
 _KIND_NAMES = {kind: name for name, kind in KINDS.items()} | {FOLD: "fold"}
-_NUMBERS = range(1, MASTERS_LEVEL + 1)  # the search above those is no weaker than the judge
+_NUMBERS = range(1, MASTERS_LEVEL + 1)  # the search of the level above is too like the judge's
 
 
 class _Mistake(NamedTuple):
@@ -86,8 +86,8 @@ class _Judge:
 
     def _load_levels(self, rules: Rules) -> list[Agent]:
         """_TRIES of each level. The last is the master."""
-        levels = [load(LEVELS[number - 1], rules) for number in _NUMBERS]
-        return [level.spawn(self._config.seed ^ attempt) for level in levels for attempt in range(_TRIES)]
+        master, seeds = load("master", rules), game_seeds(self._config.seed, _TRIES).tolist()
+        return [level_on(master, number, seed) for number in _NUMBERS for seed in seeds]
 
     def game(self, entry: Entry) -> _Findings:
         with blame(entry.where):
