@@ -97,7 +97,7 @@ def write_weights(path: str | os.PathLike[str], about: dict[str, Any], weights: 
 
 
 def read_weights(path: str | os.PathLike[str], kind: str, newest: int) -> tuple[dict[str, Any], dict[str, Array]]:
-    """What `write_weights` was given. `kind` names such files in errors, and `newest` is their format version."""
+    """What `write_weights` was given. `kind` is the one that is wanted, and `newest` is its format version."""
     content = read_bytes(path)
     try:
         weights = safetensors.numpy.load(content)
@@ -108,7 +108,8 @@ def read_weights(path: str | os.PathLike[str], kind: str, newest: int) -> tuple[
     about = parse_json(metadata.get(METADATA_KEY, "null"))
     if not isinstance(about, dict):
         raise InputError(f"this is not a marbles {kind}. Give a run's folder, or a file that a run wrote")
-    typed.format_version(about.get("format_version"), newest)  # first, since a later format may sum otherwise
+    if about.get("kind", kind) == kind:  # another kind counts its versions apart, and the caller refuses it
+        typed.format_version(about.get("format_version"), newest)  # first, since a later format may sum otherwise
     verify_checksum(content, about)
     if not all(np.isfinite(weight).all() for weight in weights.values()):
         raise InputError("it is damaged: some of its weights are not numbers. Copy it again")

@@ -30,7 +30,8 @@ from marbles_training.job.ranks import Ranks
 from marbles_training.td.learner import TDLearner
 from marbles_training.td.torch_games import TorchSelfPlay
 
-Twin = runpy.run_path(str(Path(__file__).parents[3] / "examples" / "own_network.py"))["Twin"]
+EXAMPLE = str(Path(__file__).parents[3] / "examples" / "own_network.py")
+Twin = runpy.run_path(EXAMPLE)["Twin"]
 SHORT = {"preset": "tock", "marbles": 1, "max_turns": 100}
 TINY = {"algorithm": "td", "rules": SHORT, "samples": 10_000, "games": 160, "steps": 2, "ratings": 2}
 TINY |= {"rating_games": 2, "threads": 1, "checkpoint_seconds": 0, "styled_games": 0.3, "past_games": 0.3}
@@ -189,6 +190,20 @@ def test_a_run_starts_from_another_with_the_same_network_only(tmp_path, whole):
         train(unchanged, tmp_path / "b", start_from="master", network=narrow)
     with pytest.raises(InputError, match=f'Did you mean "{whole.folder}"'):
         train(unchanged, tmp_path / "b", start_from=f"{whole.folder}x")
+
+
+def test_the_example_trains_both_networks_and_loads_its_own_again(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    folders = iter(["runs/twin", "runs/built-in"])
+    monkeypatch.setattr("marbles_training.train", lambda **given: train(BRIEF, next(folders), **given, rules="tock"))
+    monkeypatch.setattr("sys.argv", [EXAMPLE, "--samples", "1", "--games", "2"])
+    example = runpy.run_path(EXAMPLE, run_name="__main__")
+    assert capsys.readouterr().out.count("against expert") == 2
+    assert example["trained"]("tock").kind == "torch master"
+    with pytest.raises(InputError, match="not trained by td with a network of your own"):
+        train(start_from="runs/built-in", network=Twin)
+    with pytest.raises(InputError, match='it is a "master"'):
+        load_policy("runs/built-in", "tock", network=Twin)
 
 
 class Unpadded(nn.Embedding):
