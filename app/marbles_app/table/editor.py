@@ -56,10 +56,10 @@ def assumptions(game: Games, assumed: Sequence[str], names: Sequence[str]) -> li
     """A clause for each key that a position left out. `game` is the position as it was filled in."""
     rules, state = game.rules, game.state[0]
     others = [seat for seat in range(rules.players) if seat != state["to_move"]]
-    sizes = listed(f"{names[seat]} {state['hand_sizes'][seat]}" for seat in others)
+    sizes = listed(f"{state['hand_sizes'][seat]} for {names[seat]}" for seat in others)
     passed = [names[seat] for seat in range(rules.players) if state["passed"][seat]]
     words = {
-        "hands": f"the others hold unknown cards, {sizes}",
+        "hands": f"the others hold unknown cards: {sizes}",
         "played": "any of the cards that are not named may have been played",
         "gave": "the cards of the exchange are unknown",
         "dealer": f"{names[state['dealer']]} dealt",
