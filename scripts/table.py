@@ -47,7 +47,8 @@ class Device:
 
 
 async def measure(origin: str, host_key: str, invitation: str, moves: int) -> list[float]:
-    pick, news, seconds = random.Random(0), asyncio.Condition(), []
+    pick, news = random.Random(0), asyncio.Condition()
+    seconds: list[float] = []
     async with httpx.AsyncClient(base_url=origin, trust_env=False, timeout=None) as client:
         host, invited = Device(client, host_key, news), Device(client, invitation, news)
         await host.post("host/pace", pace="instant")

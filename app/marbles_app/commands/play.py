@@ -21,6 +21,7 @@ from ..table.saves import Saves, Summary
 from ..table.seating import PERSON, read_seats
 from ..table.table import Table
 from ..terminal.dialogue import Terminal
+from ..web.form import game_label, house_rules
 from .common import RULES_HELP, typed_positions_in
 
 PORT = 8765
@@ -136,7 +137,8 @@ def _play_here(saves: Saves, roster: AgentRoster, options: PlayOptions) -> None:
         how = set_up.strict, options.seed, options.position, options.digest
         table = Table.begin(saves, roster, set_up.rules, set_up.seats, *how)
         seated = zip(table.moment.names, table.players, strict=True)
-        print(f"A new game of {set_up.rules}. " + ", ".join(f"{name}: {who or PERSON}" for name, who in seated))
+        players = ", ".join(f"{name} ({who})" if who else name for name, who in seated)
+        print(f"A new game of {game_label(set_up.rules)}, with {players}.", *house_rules(set_up.rules), sep="\n  ")
     with closing(table):
         Terminal(table).run()
     path = saves.path(table.name)

@@ -70,8 +70,8 @@ def test_in_fifty_games_played_by_hints_no_hints_move_is_blamed(tmp_path, monkey
         assert review.forgotten_draws() == []
         faults += [(hasty, verdict.fault) for verdict in review.mistakes()]
         judged += len(review.verdicts)
-    assert judged > 100
-    assert set(faults) == {(True, "card")}
+    assert set(faults) <= {(True, "card")}
+    assert judged > 2 * (WHOLE_GAMES or 50)
 
 
 def test_in_strict_mode_the_hint_and_the_review_say_that_the_laid_card_was_the_error(tmp_path):

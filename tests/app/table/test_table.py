@@ -27,6 +27,7 @@ from marbles_app.table.narration import hand_of
 from marbles_app.table.playback import Playback
 from marbles_app.table.reasons import why_not
 from marbles_app.table.routes import route
+from marbles_app.table.saves import Saves
 from marbles_app.table.seated_agents import SeatedAgents
 from marbles_app.table.seating import Seat
 from marbles_app.table.table import Table
@@ -37,6 +38,7 @@ from marbles_envs.position.turns import legal_parts
 from marbles_envs.record import Record
 from marbles_envs.render.geometry import geometry_for
 
+STORED = Path(__file__).parents[2] / "release/stored"
 SEVEN = position("tock", [[1, 10], [3]], ["7", "2"])
 VARIED = [
     "tock",
@@ -281,11 +283,24 @@ def test_every_earlier_sitting_opens_and_a_later_one_is_refused(tmp_path, versio
 def test_only_their_owner_can_read_the_saves_and_those_of_earlier_releases_become_so(tmp_path):
     table = begin(tmp_path / "games", SEVEN)
     play(table, "on 10 forward 7")
-    for file in (Path(__file__).parents[2] / "release/stored").glob("*/table/*"):
+    for file in STORED.glob("*/table/*"):
         Path(shutil.copy(file, tmp_path / "games")).chmod(0o644)
     with table.saves.held():
         files = [tmp_path / "games", *(tmp_path / "games").glob("[!.]*")]
         assert [stat.S_IMODE(file.stat().st_mode) for file in files] == [0o700] + [0o600] * 6
+
+
+@pytest.mark.parametrize("release", ["3f6c107", "87a3ccb"])
+def test_a_saved_table_of_a_release_is_played_on(tmp_path, release):
+    saves = Saves(shutil.copytree(STORED / release / "table", tmp_path / "table"))
+    table = Table.resume(saves, ROSTER, *saves.names())
+    past = table.moment.log
+    while len(table.moment.log) < len(past) + 12:
+        view = table.view(table.moment.mover)
+        if not table.advance():
+            send(table, Play(view.offered[0].action) if view.offered else Lay(view.allowed[0].card))
+    assert reopened(table).moment.log[: len(past)] == past
+    assert reopened(table).moment.log == table.moment.log
 
 
 STRICTER = {"preset": "tock", "back_past_entrance": False}
