@@ -16,6 +16,7 @@ from marbles_agents import load
 from marbles_agents.levels.deciding import DECISION, decide
 from marbles_agents.scripted.distance import distances_for
 from marbles_agents.search.turns import WORK
+from marbles_agents.web_engine.machine import REQUESTS
 from marbles_envs import Rules, load_rules
 from marbles_envs.compiler import kernel
 from marbles_envs.compiler.webassembly import as_helper
@@ -39,7 +40,7 @@ const now = () => { const { user, system } = process.cpuUsage(); return (user + 
 let call, last;
 WebAssembly.instantiate = async (...given) => {
   ({ call } = (await instantiate(...given)).instance.exports);
-  return { instance: { exports: { call: (...words) => (words[4] === 7n && (last = words), call(...words)) } } };
+  return { instance: { exports: { call: (...words) => (words[3] === CHOOSE && (last = words), call(...words)) } } };
 };
 const [began, before] = [now(), process.memoryUsage.rss()], engine = await load(), loading = now() - began;
 let [whole, kernel] = [Infinity, 0];
@@ -56,7 +57,7 @@ for (const position of positions) {
   kernel += (now() - start) / (4 * REPEATS);
 }
 console.log(JSON.stringify({ loading, memory, whole, kernel }));
-""".replace("REPEATS", str(REPEATS))
+""".replace("REPEATS", str(REPEATS)).replace("CHOOSE", f"{REQUESTS.index('choose')}n")
 IN_CHROMIUM = """async (positions) => {
     const began = performance.now(), engine = await (await import("./marbles.js")).load(), times = [];
     const loading = performance.now() - began;
@@ -137,7 +138,7 @@ def slowed(arguments: argparse.Namespace, folder: Path) -> None:
             page.context.new_cdp_session(page).send("Emulation.setCPUThrottlingRate", {"rate": 4})
             loading, times = page.evaluate(IN_CHROMIUM, list(real_positions(rules, arguments.timed)))
             median, high = np.percentile(times, [50, 95])
-            X
+            print(f"{rules}, slowed: {loading:.0f} ms to load; level 8 in {median:.0f} ms, and 95% in {high:.0f} ms.")
             page.close()
 
 

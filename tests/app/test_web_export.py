@@ -278,7 +278,7 @@ def test_the_declarations_fit_the_manual_and_what_the_module_really_gives(tmp_pa
     flags = ["--noEmit", "--strict", "--module", "nodenext", "--target", "es2022", "values.mts", "manual.mts"]
     command = [program("node"), node_file("typescript/bin/tsc"), *flags]
     checked = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert (checked.returncode, checked.stdout) == (0, "")
+    assert checked.returncode == 0, checked.stdout
 
 
 def contents(folder):

@@ -10,7 +10,7 @@ import numpy as np
 
 from marbles_envs import Rules
 from marbles_envs.compiler.webassembly import module_of
-from marbles_envs.engine.structs import MAX_CARDS, MAX_HAND, MAX_MARBLES
+from marbles_envs.engine.structs import MAX_CARDS, MAX_HAND, MAX_MARBLES, Array
 from marbles_envs.position import given, refusals
 from marbles_envs.position.effects import EVENT_KINDS
 from marbles_envs.position.expansion import too_many_ways
@@ -28,12 +28,14 @@ from .machine import DATA, MACHINE, MOST_WAYS, REQUESTS, SHARED, call
 _PLACEHOLDER = "const ABOUT = null;"
 _STACK_TOP = 2**20  # the module's constants and its stack lie below, and MACHINE above
 _PAGE = 2**16
+_LARGE = 255
 
 
 def engine_files(master: Master, board: dict[str, Any]) -> dict[str, bytes]:
     """Each file's content by its name. `board` becomes `engine.board`."""
-    binaries = {"engine.wasm": module_of(call, MACHINE), "weights.bin": _weights(master)}
-    about = _about_rules(master.rules) | _about_memory(master) | {"board": board}
+    weights, packing = _packed(_data(master), master.compiled[2])
+    binaries = {"engine.wasm": module_of(call, MACHINE), "weights.bin": weights}
+    about = _about_rules(master.rules) | _about_memory(master) | {"packing": packing, "board": board}
     about["files"] = {name: [len(content), zlib.adler32(content)] for name, content in binaries.items()}
     script, types = (
         resources.files(__package__).joinpath(name).read_bytes() for name in ("marbles.js", "marbles.d.ts")
@@ -43,8 +45,20 @@ def engine_files(master: Master, board: dict[str, Any]) -> dict[str, bytes]:
     return binaries | {"marbles.js": script.replace(_PLACEHOLDER.encode(), filled.encode()), "marbles.d.ts": types}
 
 
-def _weights(master: Master) -> bytes:
-    """DATA, and then the embedding's low bytes and its high ones. With the sign last, nearly all of those are 0."""
+def _packed(data: Array, embedding: Array) -> tuple[bytes, dict[str, int]]:
+    """Deflated: DATA, the weights that need 16 bits, which rows are not 0, and a byte for each weight of those rows.
+
+    A weight's sign is its lowest bit, and a byte of 255 stands for the next of the large ones.
+    """
+    used = embedding.any(axis=1)
+    folded = (embedding[used] << 1 ^ embedding[used] >> 15).view(np.uint16)
+    large = folded[folded >= _LARGE]
+    content = b"".join(part.tobytes() for part in (data, large, used, np.minimum(folded, _LARGE).astype(np.uint8)))
+    packer = zlib.compressobj(9, strategy=zlib.Z_RLE)  # weights have runs of zeros, and no other repeats
+    return packer.compress(content) + packer.flush(), {"size": len(content), "rows": len(used), "larges": len(large)}
+
+
+def _data(master: Master) -> Array:
     data = np.zeros(1, DATA)
     data["tables"], data["inputs"], embedding, data["head"] = master.compiled
     data["distances"] = distances_for(master.rules)
@@ -54,9 +68,7 @@ def _weights(master: Master) -> bytes:
         data["temperatures"][0, place] = ONLY_SCORE if isinstance(level, SearchAgent) else temperature_of(level)
         if isinstance(level, SearchAgent):
             data["race"] = kernel_race(level.config)
-    planes = (embedding << 1 ^ embedding >> 15).view(np.uint8).reshape(-1, 2).T
-    packer = zlib.compressobj(9, strategy=zlib.Z_RLE)  # weights have runs of zeros, and no other repeats
-    return packer.compress(data.tobytes() + planes.tobytes()) + packer.flush()
+    return data
 
 
 def _about_rules(rules: Rules) -> dict[str, Any]:

@@ -146,7 +146,7 @@ export interface Board {
   places: Place[];
   outline: Point[];
   marbleRadius: number;
-  rulebook: { heading: string; text: string }[];
+  rulebook: { heading: string; text: string | string[] }[];
   [more: string]: unknown;
 }
 

@@ -39,7 +39,7 @@ async function fetchFile(url) {
   if (url.protocol !== "file:" || !globalThis.process?.versions?.node) return fetch(url);
   const files = "node:fs/promises"; // in a variable, so that a bundler leaves it alone
   const { readFile } = await import(/* @vite-ignore */ /* webpackIgnore: true */ files);
-  return new Response(await readFile(url));
+  return { arrayBuffer: () => readFile(url) };
 }
 
 async function read(fetch, name, url) {
@@ -67,17 +67,30 @@ function adler32(bytes) {
   return high * 65536 + low;
 }
 
-/** The rules' tables as they are, and then the embedding's low and high bytes, with each weight's sign last. */
+async function inflate(packed, size) {
+  const { readable, writable } = new DecompressionStream("deflate");
+  const [reader, bytes] = [readable.getReader(), new Uint8Array(size)];
+  const writer = writable.getWriter();
+  const written = Promise.all([writer.write(packed), writer.close()]);
+  for (let at = 0, part; !(part = await reader.read()).done; at += part.value.length) bytes.set(part.value, at);
+  await written;
+  return bytes;
+}
+
+/** The inverse of `_packed` in files.py, which describes the parts. */
 async function unpack(packed, buffer) {
-  const stream = new Response(packed).body.pipeThrough(new DecompressionStream("deflate"));
-  const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
-  const data = new Uint8Array(buffer, ...ABOUT.data);
-  const embedding = new Int16Array(buffer, ...ABOUT.embedding);
+  const [data, embedding] = [new Uint8Array(buffer, ...ABOUT.data), new Int16Array(buffer, ...ABOUT.embedding)];
+  const { size, rows, larges } = ABOUT.packing;
+  const bytes = await inflate(packed, size);
+  const [large, width] = [new Uint16Array(bytes.buffer, data.length, larges), embedding.length / rows];
+  const used = bytes.subarray(data.length + large.byteLength);
+  const small = used.subarray(rows);
   data.set(bytes.subarray(0, data.length));
-  const [lows, highs] = [bytes.subarray(data.length), bytes.subarray(data.length + embedding.length)];
-  for (let at = 0; at < embedding.length; at++) {
-    const folded = lows[at] | (highs[at] << 8);
-    embedding[at] = (folded >> 1) ^ -(folded & 1);
+  for (let row = 0, nextSmall = 0, nextLarge = 0; row < rows; row++) {
+    for (let unit = 0; used[row] && unit < width; unit++, nextSmall++) {
+      const folded = small[nextSmall] < 255 ? small[nextSmall] : large[nextLarge++];
+      embedding[row * width + unit] = (folded >> 1) ^ -(folded & 1);
+    }
   }
 }
 

@@ -12,7 +12,7 @@ from marbles_agents.spec import Builtin, File, parse_agent
 from marbles_agents.value.agent import Master
 from marbles_agents.web_engine.files import engine_files
 from marbles_envs import InputError, Rules
-from marbles_envs.render.rulebook import rule_sections
+from marbles_envs.render.rulebook import rulebook
 from marbles_envs.rules import RulesLike
 from marbles_envs.util import typed
 from marbles_envs.util.errors import blame, show
@@ -45,7 +45,9 @@ The code and the networks that marbles-rl ships are under the MIT licence, which
 
 ## The rules
 
-{rulebook}
+```text
+{book}
+```
 """
 
 
@@ -82,8 +84,7 @@ def _files(master: Master, name: str) -> dict[str, bytes]:
     files = engine_files(master, board)
     for prefix, source in _PAGE.items():
         files |= {prefix + path.name: path.read_bytes() for path in sorted(source.glob("[!.]*.*"))}
-    rulebook = "\n\n".join(f"**{heading}.** {text}" for heading, text in rule_sections(rules).items())
-    readme = _README.format(title=board["title"], agent=agent, version=ours.version, rules=rules, rulebook=rulebook)
+    readme = _README.format(title=board["title"], agent=agent, version=ours.version, rules=rules, book=rulebook(rules))
     files |= {"README.md": readme.encode(), "LICENSE": (ours.read_text("licenses/LICENSE") or "").encode()}
     package = {
         "name": name,
