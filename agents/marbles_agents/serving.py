@@ -3,7 +3,7 @@
 import functools
 import json
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -75,11 +75,11 @@ class Server:
             raise InputError("position: the game is over")
         rows, offered = _offered(turns, request.get("moves"))
         row, actions, scores = self._decide(self._agent(view.rules, request.get("level")), view, turns, offered)
-        answer = {"move": rows.tolist().index(row), **turns[row].as_json(), "actions": actions}
-        if not np.isnan(scores[row]):
-            answer["win_chance"] = float(scores[row])
-        if not np.isnan(scores := scores[rows]).any():
-            answer["scores"] = scores.tolist()
+        answer = {"move": rows.index(row), **turns.one_as_json(row), "actions": actions}
+        if scores[row] is not None:
+            answer["win_chance"] = scores[row]
+        if None not in (listed := [scores[one] for one in rows]):
+            answer["scores"] = listed
         return answer | {"assumed": view.assumed} if view.assumed else answer
 
     def _with_rules(self, position: Any) -> Any:
@@ -90,9 +90,9 @@ class Server:
             if typed.plain(key) == "rules" and isinstance(position[key], str):
                 with blame("position: rules (over HTTP, a preset or an object of options)"):
                     typed.word(position[key], "preset", PRESETS)
-        if isinstance(position.get("rules"), dict):
+        if isinstance(rules := position.get("rules"), dict) or (isinstance(rules, str) and rules in PRESETS):
             with suppress(TypeError, ValueError, RecursionError):  # the reader will say what is wrong
-                return {**position, "rules": _rules_in(json.dumps(position["rules"]))}
+                return {**position, "rules": _rules_in(json.dumps(rules))}
         return position
 
     def _agent(self, rules: Rules, level: object) -> Agent:
@@ -106,7 +106,6 @@ class Server:
         return level_on(self._master_for(rules), number, self._seed)
 
     def _decide(self, agent: Agent, view: View, turns: WholeTurns, offered: Array) -> Decision:
-        """A score that is not known is NaN."""
         network, temperature = compiled_network(agent), temperature_of(agent)
         if network and temperature is not None:
             return decide_turn(network, view.state, turns, offered, temperature, self._seed)
@@ -116,19 +115,19 @@ class Server:
             player = agent.player(view.seat, self._seed)
             for event in events:
                 player.observe(event)
-        if isinstance(player, SearchAgent) and not offered.all():
+        if type(player) is SearchAgent and not offered.all():  # one that keeps a habit must narrow the masks itself
             actions = turns[player.best_among(view.games, turns, np.flatnonzero(offered))].actions
         else:
             actions = _play_turn(player, view.games.take(None))
         if not offered[turns.row_of(actions)]:
             actions = _play_turn(player, view.games.take(None), turns.actions[offered])
-        row, scores = turns.row_of(actions), np.full(len(turns), np.nan)
+        row, scores = turns.row_of(actions), np.full(len(turns), None)
         if network:
-            scores = decide_turn(network, view.state, turns, offered, ONLY_SCORE, 0).scores
+            scores[:] = decide_turn(network, view.state, turns, offered, ONLY_SCORE, 0).scores
         elif evaluator := player.evaluator:
             scored = np.flatnonzero(offered) if offered.sum() <= MOST_SCORED else np.array([row])
             scores[scored] = _scores(evaluator, view.games, turns.actions[scored]).round(DIGITS)
-        return Decision(row, actions, scores)
+        return Decision(row, actions, scores.tolist())
 
 
 @functools.lru_cache(maxsize=_KEPT)
@@ -136,16 +135,16 @@ def _rules_in(text: str) -> Rules:
     return load_rules(json.loads(text))
 
 
-def _offered(turns: WholeTurns, moves: list[Any] | None) -> tuple[Array, Array]:
+def _offered(turns: WholeTurns, moves: list[Any] | None) -> tuple[Sequence[int], Array]:
     """The row of each of a request's moves, and bool[turns]: which rows are among those."""
     if moves is None:
-        return np.arange(len(turns)), np.ones(len(turns), bool)
+        return range(len(turns)), np.ones(len(turns), bool)
     with blame("moves"):
         if not moves:
             raise InputError("it is empty. List at least one legal turn, or leave the key out")
         rows, offered = turns.rows_of(moves), np.zeros(len(turns), bool)
     offered[rows] = True
-    return rows, offered
+    return rows.tolist(), offered
 
 
 def _play_turn(player: Player, fillings: Games, allowed: Array | None = None) -> list[int]:

@@ -46,12 +46,13 @@ class View:
     def _see(self, keys: dict[str, Any]) -> None:
         rules, state, readings = self.rules, np.empty(FILLINGS, GAME), scratch(READING)
         self._numbers = in_numbers(rules, keys)
-        self._numbers["partial_pile"] = self._guessed_pile
+        if self._guessed_pile:
+            self._numbers["partial_pile"] = 1
         observations = np.empty((FILLINGS, layout_for(rules).observation_size), np.float32)
         if not (ways := see(tables_for(rules), self._numbers, self._seed, state, observations, readings)):
             raise refusal(rules, readings[0])
         self.state, assumed = state[:ways], int(readings["assumed"][0])
-        self.assumed = [key for bit, key in enumerate(ASSUMABLE) if assumed >> bit & 1]
+        self.assumed = [key for bit, key in enumerate(ASSUMABLE) if assumed >> bit & 1] if assumed else []
 
     @functools.cached_property
     def game(self) -> Games:

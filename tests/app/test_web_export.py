@@ -299,6 +299,17 @@ def test_an_export_replaces_an_earlier_one_and_leaves_other_files_alone(copied):
     assert (copied / "notes.txt").read_text() == "mine"
 
 
+def test_a_file_that_only_an_earlier_release_wrote_is_removed_unless_it_has_changed_or_lies_outside(copied):
+    record, names = json.loads((copied / "export.json").read_text()), ["old.js", "changed.js", "../outside.js"]
+    for name in names:
+        shutil.copy(copied / "LICENSE", copied / name)
+        record["sha256"][name] = record["sha256"]["LICENSE"]
+    (copied / "export.json").write_text(json.dumps(record))
+    (copied / "changed.js").write_text("mine")
+    assert main(["export", "master", str(copied), "--web"]) == 0
+    assert [(copied / name).exists() for name in names] == [False, True, True]
+
+
 @pytest.mark.parametrize("name", ["index.html", "package.json", "export.json", "drawing"])
 @pytest.mark.parametrize("exported_before", [False, True])
 def test_an_export_never_overwrites_a_file_that_it_did_not_write(name, exported_before, copied, tmp_path, capsys):

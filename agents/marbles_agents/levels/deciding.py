@@ -1,17 +1,17 @@
 """A whole turn of a master or of a level without search, and the chance after each turn, in one call of a kernel."""
 
+from struct import Struct
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from marbles_envs.compiler import inline, inner, kernel
-from marbles_envs.compiler.elementary import log
 from marbles_envs.compiler.intrinsics import copy
 from marbles_envs.engine.course import find_move, list_legal, make_move
 from marbles_envs.engine.encoding import decode, encode, encode_mask
 from marbles_envs.engine.moves.listing import move_marbles
 from marbles_envs.engine.structs import MAX_MOVES, MAX_OBSERVATION, NONE, Array, Game, Tables, new_board, struct
-from marbles_envs.position.expansion import ROOT, row_after
+from marbles_envs.position.expansion import PARTS, ROOT, row_after
 from marbles_envs.position.turns import WholeTurns
 from marbles_envs.util.threads import scratch
 
@@ -24,20 +24,20 @@ from .noisy import noisy_action
 ONLY_SCORE = -1.0  # in place of a temperature
 DIGITS = 4  # of a score
 _SCALE = 10**DIGITS
-_MOST_GLANCES = 2_000  # at turns, in all the ways that the position may be beyond the first
-_LEAST_CHANCE = 1e-15
+_MOST_GLANCES = 128  # at sevens, in all the ways that the position may be beyond the first
 DECISION = struct(
     turn=TURN,  # the rest is room to work in
     means=("f4", (MAX_MOVES,)),
     observation=("f4", (MAX_OBSERVATION,)),
     mask=("i1", (2**16,)),
 )
+_ACTIONS_AND_PARTS = Struct(f"{PARTS}ib")  # how a DECISION begins
 
 
 class Decision(NamedTuple):
     row: int  # among the whole turns
     actions: list[int]
-    scores: Array  # float[turns]: the chance that the mover's team wins after each
+    scores: list[Any]  # the chance that the mover's team wins after each turn, or None where that is not known
 
 
 def decide_turn(
@@ -47,13 +47,15 @@ def decide_turn(
     scores, decisions = np.empty(len(offered)), scratch(DECISION)
     arrays = *network, distances_for(turns.rules), state, *turns.tree, offered, scores, scratch(WORK), decisions
     row = decide(*arrays, temperature, np.uint64(seed))  # type: ignore[call-arg]
-    turn = decisions[0]["turn"]
-    return Decision(row, turn["actions"][: turn["parts"]].tolist(), scores)
+    *actions, parts = _ACTIONS_AND_PARTS.unpack_from(decisions.view(np.uint8))
+    return Decision(row, actions[:parts], scores.tolist())
 
 
 @inner
-def _score(network: Network, work: Work, game: Game, nodes: Array, paths: Array, scores: Array, known: int) -> None:
-    """Take each turn's chance into its mean with `known` others. Last parts from one board are evaluated together."""
+def _score_splits(
+    network: Network, work: Work, game: Game, nodes: Array, paths: Array, scores: Array, known: int
+) -> None:
+    """Take the log odds of each turn of several parts into its mean with `known` others, board by board."""
     index = ROOT + 1
     while index < len(nodes):
         first, row, work.moves.count = index, NONE, 0
@@ -63,7 +65,7 @@ def _score(network: Network, work: Work, game: Game, nodes: Array, paths: Array,
                 row = nodes[index].row
                 work.moves.count += 1
             index += 1
-        if row == NONE:
+        if row == NONE or paths[row].parts == 1:
             continue
         copy(work.game, game)
         for part in range(paths[row].parts - 1):
@@ -73,7 +75,7 @@ def _score(network: Network, work: Work, game: Game, nodes: Array, paths: Array,
         for node in range(first, index):
             if nodes[node].row != NONE:
                 before = scores[nodes[node].row] if known else 0.0
-                scores[nodes[node].row] = before + (chance_of(work.values.log_odds[place]) - before) / (known + 1)
+                scores[nodes[node].row] = before + (work.values.log_odds[place] - before) / (known + 1)
                 place += 1
 
 
@@ -102,25 +104,32 @@ def _pick(tables: Tables, distances: Distances, work: Work, decision: Any, tempe
     return noisy_action(tables, distances, work, decision.mask[: tables.actions], key, temperature)
 
 
+@inner
+def _weigh(network: Network, work: Work, games: Array, decision: Any) -> None:
+    """Set the mean log odds of each next move, over the ways that the position may be. `work` is left in the first."""
+    for known in range(len(games)):
+        _look(network[0], work, games[len(games) - 1 - known], decision)
+        evaluate(network, work)
+        for index in range(work.moves.count):
+            before = decision.means[index] if known else np.float32(0)
+            decision.means[index] = before + (work.values.log_odds[index] - before) / np.float32(known + 1)
+
+
 @inline
 def _play(
     network: Network, distances: Distances, work: Work, games: Array, decision: Any, temperature: float, seed: Any
 ) -> None:
-    """Part by part, each by the network's mean opinion in all the ways that the position may be."""
+    """Part by part, once the first has been weighed."""
     tables, turn, after = network[0], decision.turn, new_board()
-    while turn.parts == 0 or after.steps_left:
-        for known in range(len(games)):
-            _look(tables, work, games[len(games) - 1 - known], decision)
-            if work.moves.count > 1:
-                evaluate(network, work)
-            for index in range(work.moves.count):
-                before = decision.means[index] if known else np.float32(0)
-                decision.means[index] = before + (work.values.log_odds[index] - before) / np.float32(known + 1)
+    while True:
         encode_mask(work.moves, True, decision.mask[: tables.actions])
         turn.actions[turn.parts] = action = _pick(tables, distances, work, decision, temperature, seed)
         turn.parts += 1
         copy(after, work.game.board)
         move_marbles(tables, after, work.moves.items[find_move(work.moves, action)])
+        if not after.steps_left:
+            return
+        _weigh(network, work, games, decision)
 
 
 @inline
@@ -129,9 +138,8 @@ def _offer_first_parts(work: Work, nodes: Array, paths: Array, offered: Array, s
     for row in range(len(paths)):
         if offered[row]:
             action = nodes[paths[row].nodes[0]].move.action
-            index, chance = find_move(work.moves, action), min(max(scores[row], _LEAST_CHANCE), 1 - _LEAST_CHANCE)
-            log_odds = log(chance / (1 - chance))
-            decision.means[index] = max(decision.means[index], log_odds) if decision.mask[action] else log_odds
+            index = find_move(work.moves, action)
+            decision.means[index] = max(decision.means[index], scores[row]) if decision.mask[action] else scores[row]
             decision.mask[action] = 1
 
 
@@ -168,9 +176,13 @@ def decide(
     tables, distances, work, decision = table_array[0], distance_array[0], room[0], decisions[0]
     network = tables, input_array[0], embedding, head_array[0]
     for way in range(min(len(games), 1 + _MOST_GLANCES // len(paths))):
-        _score(network, work, games[way], nodes, paths, scores, way)
+        _score_splits(network, work, games[way], nodes, paths, scores, way)
     chosen, turn = NONE, decision.turn
     turn.parts = 0
+    _weigh(network, work, games, decision)
+    for row in range(len(paths)):
+        if paths[row].parts == 1:
+            scores[row] = decision.means[find_move(work.moves, nodes[paths[row].end].move.action)]
     if temperature != ONLY_SCORE:
         _play(network, distances, work, games, decision, temperature, seed)
         chosen = row_after(tables, games[0], nodes, slots, turn.actions[: turn.parts], work.moves)
@@ -185,5 +197,5 @@ def decide(
                 chosen = row if chosen == NONE or scores[row] > scores[chosen] else chosen
         spell(nodes, paths[chosen], turn)
     for row in range(len(paths)):
-        scores[row] = int(scores[row] * _SCALE + 0.5) / _SCALE
+        scores[row] = int(chance_of(scores[row]) * _SCALE + 0.5) / _SCALE
     return chosen

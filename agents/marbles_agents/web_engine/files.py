@@ -93,7 +93,7 @@ def _about_rules(rules: Rules) -> dict[str, Any]:
 
 
 def _about_memory(master: Master) -> dict[str, Any]:
-    embedding, at = master.compiled[2], {name: _STACK_TOP + place for name, place in _offsets(MACHINE).items()}
+    embedding, at = master.compiled[2], {name: _STACK_TOP + place for name, place in given.offsets(MACHINE).items()}
     return {
         "requests": {name: number for number, name in enumerate(REQUESTS)},
         "pages": -(-(at["embedding"] + embedding.nbytes) // _PAGE),
@@ -104,13 +104,9 @@ def _about_memory(master: Master) -> dict[str, Any]:
     }
 
 
-def _offsets(kind: np.dtype[Any]) -> dict[str, int]:
-    return {name: field[1] for name, field in (kind.fields or {}).items()}
-
-
 def _views(kind: np.dtype[Any], address: int) -> Any:
     """For an array of numbers its type, address and length. For a struct those of each field, and of its `bytes`."""
     if not kind.base.names:
         return [kind.base.str[1:], address, kind.itemsize // kind.base.itemsize]
-    fields = {name: _views(kind.base[name], address + offset) for name, offset in _offsets(kind.base).items()}
+    fields = {name: _views(kind.base[name], address + offset) for name, offset in given.offsets(kind.base).items()}
     return fields | {"bytes": ["i1", address, kind.itemsize]}

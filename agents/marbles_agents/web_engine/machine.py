@@ -6,7 +6,7 @@ The module knows no rules and no network: they are the DATA that `files` writes 
 from typing import Any, TypeAlias
 
 from marbles_envs.compiler import inner
-from marbles_envs.compiler.intrinsics import as_rows, copy, on_stack, zero
+from marbles_envs.compiler.intrinsics import as_rows, copy, zero
 from marbles_envs.compiler.webassembly import as_helper
 from marbles_envs.engine.course import find_move, list_legal, make_move, start
 from marbles_envs.engine.encoding import encode_mask
@@ -23,7 +23,7 @@ from marbles_envs.engine.structs import (
     Array,
     struct,
 )
-from marbles_envs.position import effects, expansion, seeing, writing
+from marbles_envs.position import effects, expansion, seeing, showing, writing
 from marbles_envs.position.expansion import BEFORE_HOLES, FIRST_SIZE, GROWTH, NODE, PARTS, PATH, row_after
 from marbles_envs.position.given import GIVEN, READING
 from marbles_envs.position.seeing import FILLINGS
@@ -42,7 +42,6 @@ _START, _STEP, _TELL, _TAKE, _SEE, _LIST, _SHOW, _FIND, _CHOOSE = range(len(REQU
 MOST_WAYS = 100_000  # nodes of a turn's tree. Memory that is never touched costs nothing
 _SLOTS = 2 ** (2 * MOST_WAYS).bit_length()
 _NO_PAUSE = 1 << 40
-_new_effect = on_stack(effects.EFFECT)
 _MOST_SHIFTS = PARTS * (1 + effects.EFFECT["displaced"].shape[0])
 
 
@@ -61,12 +60,6 @@ DATA = struct(
     rows="i8",  # of the embedding
     width="i8",
 )
-SHOWN = struct(  # a whole turn
-    **dict.fromkeys(("kind", "card", "fresh", "parts", "shifts"), "i4"),
-    marbles=("i4", (MAX_PLAYERS, MAX_MARBLES)),  # holes
-    actions=("i4", (PARTS,)),
-    moved=("i4", (_MOST_SHIFTS, 3)),  # `shifts` times (colour, from hole, to hole)
-)
 # All that JavaScript reads or writes.
 SHARED = struct(
     seed="u8",
@@ -74,7 +67,8 @@ SHARED = struct(
     reading=_one(READING),
     game=_one(GAME),
     note=NOTE,  # of the game's last turn
-    shown=SHOWN,
+    shown=_one(showing.SHOWN),
+    moved=("i4", (_MOST_SHIFTS, 3)),  # of that turn: (colour, from hole, to hole)
     chosen=TURN,
     outcome=("i4", (BEFORE_HOLES + MAX_PLAYERS * MAX_MARBLES,)),
     scores=("f8", (MOST_WAYS,)),
@@ -101,6 +95,7 @@ Machine: TypeAlias = Any
 
 _see, _write_given = as_helper(seeing.see), as_helper(writing.write_given)
 _expand, _find_turns = as_helper(expansion.expand), as_helper(expansion.find_turns)
+_show_turn = as_helper(showing.show_turn)
 _decide, _run_race = as_helper(deciding.decide), as_helper(rollouts.run_race)
 
 
@@ -130,29 +125,19 @@ def _list(machine: Machine) -> int:
 
 
 @inner
-def _add_shift(shown: Any, colour: int, origin: int, target: int) -> None:
-    shown.moved[shown.shifts, 0], shown.moved[shown.shifts, 1], shown.moved[shown.shifts, 2] = colour, origin, target
-    shown.shifts += 1
-
-
-@inner
-def _show(machine: Machine, row: int) -> None:
-    tables, shown, path, effect = machine.data.tables[0], machine.shared.shown, machine.paths[row], _new_effect()
-    last = machine.nodes[path.end]
-    shown.kind, shown.card, shown.fresh = effects.turn_kind(last.move), last.move.card, last.board.fresh
-    for colour in range(tables.players):
-        for slot in range(tables.marbles):
-            shown.marbles[colour, slot] = tables.hole_of[colour, last.board.spots[colour, slot]]
-    shown.parts, shown.shifts = path.parts, 0
-    for part in range(path.parts):
-        node = machine.nodes[path.nodes[part]]
-        shown.actions[part] = node.move.action
-        zero(effect)
-        effects.describe(tables, 0, node.move, machine.nodes[node.parent].board.spots, node.board.spots, effect)
-        if effect.kind < FOLD:
-            _add_shift(shown, effect.colour, effect.origin, effect.target)
+def _show(machine: Machine, row: int) -> int:
+    """Returns how many marbles the turn moves."""
+    _show_turn(machine.data.tables, 0, machine.nodes, machine.paths, row, machine.shared.shown)
+    shown, moved, count = machine.shared.shown[0], machine.shared.moved, 0
+    for part in range(shown.parts):
+        effect = shown.effects[part]
+        moved[count, 0], moved[count, 1], moved[count, 2] = effect.colour, effect.origin, effect.target
+        count += effect.kind < FOLD
         for place in range(effect.count):
-            _add_shift(shown, effect.displaced[place, 0], effect.displaced[place, 1], effect.displaced[place, 2])
+            for column in range(3):
+                moved[count, column] = effect.displaced[place, column]
+            count += 1
+    return count
 
 
 @inner
@@ -236,7 +221,7 @@ def call(machine: Machine, request: int, number: int) -> int:
     elif request == _LIST:
         return _list(machine)
     elif request == _SHOW:
-        _show(machine, number)
+        return _show(machine, number)
     elif request == _FIND:  # the row of `outcome`, or NONE
         _find_turns(tables, machine.nodes, machine.slots[: machine.slot_count], shared.outcome, machine.found)
         return machine.found[0]

@@ -238,12 +238,11 @@ function readPosition(given) {
   return position;
 }
 
-function turnAt({ call, shown }, row) {
-  call("show", row);
-  const moved = times(shown.shifts[0], (at) => ({
-    seat: shown.moved[3 * at],
-    from: names.hole[shown.moved[3 * at + 1]],
-    to: names.hole[shown.moved[3 * at + 2]],
+function turnAt({ call, shown, moved: shifts }, row) {
+  const moved = times(call("show", row), (at) => ({
+    seat: shifts[3 * at],
+    from: names.hole[shifts[3 * at + 1]],
+    to: names.hole[shifts[3 * at + 2]],
   }));
   const card = names.card[shown.card[0]] ?? null;
   const turn = { kind: names.kind[shown.kind[0]], card, marbles: holeNames(shown.marbles), moved };

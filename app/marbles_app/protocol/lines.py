@@ -5,6 +5,8 @@ import traceback
 from http import HTTPStatus
 from typing import NamedTuple
 
+import msgspec
+
 from marbles_agents.serving import Server
 from marbles_envs import InputError
 from marbles_envs.util.parsing import parse_json
@@ -20,12 +22,12 @@ class Reply(NamedTuple):
 
 def reply_to(server: Server, request: bytes | None) -> Reply:
     """None stands for a request beyond the limit, which was not kept."""
-    if request is None or request.count(b"[") + request.count(b"{") > MAX_CONTAINERS:
+    if request is None or (len(request) > MAX_CONTAINERS and sum(map(request.count, b"[{")) > MAX_CONTAINERS):
         limit = f"{MAX_REQUEST:,} bytes, or {MAX_CONTAINERS:,} lists and objects"
         problem = f'the request is larger than the limit of {limit}. "moves" may be left out'
         return _refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, problem)
     try:
-        answer = server.answer(_parsed(request.decode("utf-8-sig", errors="replace")))
+        answer = server.answer(_parsed(request))
         return Reply(HTTPStatus.OK, json.dumps(answer, allow_nan=False))
     except InputError as error:
         return _refusal(HTTPStatus.BAD_REQUEST, str(error))
@@ -35,12 +37,12 @@ def reply_to(server: Server, request: bytes | None) -> Reply:
         return _refusal(HTTPStatus.INTERNAL_SERVER_ERROR, problem)
 
 
-def _parsed(text: str) -> object:
-    """`parse_json` words the errors. Its checks for slips in typing would take longer than the decision."""
+def _parsed(request: bytes) -> object:
+    """`parse_json` takes a byte order mark and words the errors, but would take far longer than the decision."""
     try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return parse_json(text)
+        return msgspec.json.decode(request)
+    except (ValueError, msgspec.DecodeError, RecursionError):
+        return parse_json(request.decode("utf-8-sig", errors="replace"))
 
 
 def _refusal(status: HTTPStatus, problem: str) -> Reply:

@@ -58,7 +58,9 @@ def export_web(agent: str, folder: str | os.PathLike[str], rules: RulesLike | No
         raise InputError(f"{show(os.fspath(folder))} is not a folder. Name a new one, or an earlier export")
     master = _master(agent, rules)
     files = _files(master, _package_name(target))
-    _refuse_overwriting(target, files)
+    written = _written_before(target)
+    _refuse_overwriting(target, files, written)
+    _remove(target, {name: digest for name, digest in written.items() if name not in files})
     for name, content in files.items():  # the record last, so that an export which breaks off can be made again
         (target / name).parent.mkdir(parents=True, exist_ok=True)
         write_atomically(target / name, content)
@@ -85,7 +87,8 @@ def _files(master: Master, name: str) -> dict[str, bytes]:
     for prefix, source in _PAGE.items():
         files |= {prefix + path.name: path.read_bytes() for path in sorted(source.glob("[!.]*.*"))}
     readme = _README.format(title=board["title"], agent=agent, version=ours.version, rules=rules, book=rulebook(rules))
-    files |= {"README.md": readme.encode(), "LICENSE": (ours.read_text("licenses/LICENSE") or "").encode()}
+    (licence,) = (file for file in ours.files or () if file.name == "LICENSE")
+    files |= {"README.md": readme.encode(), "LICENSE": licence.read_binary()}
     package = {
         "name": name,
         "version": ours.version,
@@ -110,16 +113,27 @@ def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def _refuse_overwriting(folder: Path, files: dict[str, bytes]) -> None:
+def _refuse_overwriting(folder: Path, files: dict[str, bytes], written: dict[str, str]) -> None:
     """Only a file that is as an export left it may be replaced."""
-    written = _written_before(folder)
     for name, content in files.items():
         path = folder / name
-        blocked = path.is_symlink() or (os.path.lexists(path.parent) and not path.parent.is_dir())
-        if blocked or (path.exists() and not (name == RECORD and written)):
-            if blocked or not path.is_file() or _digest(path.read_bytes()) not in (written.get(name), _digest(content)):
-                whose = "has changed since it was exported" if name in written else "is not from an export"
-                raise InputError(f"{path} {whose}, so nothing was written. Move it away, or name another folder")
+        if path.is_file() and not path.is_symlink():
+            known = _digest(path.read_bytes()) in (written.get(name), _digest(content))
+            ours = known or bool(name == RECORD and written)
+        else:
+            ours = not os.path.lexists(path) and (path.parent.is_dir() or not os.path.lexists(path.parent))
+        if not ours:
+            whose = "has changed since it was exported" if name in written else "is not from an export"
+            raise InputError(f"{path} {whose}, so nothing was written. Move it away, or name another folder")
+
+
+def _remove(folder: Path, outdated: dict[str, str]) -> None:
+    """What an earlier release wrote and this one lacks, unless it has been changed."""
+    for prefix in _PAGE:
+        for path in list((folder / prefix).glob("*")):
+            name = prefix + path.name
+            if name in outdated and path.is_file() and _digest(path.read_bytes()) == outdated[name]:
+                path.unlink()
 
 
 def _written_before(folder: Path) -> dict[str, str]:

@@ -21,8 +21,8 @@ PARTS = 7  # of a turn, at most
 NODE = struct(parent="i4", row="i4", move=MOVE, board=BOARD)  # `board` is the one after `move`; `row` its PATH, or NONE
 PATH = struct(end="i4", parts="i4", nodes=("i4", (PARTS,)))  # a whole turn. Its nodes are padded with ROOT
 ROOT = 0  # the node of the board as it stands, which has no move
-FIRST_SIZE, GROWTH = 512, 8
-MAX_NODES = FIRST_SIZE * GROWTH**4  # twenty marbles with room for seven steps make under half as many
+FIRST_SIZE, GROWTH = 128, 4
+MAX_NODES = FIRST_SIZE * GROWTH**7  # twenty marbles with room for seven steps make under half as many
 BEFORE_HOLES = 3  # an outcome is the turn's kind, its card and the fresh seats, and then each colour's holes
 _new_places = on_stack(struct(of=("i4", (RANKS + 2,))))
 

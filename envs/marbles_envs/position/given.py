@@ -2,6 +2,8 @@
 
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from ..compiler import inline
 from ..engine.bits import has_bit
 from ..engine.structs import MAX_CARDS, MAX_HAND, MAX_MARBLES, MAX_PLAYERS, struct
@@ -46,6 +48,11 @@ READING = struct(
 )
 Given: TypeAlias = Any
 Reading: TypeAlias = Any
+
+
+def offsets(kind: np.dtype[Any]) -> dict[str, int]:
+    """Where each field of a struct begins, in bytes."""
+    return {name: field[1] for name, field in (kind.fields or {}).items()}
 
 
 @inline

@@ -1,12 +1,13 @@
 """Holes as people name them: a track number, "base", "centre" or "home1"."""
 
 import functools
+import itertools
 import re
 from typing import Any, TypeAlias, cast
 
 import numpy as np
 
-from ..engine.structs import BASE, CENTRE, MAX_PLAYERS, Array
+from ..engine.structs import BASE, CENTRE, HOLES, MAX_PLAYERS, Array
 from ..engine.tables import tables_for
 from ..rules import Rules
 from ..util import typed
@@ -45,20 +46,31 @@ def _named_holes(first_home: int, marbles: int) -> dict[str, int]:
     return {"base": BASE, "centre": CENTRE} | {f"home{n + 1}": first_home + n for n in range(marbles)}
 
 
-def read_marbles(rules: Rules, marbles: object) -> list[list[int]]:
-    """The holes of each colour's marbles."""
+def read_marbles(rules: Rules, marbles: Any) -> list[int]:
+    """The holes of all marbles, colour by colour."""
+    shape, holes = _marbles_form(rules)
+    if type(marbles) is list and [type(own) is list and len(own) for own in marbles[: MAX_PLAYERS + 1]] == shape:
+        names = list(itertools.chain(*marbles))  # as a program writes them, which must be quick
+        if _NAME_TYPES.issuperset(map(type, names)) and None not in (found := list(map(dict.get, holes, names))):
+            return cast(list[int], found)
     colours = typed.listed(marbles, "it", rules.players)
     if len(colours) != rules.players:
         raise InputError(f"there must be a list for each of {rules.players} seats, and there are {len(colours)}")
-    found = []
-    for colour, (names, holes) in enumerate(zip(colours, holes_by_name(rules), strict=True)):
-        plain = type(names) is list and len(names) == rules.marbles and _NAME_TYPES.issuperset(map(type, names))
-        own = list(map(holes.get, names)) if plain else [None]  # as a program writes them, which must be quick
-        found.append(_read_loosely(rules, colour, names) if None in own else own)
-    return cast(list[list[int]], found)
+    return [hole for colour, own in enumerate(colours) for hole in _read_loosely(rules, colour, own)]
 
 
-def _read_loosely(rules: Rules, colour: int, names: object) -> list[Any]:
+@functools.lru_cache(maxsize=256)
+def _marbles_form(rules: Rules) -> tuple[list[int], list[dict[HoleName, int]]]:
+    return [rules.marbles] * rules.players, [holes for holes in holes_by_name(rules) for _ in range(rules.marbles)]
+
+
+@functools.lru_cache(maxsize=256)
+def hole_names(rules: Rules) -> tuple[HoleName, ...]:
+    """`hole_name` of every number that a hole can have."""
+    return tuple(hole_name(rules, hole) for hole in range(HOLES))
+
+
+def _read_loosely(rules: Rules, colour: int, names: object) -> list[int]:
     with blame(f"seat {colour}"):
         holes = [read_hole(rules, colour, name) for name in typed.listed(names, "it", rules.marbles)]
         if len(holes) != rules.marbles:

@@ -1,18 +1,20 @@
 """Positions: a game as plain JSON types, and back. Here the names are read and written, and kernels do the rest."""
 
-from collections.abc import Mapping
-from typing import Any
+import functools
+from array import array
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..engine.structs import GAME, MAX_CARDS, MAX_HAND, NONE, Array
+from ..engine.structs import GAME, MAX_CARDS, MAX_HAND, MAX_MARBLES, NONE, Array
 from ..engine.tables import tables_for
 from ..games import Games, take_structs
 from ..rules import MAX_TURNS, Rules, load_rules
 from ..rules.cards import CARDS, read_card
 from ..util import typed
 from ..util.errors import InputError, blame, show
-from .given import FLAGS, FORMAT_VERSION, GIVEN, KEYS, NOT_PICKED, NUMBERS, READING, SEAT_SETS, UNKNOWN, Given
+from .given import FLAGS, FORMAT_VERSION, GIVEN, KEYS, NOT_PICKED, NUMBERS, READING, SEAT_SETS, UNKNOWN, Given, offsets
 from .holes import hole_name, read_hole, read_marbles, read_seats, seats_in
 from .reading import check_position, deal_position
 from .refusals import refusal
@@ -20,7 +22,9 @@ from .writing import write_given
 
 _CARD_NUMBERS = {name: card for card, name in enumerate(CARDS)}
 _PICKS = (*CARDS, True, None)  # the cards, UNKNOWN and NOT_PICKED
-_LEFT_OUT = np.full(GIVEN.itemsize // 4, NONE, np.int32).tobytes()
+Words: TypeAlias = "array[int]"  # a GIVEN, whose fields are all of 32 bits
+_LEFT_OUT = array("i", [NONE] * (GIVEN.itemsize // 4))
+_AT = {name: offset // 4 for name, offset in offsets(GIVEN).items()}
 
 
 def write_position(games: Games, index: int = 0, *, seat: int | None = None) -> dict[str, Any]:
@@ -95,6 +99,8 @@ def read_keys(position: object, rules: Rules | None = None) -> tuple[Rules, dict
     for key in ("rules", "to_move", "marbles", "hands")[bool(rules) :]:
         if key not in keys:
             raise InputError(f'"{key}" is missing')
+    if rules is None and isinstance(keys["rules"], Rules):
+        return keys["rules"], keys
     with blame("rules"):
         own = load_rules(keys.get("rules", rules))
         if rules not in (None, own):
@@ -103,28 +109,35 @@ def read_keys(position: object, rules: Rules | None = None) -> tuple[Rules, dict
 
 
 def in_numbers(rules: Rules, keys: dict[str, Any]) -> Array:
-    """GIVEN[1], from what `read_keys` gave."""
-    array = np.frombuffer(bytearray(_LEFT_OUT), GIVEN)
-    given = array[0]
+    """GIVEN[1], from what `read_keys` gave. It is written as words, since numpy's fields take far longer."""
+    words = _LEFT_OUT[:]
     largest = rules.players - 1, rules.players - 1, MAX_TURNS, max(len(rules.deals) - 1, 0)
     for key, most in zip(NUMBERS, largest, strict=True):
         if key in keys:
-            given[key] = typed.whole(keys[key], key, 0, most)
+            words[_AT[key]] = typed.whole(keys[key], key, 0, most)
     for key in FLAGS:
         if key in keys:
-            given[key] = typed.flag(keys[key], key)
-    key = "marbles"
+            words[_AT[key]] = typed.flag(keys[key], key)
     try:
-        given[key][: rules.players, : rules.marbles] = read_marbles(rules, keys[key])
         for key in SEAT_SETS:
             if key in keys:
-                given[key] = read_seats(rules, keys[key])
+                words[_AT[key]] = read_seats(rules, keys[key])
         for key, read in _READERS.items():
             if key in keys:
-                read(rules, keys[key], given)
-    except InputError as error:  # as `blame` would, whose cost for each key is a fifth of a served decision's
+                read(rules, keys[key], words)
+    except InputError as error:  # as `blame` would, at less cost to a sound position
         raise InputError(f"{key}: {error}") from None
-    return array
+    return np.frombuffer(words, GIVEN)
+
+
+def _put(words: Words, at: int, numbers: list[int]) -> None:
+    words[at : at + len(numbers)] = array("i", numbers)
+
+
+def _read_marbles(rules: Rules, marbles: object, words: Words) -> None:
+    holes = read_marbles(rules, marbles)
+    for seat in range(rules.players):
+        _put(words, _AT["marbles"] + seat * MAX_MARBLES, holes[seat * rules.marbles : (seat + 1) * rules.marbles])
 
 
 def _cards(names: object, most: int) -> list[int]:
@@ -142,51 +155,50 @@ def _by_seat(rules: Rules, value: object) -> list[Any]:
     return entries
 
 
-def _read_hands(rules: Rules, hands: object, given: Given) -> None:
-    named, sizes = 0, given["hand_sizes"]
+def _read_hands(rules: Rules, hands: object, words: Words) -> None:
+    words[_AT["named"]] = 0
     for seat, entry in enumerate(_by_seat(rules, hands)):
         try:
             if isinstance(entry, list | tuple | np.ndarray):
-                cards = _cards(entry, MAX_HAND)
-                given["hands"][seat, : len(cards)] = cards
-                named, sizes[seat] = named | 1 << seat, len(cards)
+                _put(words, _AT["hands"] + seat * MAX_HAND, _cards(entry, MAX_HAND))
+                words[_AT["hand_sizes"] + seat] = len(entry)
+                words[_AT["named"]] |= 1 << seat
             elif entry is not None:
-                sizes[seat] = typed.whole(entry, "a hand that is not a list of cards", 0, MAX_HAND)
+                words[_AT["hand_sizes"] + seat] = typed.whole(entry, "a hand that is not a list of cards", 0, MAX_HAND)
         except InputError as error:
             raise InputError(f"seat {seat}: {error}") from None
-    given["named"] = named
 
 
-def _read_pile(pile: str) -> Any:
-    def read(rules: Rules, names: object, given: Given) -> None:
-        cards = _cards(names, MAX_CARDS)
-        given[pile][: len(cards)], given[f"{pile}_size"] = cards, len(cards)
-
-    return read
+def _read_pile(pile: str, rules: Rules, names: object, words: Words) -> None:
+    cards = _cards(names, MAX_CARDS)
+    _put(words, _AT[pile], cards)
+    words[_AT[f"{pile}_size"]] = len(cards)
 
 
-def _read_picks(rules: Rules, picks: object, given: Given) -> None:
-    given["gave"][: rules.players] = [
-        (UNKNOWN if pick else NOT_PICKED) if isinstance(pick, bool | None) else read_card(pick)
-        for pick in _by_seat(rules, picks)
-    ]
+def _read_pick(pick: object) -> int:
+    return (UNKNOWN if pick else NOT_PICKED) if isinstance(pick, bool | None) else _cards([pick], 1)[0]
 
 
-def _read_seven(rules: Rules, seven: object, given: Given) -> None:
+def _read_picks(rules: Rules, picks: object, words: Words) -> None:
+    _put(words, _AT["gave"], list(map(_read_pick, _by_seat(rules, picks))))
+
+
+def _read_seven(rules: Rules, seven: object, words: Words) -> None:
     keys = typed.given_keys(seven, ("steps_left", "barred", "centre_locked"))
-    given["steps_left"] = typed.whole(keys.get("steps_left"), "steps_left", 1, 6)
-    given["centre_locked"] = typed.flag(keys.get("centre_locked", False), "centre_locked")
+    words[_AT["steps_left"]] = typed.whole(keys.get("steps_left"), "steps_left", 1, 6)
+    words[_AT["centre_locked"]] = typed.flag(keys.get("centre_locked", False), "centre_locked")
     if "barred" in keys:
         with blame("barred"):
             seat, name = [*typed.listed(keys["barred"], "[seat, hole]", 2), None, None][:2]
-            given["barred_seat"] = colour = typed.whole(seat, "its seat", 0, rules.players - 1)
-            given["barred_hole"] = read_hole(rules, colour, name)
+            words[_AT["barred_seat"]] = colour = typed.whole(seat, "its seat", 0, rules.players - 1)
+            words[_AT["barred_hole"]] = read_hole(rules, colour, name)
 
 
-_READERS = {
+_READERS: dict[str, Callable[[Rules, object, Words], None]] = {
+    "marbles": _read_marbles,
     "hands": _read_hands,
-    "stock": _read_pile("stock"),
-    "played": _read_pile("played"),
+    "stock": functools.partial(_read_pile, "stock"),
+    "played": functools.partial(_read_pile, "played"),
     "gave": _read_picks,
     "seven": _read_seven,
 }

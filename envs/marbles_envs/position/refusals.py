@@ -3,12 +3,11 @@
 import re
 
 from ..compiler import inner
-from ..engine.structs import HOLES
 from ..rules import Rules
 from ..rules.cards import CARDS
 from ..util.errors import InputError
 from .given import KEYS, Reading
-from .holes import hole_name
+from .holes import hole_names
 
 WORDINGS: list[str] = []  # {1} stands for the second number, and {1:card} for its name among `names(rules)["card"]`
 
@@ -64,7 +63,7 @@ def refuse(reading: Reading, reason: int, first: int = 0, second: int = 0, third
 
 
 def names(rules: Rules) -> dict[str, list[int | str]]:
-    return {"key": list(KEYS), "card": list(CARDS), "hole": [hole_name(rules, hole) for hole in range(HOLES)]}
+    return {"key": list(KEYS), "card": list(CARDS), "hole": list(hole_names(rules))}
 
 
 def refusal(rules: Rules, reading: Reading) -> InputError:

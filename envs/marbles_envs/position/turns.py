@@ -2,13 +2,14 @@
 
 import functools
 import itertools
+import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from ..engine.structs import MOVE, MOVES, NONE, Array
+from ..engine.structs import MAX_MARBLES, MAX_PLAYERS, MOVE, MOVES, NONE, Array
 from ..engine.tables import tables_for
 from ..games import Games, take_structs
 from ..rules import Rules
@@ -16,11 +17,15 @@ from ..rules.cards import CARDS, read_card
 from ..util import typed
 from ..util.errors import InputError, show
 from ..util.threads import scratch
-from .effects import EVENT_KINDS, KINDS, Effect, card_name, effects_of, moved_as_json, turn_words
+from .effects import EFFECT, EVENT_KINDS, KINDS, Effect, card_name, effects_of, moved_as_json, turn_words
 from .expansion import BEFORE_HOLES, ROOT, find_turns, follow, turn_tree
-from .holes import HoleName, marble_names, read_marbles, read_seats, seats_in
+from .given import offsets
+from .holes import HoleName, hole_names, marble_names, read_marbles, read_seats, seats_in
+from .showing import SHOWN, show_turn
 
 Json = dict[str, Any]
+_SHOWN_NUMBERS = struct.Struct(f"{4 + MAX_PLAYERS * MAX_MARBLES}i")  # up to the end of its marbles
+_SHOWN_EFFECTS = range(offsets(SHOWN)["effects"], SHOWN.itemsize, EFFECT.itemsize)
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,7 +171,7 @@ class WholeTurns:
             for move in moves:
                 outcomes += _read_outcome(self.rules, move)
         except InputError as error:
-            raise InputError(f"entry {len(outcomes) // outcome_size(self.rules)}: {error}") from None
+            raise InputError(f"entry {len(outcomes) // _outcome_size(self.rules)}: {error}") from None
         rows, (nodes, _, slots) = np.empty(len(moves), np.int64), self.tree
         wrong = find_turns(tables_for(self.rules), nodes, slots, np.array(outcomes, np.int32), rows)
         if wrong != NONE:
@@ -179,13 +184,24 @@ class WholeTurns:
         spots = nodes["board"]["spots"]
         seats = np.full(len(nodes) - 1, self.seat, np.int8)
         moves = take_structs(nodes["move"], np.arange(1, len(nodes)))
-        packed = effects_of(tables_for(self.rules), seats, moves, spots[nodes["parent"][1:]], spots[1:]).tolist()
-        effects = {one: Effect.of(one) for one in set(packed)}
-        told = {one: (effect.shifts(self.rules), effect.words(self.rules)) for one, effect in effects.items()}
+        effects = effects_of(tables_for(self.rules), seats, moves, spots[nodes["parent"][1:]], spots[1:]).tolist()
+        told = {effect: _shifts_and_words(self.rules, effect) for effect in set(effects)}
         kinds = nodes["move"]["kind"][paths["end"]].tolist()
         for kind, card, path in zip(kinds, self.cards.tolist(), paths["nodes"].tolist(), strict=True):
-            shifts, words = zip(*(told[packed[node - 1]] for node in path if node != ROOT), strict=True)
+            shifts, words = zip(*(told[effects[node - 1]] for node in path if node != ROOT), strict=True)
             yield kind, card, list(itertools.chain(*shifts)), turn_words(kind, card, words)
+
+    def one_as_json(self, row: int) -> Json:
+        """`Turn.as_json` of a row, without making its parts."""
+        rules, shown, (nodes, paths, _) = self.rules, scratch(SHOWN), self.tree
+        show_turn(tables_for(rules), self.seat, nodes, paths, range(len(paths))[row], shown)
+        kind, card, fresh, parts, *holes = _SHOWN_NUMBERS.unpack_from(packed := shown.tobytes())
+        effects = [packed[at : at + EFFECT.itemsize] for at in _SHOWN_EFFECTS[:parts]]
+        shifts, words = zip(*[_shifts_and_words(rules, effect) for effect in effects], strict=True)
+        names = list(map(hole_names(rules).__getitem__, holes))
+        marbles = [names[at : at + rules.marbles] for at in range(0, rules.players * MAX_MARBLES, MAX_MARBLES)]
+        text = turn_words(Effect.of(effects[0]).kind, card, words)
+        return _as_json(rules, EVENT_KINDS[kind], card_name(card), marbles, itertools.chain(*shifts), text, fresh)
 
     def texts(self) -> list[str]:
         """`Turn.words` of each."""
@@ -200,7 +216,13 @@ class WholeTurns:
         ]
 
 
-def outcome_size(rules: Rules) -> int:
+@functools.lru_cache(maxsize=4096)
+def _shifts_and_words(rules: Rules, packed: bytes) -> tuple[list[Any], str]:
+    effect = Effect.of(packed)
+    return effect.shifts(rules), effect.words(rules)
+
+
+def _outcome_size(rules: Rules) -> int:
     return BEFORE_HOLES + rules.players * rules.marbles
 
 
@@ -215,7 +237,7 @@ def _read_outcome(rules: Rules, move: object) -> list[int]:
         NONE if kind is None else EVENT_KINDS.index(kind),
         NONE if card is None else CARDS.index(card) if card in CARDS else read_card(card),
         NONE if fresh is None or not rules.fresh_matters else read_seats(rules, fresh),
-        *itertools.chain(*read_marbles(rules, move["marbles"])),
+        *read_marbles(rules, move["marbles"]),
     ]
 
 
@@ -239,6 +261,9 @@ class _ListedTurn(Turn):
     @property
     def card(self) -> str | None:
         return card_name(self._turns.cards[self._row])
+
+    def as_json(self) -> Json:
+        return self._turns.one_as_json(self._row)
 
 
 def legal_parts(games: Games, index: int = 0) -> list[Part]:
