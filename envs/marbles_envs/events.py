@@ -46,8 +46,9 @@ class Event(dict[str, Any]):
 
 
 def listed_events(rules: Rules, history: object) -> list[Any]:
-    """The JSON of a history, which is no longer than a game."""
-    return typed.listed(history, "it", min(rules.max_turns, MAX_EVENTS))
+    """The JSON of a history, which is no longer than a game. Its events are not looked at yet."""
+    most = min(rules.max_turns, MAX_EVENTS)
+    return history if isinstance(history, list) and len(history) <= most else typed.listed(history, "it", most)
 
 
 def read_history(rules: Rules, history: object) -> list[Event]:

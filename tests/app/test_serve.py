@@ -235,7 +235,8 @@ def test_the_pile_follows_from_the_history(rules):
     for request in requests_of_a_game(rules, 60):
         answer = server.answer(request)
         assert "assumed" not in answer
-        assert server.answer(request | {"position": without_the_pile(request["position"])}) == answer
+        line = json.dumps(request | {"position": without_the_pile(request["position"])}).encode()
+        assert json.loads(reply_to(server, line).text) == answer
 
 
 def test_without_pile_or_history_several_piles_are_weighed_and_the_answer_says_so():

@@ -2,8 +2,9 @@
 
 import json
 import traceback
+from collections.abc import Iterator
 from http import HTTPStatus
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 import msgspec
 
@@ -27,7 +28,7 @@ def reply_to(server: Server, request: bytes | None) -> Reply:
         problem = f'the request is larger than the limit of {limit}. "moves" may be left out'
         return _refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, problem)
     try:
-        answer = server.answer(_parsed(request))
+        answer = server.answer(_parsed(request, _REQUEST))
         return Reply(HTTPStatus.OK, json.dumps(answer, allow_nan=False))
     except InputError as error:
         return _refusal(HTTPStatus.BAD_REQUEST, str(error))
@@ -37,12 +38,41 @@ def reply_to(server: Server, request: bytes | None) -> Reply:
         return _refusal(HTTPStatus.INTERNAL_SERVER_ERROR, problem)
 
 
-def _parsed(request: bytes) -> object:
-    """`parse_json` takes a byte order mark and words the errors, but would take far longer than the decision."""
+class _Turn(TypedDict, total=False):
+    kind: Any
+    card: Any
+    marbles: Any
+    fresh: Any
+
+
+class _Request(TypedDict, total=False):
+    """What is read of a request. The rest is skipped, since building it would take longer than the decision."""
+
+    position: Any
+    level: Any
+    moves: list[_Turn] | None
+    history: list[msgspec.Raw] | None
+
+
+class _History(list[Any]):
+    """Events that are parsed only if somebody goes through them, which few agents do."""
+
+    def __iter__(self) -> Iterator[Any]:
+        return (_parsed(bytes(event), _ANYTHING) for event in super().__iter__())
+
+
+_REQUEST, _ANYTHING = msgspec.json.Decoder(_Request), msgspec.json.Decoder()
+
+
+def _parsed(text: bytes, decoder: msgspec.json.Decoder[Any]) -> Any:
+    """Whatever is unusual goes to `parse_json`, which is slow, but takes a byte order mark and words the errors."""
     try:
-        return msgspec.json.decode(request)
+        value = decoder.decode(text)
     except (ValueError, msgspec.DecodeError, RecursionError):
-        return parse_json(request.decode("utf-8-sig", errors="replace"))
+        return parse_json(text.decode("utf-8-sig", errors="replace"))
+    if decoder is _REQUEST and value.get("history"):
+        value["history"] = _History(value["history"])
+    return value
 
 
 def _refusal(status: HTTPStatus, problem: str) -> Reply:
