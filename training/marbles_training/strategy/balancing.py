@@ -21,9 +21,10 @@ from marbles_envs.util import typed
 from ..arena.batches import game_scores
 from ..arena.intervals import Estimate, Tally, percentile
 from ..arena.workers import worker_count
-from .answer import COUNT, FORMAT_VERSION, INTERVALS, PERCENT, POINTS, WHOLE, Answer, Plot, Section, Unit, estimate_in
+from .answer import FORMAT_VERSION, Answer
 from .exhibits import Exhibit
 from .playing import GAMES, one_or_more, planned, play_all
+from .sections import COUNT, INTERVALS, PERCENT, POINTS, WHOLE, Plot, Section, Unit, estimate_in
 
 _LONG = 0.95
 _LOW_POINT = 1 / 3  # of par

@@ -24,21 +24,10 @@ from ..arena.batches import Played, game_scores
 from ..arena.intervals import Estimate, Tally
 from ..arena.matches import deals_for
 from ..arena.workers import worker_count
-from .answer import (
-    A_POINT,
-    COUNT,
-    FINE_POINTS,
-    FORMAT_VERSION,
-    INTERVALS,
-    PERCENT,
-    POINTS,
-    Answer,
-    Plot,
-    Section,
-    estimate_in,
-)
+from .answer import FORMAT_VERSION, Answer
 from .exhibits import Exhibit, contrast, turns_by
 from .playing import GAMES, one_or_more, planned, play_all
+from .sections import A_POINT, COUNT, FINE_POINTS, INTERVALS, PERCENT, POINTS, Plot, Section, estimate_in
 
 _SHOWN, _CANDIDATES = 2, 6  # positions in which it is right, and as many in which it is wrong
 _OPEN = 0.1, 0.9  # the chances of a position worth showing. A move that settles the game teaches nothing

@@ -12,8 +12,8 @@ from marbles_envs.render.scene import Scene
 
 from ..arena.pages import drawing, embedded, render_page
 from ..arena.writing import label
-from .answer import Plot, Section
 from .exhibits import Exhibit
+from .sections import Plot, Section
 
 _BLUE = "#2166ac"
 _LONGEST_LABEL = 48

@@ -35,10 +35,11 @@ from marbles_envs.util.errors import blame, show
 from ..arena.intervals import Estimate, Tally
 from ..arena.matches import games_bar
 from ..arena.workers import worker_count
-from .answer import A_POINT, FINE_POINTS, FORMAT_VERSION, INTERVALS, Answer, Plot, Section, estimate_in
+from .answer import FORMAT_VERSION, Answer
 from .exhibits import Exhibit, contrast, turns_by
 from .gathering import MAX_FILES, Entry, Gathered, Source
 from .playing import one_or_more
+from .sections import A_POINT, FINE_POINTS, INTERVALS, Plot, Section, estimate_in
 
 BUDGET, MAX_BUDGET = 128, 16_384  # rollouts for each position
 _TRIES = 3  # of each level in each position, each with errors of its own
