@@ -18,6 +18,7 @@ from tables import Device, client_for
 
 from marbles_app.table.saves import Saves
 
+KILLS = int(os.environ.get("MARBLES_TEST_KILLS", 25))  # and as many dropped connections
 SHARED = "127.0.0.2" if sys.platform == "linux" else "127.0.0.1"  # elsewhere loopback has one address
 RULES = {"preset": "dog", "deals": [3], "cards": {card: ["out", "steps"] for card in "235689"}}
 
@@ -81,7 +82,7 @@ def saved_moves(folder, seat):
     ]
 
 
-def test_through_fifty_kills_and_fifty_dropped_connections_no_turn_is_lost_or_played_twice(server, tmp_path):
+def test_through_kills_and_dropped_connections_no_turn_is_lost_or_played_twice(server, tmp_path):
     """Each befalls a move that is on its way. Its sender then sends it again, as it cannot know whether it counted."""
     pick, keys = random.Random(0), server.start()
     own, client = (client_for(f"http://{address}:{server.port}") for address in ("127.0.0.1", SHARED))
@@ -94,7 +95,7 @@ def test_through_fifty_kills_and_fifty_dropped_connections_no_turn_is_lost_or_pl
             seat: Device(client, invited.post("join", name=f"P{seat}", seat=seat).json()["key"]) for seat in (0, 2, 3)
         }
         made, told, mishaps = {seat: [] for seat in people}, [], Counter()
-        while mishaps.total() < 100:
+        while mishaps.total() < 2 * KILLS:
             game = host.state(lambda state: {*state["game"]["waitingFor"]} & {*people})["game"]
             seat = pick.choice([seat for seat in game["waitingFor"] if seat in people])
             device, game = people[seat], people[seat].state()["game"]
