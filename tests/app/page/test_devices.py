@@ -1,6 +1,6 @@
 """A shared table, with each person in a browser of their own: Chromium and Firefox.
 
-The whole games are shortened by their rules, unless MARBLES_WHOLE_GAMES=1.
+The whole games are shortened by their rules and a starting position, unless MARBLES_WHOLE_GAMES=1.
 """
 
 import os
@@ -18,7 +18,6 @@ from marbles_app.table.saves import Saves
 expect = pytest.importorskip("playwright.sync_api", reason="the browser tests need: pip install playwright").expect
 Keys = pytest.importorskip("marionette_driver", reason="these tests need: pip install marionette-driver").keys.Keys
 
-SHORT = {} if os.environ.get("MARBLES_WHOLE_GAMES") else {"marbles": 1, "section": 10}
 PAGE_ERRORS = """return Services.console.getMessageArray()
     .filter(message => message instanceof Ci.nsIScriptError && !(message.flags & Ci.nsIScriptError.warningFlag))
     .filter(message => message.sourceName.startsWith(arguments[0]))
@@ -113,7 +112,12 @@ def join(page, link, name, button):
 def test_a_whole_game_in_separate_browsers_ends_with_the_winner_on_every_screen(
     page, fox, shared, phone, rules, players
 ):
-    deal(shared, rules | SHORT, players)
+    if os.environ.get("MARBLES_WHOLE_GAMES"):
+        deal(shared, rules, players)
+    else:
+        near_home = [[(10 * seat - 7) % (10 * len(players))] for seat in range(len(players))]
+        start = {"toMove": 0, "marbles": near_home, "hand": ["2", "3", "5", "6", "7"]}
+        deal(shared, rules | {"marbles": 1, "section": 10}, players, position=start)
     page.goto(shared.address)
     fox.join(shared.link, "Ann")
     bob = join(phone(), shared.link, "Bob", ["Play Yellow", "Play Green"][players[3] is None])

@@ -51,6 +51,12 @@ def test_the_board_the_hand_and_the_move_to_confirm_are_in_view(page, sit, prese
     expect(page.locator("#confirm")).to_contain_text("forward 4 to 13, sending Blue's marble")
     assert out_of_view(page, ", .chip") == []
     assert page.locator(".window").bounding_box()["height"] >= 360
+
+
+def test_they_are_in_view_on_other_screens_too(page, sit):
+    sit(position("dog", [[1, 9], [13]], ["A", "K", "Q", "J", "7", "4"]))
+    card(page, "7")
+    holes(page, 9, 13)
     for width, height in [(375, 553), (390, 720), (667, 375), (1000, 700)]:
         page.set_viewport_size({"width": width, "height": height})
         assert out_of_view(page) == []
