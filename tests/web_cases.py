@@ -57,7 +57,7 @@ def in_node(folder, cases):
 
 class _Host(http.server.SimpleHTTPRequestHandler):
     def guess_type(self, path):
-        return {".js": "text/javascript", ".html": "text/html"}.get(Path(path).suffix, "text/plain")  # .wasm too
+        return "text/plain" if path.endswith((".wasm", "LICENSE")) else super().guess_type(path)
 
     def log_message(self, *_):
         pass

@@ -174,13 +174,19 @@ def test_any_other_bad_input_throws_an_error_that_names_it_and_changes_nothing(t
     assert unchanged == "true"
 
 
-def test_a_position_may_spell_the_engines_rules_in_full_or_leave_them_out(tock, capsys):
-    script = """const spellings = [null, engine.rules, { preset: "tock", marbles: 4, cards: { Q: [12] } }];
-        console.log(JSON.stringify([engine.rules, spellings.map((rules) => engine.moves({ ...position, rules }))]))"""
-    options, moves = json.loads(node(tock, ENGINE + script))
-    assert main(["rules", "tock", "--json"]) == 0
-    assert options == json.loads(capsys.readouterr().out)
-    assert moves == [in_python(TOCK, {"call": "moves", "position": POSITION})] * 3
+def test_a_position_may_spell_the_engines_rules_in_any_way_but_no_others(tmp_path, capsys):
+    rules, six = load_rules("jokers-3v3"), {"preset": "jokers", "players": 6}
+    same = [None, "jokers-3v3", rules.options(), six, six | {"decks": 3, "cards": {"A": [1, "out"]}}]
+    same += [{"preset": "jokers-solo", "players": 6, "teams": 2}]
+    others = ["jokers", six | {"decks": 2}, six | {"preset": "jokers-solo"}, six | {"cards": {"A": [1]}}, [], 6]
+    position = next(real_positions(rules, 1))
+    cases = [{"call": "moves", "position": position | {"rules": one}} for one in same + others]
+    found = in_node(exported(tmp_path, rules), cases)
+    assert found[: len(same)] == [in_python(rules, cases[1])] * len(same)
+    assert [result["error"][:6] for result in found[len(same) :]] == ["rules:"] * len(others)
+    assert main(["rules", "jokers-3v3", "--json"]) == 0
+    options = node(tmp_path, ENGINE + "console.log(JSON.stringify(engine.rules))")
+    assert json.loads(options) == json.loads(capsys.readouterr().out)
 
 
 def test_a_seven_past_the_limit_is_refused_and_all_of_memory_is_under_64_mb(tmp_path):

@@ -24,6 +24,7 @@ from ..search.core import kernel_race
 from ..search.searcher import SearchAgent
 from ..value.agent import Master
 from .machine import DATA, MACHINE, MOST_WAYS, REQUESTS, SHARED, call
+from .spellings import all_options, needed_options
 
 _PLACEHOLDER = "const ABOUT = null;"
 _STACK_TOP = 2**20  # the module's constants and its stack lie below, and MACHINE above
@@ -72,13 +73,11 @@ def _data(master: Master) -> Array:
 
 
 def _about_rules(rules: Rules) -> dict[str, Any]:
-    spelling, options = rules.spelling(), rules.options()
     return {
-        "rules": options,
-        "spelling": spelling,
-        # A position's rules must say as much as one of the first, and nothing but what the second says.
-        "leastRules": [{"preset": spelling}, options] if isinstance(spelling, str) else [spelling],
-        "mostRules": options | {"copies": rules.copies, "jokers": rules.jokers, "format_version": 1},
+        "rules": rules.options(),
+        "spelling": rules.spelling(),
+        "neededOptions": needed_options(rules),
+        "allOptions": all_options(rules),
         "hasFresh": rules.fresh_matters,
         "holes": [list(holes.values()) for holes in holes_by_name(rules)],
         "names": refusals.names(rules) | {"kind": EVENT_KINDS, "assumed": ASSUMABLE},

@@ -152,18 +152,23 @@ function seedOf(value) {
   return wrong("seed", "a whole number from 0 to 2^53 - 1, or a BigInt below 2^64", value);
 }
 
-function within(part, all) {
+/** Whether `all` says whatever `part` says. A card's powers may be in any order, and the deals may not. */
+function within(part, all, key) {
   if (isObject(all)) {
-    return isObject(part) && Object.keys(part).every((key) => Object.hasOwn(all, key) && within(part[key], all[key]));
+    const agrees = (name) => Object.hasOwn(all, name) && within(part[name], all[name], name);
+    return isObject(part) && Object.keys(part).every(agrees);
   }
   if (!Array.isArray(all)) return part === all;
-  return Array.isArray(part) && part.length === all.length && all.every((item, at) => part[at] === item);
+  const has = (item, at) => (key === "deals" ? part[at] === item : part.includes(item));
+  return Array.isArray(part) && part.length === all.length && all.every(has);
 }
 
 function checkRules(rules, where) {
-  const options = typeof rules === "string" ? { preset: rules } : rules;
-  const saysEnough = isObject(options) && ABOUT.leastRules.some((least) => within(least, options));
-  if (!saysEnough || !within({ ...options, preset: ABOUT.rules.preset }, ABOUT.mostRules)) {
+  const { preset, decks, ...given } = isObject(rules) ? rules : { preset: rules };
+  const pack = decks === undefined ? {} : { copies: 4 * whole(decks, `${where}: decks`), jokers: 2 * decks };
+  const options = { ...pack, ...given };
+  const saysEnough = ABOUT.neededOptions.some((needed) => within(needed, { preset, ...options }));
+  if (!saysEnough || !within(options, ABOUT.allOptions)) {
     throw new Error(`${where}: this engine plays only ${JSON.stringify(ABOUT.spelling)}. Export one for other rules`);
   }
 }
