@@ -8,12 +8,13 @@ import numpy as np
 
 from .engine import kernels
 from .games import NO_GAMES, Games, Shown
+from .util.locks import Locked
 
 _machine_code: Any = None  # of `kernels.advance`. It checks no type, so it gets only arrays that we have made
 
 
-class OneGame:
-    """A `Games` of one. It takes no lock.
+class OneGame(Locked):
+    """A `Games` of one. Its methods take no lock: the caller holds `lock`, or one of its own.
 
     `play()` takes the action in `action[0]`. It returns 1 if that ended the game, 0 if not, and NONE if it is illegal.
     Each move writes over `mover[0]` and that seat's `observation` and `mask`.
@@ -21,7 +22,7 @@ class OneGame:
 
     def __init__(self, games: Games) -> None:
         global _machine_code
-        self.games = games
+        self.games, self.lock = games, games.lock
         self.shown = shown = Shown.new(games.layout, 1)
         self.observation, self.mask = shown.observations[0], shown.masks[0]
         action = np.full(1, kernels.STAY)

@@ -51,7 +51,7 @@ _GAME_TYPE = pyspiel.GameType(
 
 @functools.lru_cache(maxsize=256)
 def _engine(rules: Rules) -> OneGame:
-    """Where all states under these rules make their moves, holding its games' lock."""
+    """Where all states under these rules make their moves, holding its lock."""
     return OneGame(Games.new(rules, [0]))
 
 
@@ -95,7 +95,7 @@ class _Moment(NamedTuple):
         if self.player == _CHANCE:
             return np.zeros(layout_for(self.rules).observation_size, np.float32)
         engine = _engine(self.rules)
-        with engine.games.lock:
+        with engine.lock:
             engine.put(self.game)
             return engine.games.observe(seats=seat)[0][0]
 
@@ -103,7 +103,7 @@ class _Moment(NamedTuple):
 def _moment(rules: Rules, game: bytes, action: int | None = None) -> _Moment:
     """A game as it stands, or after an action, and with no past."""
     engine = _engine(rules)
-    with engine.games.lock:
+    with engine.lock:
         engine.put(game)
         if action is not None:
             engine.action[0] = action

@@ -107,6 +107,26 @@ def test_a_copy_a_pickle_and_a_position_taken_at_any_moment_play_on_alike(game):
     assert within_a_seven >= 8
 
 
+def test_the_state_that_a_copy_or_a_pickle_is_made_from_stays_as_it_was():
+    env, rng = marbles_envs.env("tock"), random.Random(0)
+    env.reset(seed=0)
+    twin, before = copy.copy(env), everything_shown(env)
+    for _ in range(5):
+        step_at_random(rng, env)
+    assert everything_shown(twin) == before != everything_shown(env)
+
+
+def test_an_observation_is_the_callers_to_write_to():
+    env = marbles_envs.env("tock", history=2)
+    env.reset(seed=0)
+    step_at_random(random.Random(0), env)
+    first = env.last()[0]
+    kept = {key: array.tolist() for key, array in first.items()}
+    for array in first.values():
+        array.fill(7)
+    assert {key: array.tolist() for key, array in env.last()[0].items()} == kept
+
+
 def played_on(env, seed):
     """Far enough for a shuffle, and into the next game."""
     rng = random.Random(seed)
