@@ -77,5 +77,5 @@ UNREACHED_TURNS = """async () => {
 def test_sevens_swaps_and_wild_cards_can_be_picked_part_by_part(page, tmp_path):
     export_web("master", tmp_path, "dog")
     with hosted(tmp_path) as origin:
-        page.goto(f"{origin}README.md")
+        page.goto(f"{origin}LICENSE")
         assert page.evaluate(UNREACHED_TURNS) == [[], ["plain", "split", "swap"]]
