@@ -55,7 +55,7 @@ def observation_space(rules: RulesLike, history: int = 0) -> spaces.Dict:
 class _Turns(AECIterable[str, Observation, Any]):
     """PettingZoo's own iterator takes four times as long as a generator."""
 
-    def __iter__(self) -> Iterator[str]:  # type: ignore[override]
+    def __iter__(self) -> Iterator[str]:
         env, left = self.env, self.max_iter
         while env.agents and left > 0:
             left -= 1
