@@ -41,13 +41,18 @@ class Decision(NamedTuple):
 
 
 def decide_turn(
-    network: tuple[Array, ...], state: Array, turns: WholeTurns, offered: Array, temperature: float, seed: int
+    network: tuple[Array, Array, Array, Array],
+    state: Array,
+    turns: WholeTurns,
+    offered: Array,
+    temperature: float,
+    seed: int,
 ) -> Decision:
     """For the GAME[ways] `state` that a position may be, and its `turns`, of which bool[turns] are `offered`."""
     scores, decisions = np.empty(len(offered)), scratch(DECISION)
     arrays = *network, distances_for(turns.rules), state, *turns.tree, offered, scores, scratch(WORK), decisions
-    row = decide(*arrays, temperature, np.uint64(seed))  # type: ignore[call-arg]
-    *actions, parts = _ACTIONS_AND_PARTS.unpack_from(decisions.view(np.uint8))
+    row = decide(*arrays, temperature, np.uint64(seed))
+    *actions, parts = _ACTIONS_AND_PARTS.unpack_from(decisions.view(np.uint8).data)
     return Decision(row, actions[:parts], scores.tolist())
 
 

@@ -56,7 +56,7 @@ def _packed(data: Array, embedding: Array) -> tuple[bytes, dict[str, int]]:
     large = folded[folded >= _LARGE]
     content = b"".join(part.tobytes() for part in (data, large, used, np.minimum(folded, _LARGE).astype(np.uint8)))
     packer = zlib.compressobj(9, strategy=zlib.Z_RLE)  # weights have runs of zeros, and no other repeats
-    return packer.compress(content) + packer.flush(), {"size": len(content), "rows": len(used), "larges": len(large)}
+    return packer.compress(content) + packer.flush(), {"size": len(content), "rows": used.size, "larges": len(large)}
 
 
 def _data(master: Master) -> Array:

@@ -123,8 +123,8 @@ def moved_as_json(shifts: Iterable[tuple[int, HoleName, HoleName]]) -> list[dict
 def effects_of(tables: Array, seats: Array, moves: Array, before: Array, after: Array) -> Array:
     """Each EFFECT as one opaque item, from int8[rows] seats, MOVE[rows] and the BOARD spots around each move."""
     effects = np.zeros(len(moves), EFFECT)
-    arrays = (array if array.flags.carray else array.copy() for array in (seats, moves, before, after))
-    _describe(tables, *arrays, effects)
+    seats, moves, before, after = (one if one.flags.carray else one.copy() for one in (seats, moves, before, after))
+    _describe(tables, seats, moves, before, after, effects)
     return effects.view(f"V{EFFECT.itemsize}")
 
 

@@ -102,7 +102,7 @@ def read_keys(position: object, rules: Rules | None = None) -> tuple[Rules, dict
     if rules is None and isinstance(keys["rules"], Rules):
         return keys["rules"], keys
     with blame("rules"):
-        own = load_rules(keys.get("rules", rules))
+        own = load_rules(keys["rules"]) if "rules" in keys or rules is None else rules
         if rules not in (None, own):
             raise InputError(f"the position is for {own}, and the game is {rules}")
     return own, keys
