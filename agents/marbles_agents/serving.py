@@ -38,13 +38,15 @@ class Server:
     def __init__(self, spelling: str, seed: int = 0, reads_files: bool = True) -> None:
         self._seed = typed.seed(seed)
         self._reads_files = reads_files
+        self._usual_rules: Rules | None = None
         self._agent_for = functools.lru_cache(_KEPT)(functools.partial(parse_agent(spelling).load, seed=self._seed))
         self._master_for = functools.lru_cache(_KEPT)(parse_agent("master").load)
 
     def prepare(self, rules: RulesLike | None = None) -> None:
-        """Load the agent for these rules, or else for the first preset that it fits."""
+        """Load the agent for these rules, which positions may then leave out, or for the first preset that it fits."""
+        self._usual_rules = load_rules(rules) if rules else None
         errors = []
-        for one in [rules] if rules else PRESETS:
+        for one in [self._usual_rules] if self._usual_rules else PRESETS:
             try:
                 with warnings.catch_warnings(record=not rules) as notices:
                     self._warm_up(self._agent_for(load_rules(one)))
@@ -64,8 +66,10 @@ class Server:
 
     def answer(self, request: object) -> dict[str, Any]:
         """The agent's whole turn. A bad request raises InputError."""
-        if not isinstance(request, Mapping) or request.get("position") is None:
+        if not isinstance(request, Mapping):
             raise InputError(f'a request is an object with "position", got {show(request)}')
+        if request.get("position") is None:
+            raise InputError('the request has no "position". Send {"position": {"to_move": ...}}')
         for key in ("moves", "history"):
             if not isinstance(request.get(key), list | None):
                 raise InputError(f'"{key}" must be a list, or be left out, got {show(request[key])}')
@@ -86,6 +90,8 @@ class Server:
         """Reading a table of options takes longer than a decision, and a game sends the same one every time."""
         if not isinstance(position, Mapping):
             return position
+        if self._usual_rules and "rules" not in map(typed.plain, position):
+            return {**position, "rules": self._usual_rules}
         for key in () if self._reads_files else position:
             if typed.plain(key) == "rules" and isinstance(position[key], str):
                 with blame("position: rules (over HTTP, a preset or an object of options)"):

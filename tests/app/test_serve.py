@@ -341,6 +341,7 @@ def test_the_pages_of_one_named_origin_may_ask_and_no_others(port):
     with listening(app) as number:
         assert ask(number, app, "OPTIONS", None) == ask(number, app) == (200, app)
         assert ask(number, app, body=b"{") == (400, app)
+        assert f"only the pages of {app}" in post(number, GOOD, Origin="http://127.0.0.1:5173")[1]["error"]
         assert ask(number, app, host="elsewhere.example")[0] == 403
         assert ask(number, "http://localhost:5174") == ask(number, "null") == (403, None)
         assert ask(number, "http://localhost:5174", "OPTIONS", None)[1] is None
@@ -378,3 +379,19 @@ def test_the_manuals_javascript_client_gets_a_move_from_a_server_without_torch(t
     done = subprocess.run(["node", ROOT / "examples/client.js"], env=environment, capture_output=True, text=True)
     assert (done.returncode, done.stdout[:2] in ("7:", "K:")) == (0, True), done.stderr
     assert (ROOT / "examples/client.js").read_text() in (ROOT / "docs/protocol.md").read_text()
+
+
+def test_a_position_without_rules_is_under_those_of_the_server():
+    bare = {"position": {key: value for key, value in POSITION.items() if key != "rules"}}
+    jsonschema.validate(bare, SCHEMA)
+    server = Server("greedy", reads_files=False)
+    assert "rules" in reply_to(server, json.dumps(bare).encode()).text
+    server.prepare(ROOT / "configs/rules/tock.toml")
+    named = server.answer({"position": POSITION})
+    assert server.answer(bare) == named
+    server.prepare("dog")
+    assert server.answer({"position": bare["position"] | {"Rules": "tock"}}) == named
+
+
+def test_a_position_that_is_sent_in_place_of_a_request_is_told_so():
+    assert "has no" in reply_to(Server("greedy"), json.dumps(POSITION).encode()).text

@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--agent", metavar="A", default="master", help="who plays; default: master")
     port = "serve HTTP on 127.0.0.1, where 0 takes any free port; default: JSON lines on standard input and output"
     parser.add_argument("--port", metavar="P", help=port)
-    rules = f"{RULES_HELP} to load the agent for at once. Other rules are served too"
+    rules = f"{RULES_HELP}, for positions that name none. Other rules are served too"
     parser.add_argument("--rules", metavar="R", help=rules)
     origin = "with --port, let the pages of one site ask, as in http://localhost:5173; default: no page can"
     parser.add_argument("--allow-origin", metavar="ORIGIN", action="append", default=[], help=origin)

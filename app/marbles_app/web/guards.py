@@ -48,7 +48,8 @@ class Guard:
         other_origin = any(origin != f"http://{host}" for origin in headers.getlist("origin"))
         allowed = headers.getlist("origin") == [self.origin]
         if not allowed and (other_origin or (foreign and not followed_link)):
-            return reply({"error": "this Origin is refused: only the table's own page may ask"}, 403)
+            own = self.origin or f"http://{host}"
+            return reply({"error": f"this Origin is refused: only the pages of {own} may ask"}, 403)
         if int(headers.get("content-length", 0)) > self.max_body:
             return reply({"error": f"the request is larger than the limit of {self.max_body:,} bytes"}, 413)
         return None
