@@ -12,7 +12,7 @@ from .agent import Agent
 from .export.onnx_files import from_extra, onnxruntime, open_model
 from .kinds import KINDS, is_onnx
 from .spec import AgentSpec, parse_agent
-from .weights import read_metadata
+from .weights import read_bytes, read_metadata
 
 
 def load_for_export(spec: AgentSpec, rules: RulesLike | None) -> Agent:
@@ -20,7 +20,8 @@ def load_for_export(spec: AgentSpec, rules: RulesLike | None) -> Agent:
     own = load_rules("tock")
     for file in spec.files:
         with suppress(InputError):  # loading will say what is wrong with it
-            own = load_rules(read_metadata(file).get("rules", own))
+            about = open_model(read_bytes(file))[1] if is_onnx(file) else read_metadata(file)
+            own = load_rules(about.get("rules", own))
     return spec.load(own if rules is None else load_rules(rules))
 
 

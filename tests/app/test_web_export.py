@@ -81,6 +81,9 @@ def test_a_run_of_td_is_exported_under_its_own_rules_with_all_levels(tmp_path, c
     train(algorithm="td", rules=rules, out=run, samples=2000, games=16, ratings=1, rating_games=2, threads=1)
     assert main(["export", run, str(tmp_path / "opponent"), "--web", "--json"]) == 0
     assert json.loads(capsys.readouterr().out.splitlines()[-1])["rules"] == rules.spelling()
+    assert main(["export", run, str(tmp_path / "run.onnx")]) == 0
+    assert main(["export", str(tmp_path / "run.onnx"), str(tmp_path / "again"), "--web", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out.splitlines()[-1])["rules"] == rules.spelling()
     folder = exported(tmp_path / "opponent", None, run)
     assert_as_python(folder, rules, list(choice_cases(rules, 24, agent=run)), run)
     assert not [path for path in folder.glob("*.*") if str(tmp_path).encode() in path.read_bytes()]
@@ -333,3 +336,8 @@ def test_an_agent_that_cannot_be_exported_is_told_what_can(agent, tmp_path, caps
     assert main(["export", agent, str(tmp_path / "opponent"), "--web"]) == 2
     assert "Export master, or a run or file of --algorithm td" in capsys.readouterr().err
     assert not (tmp_path / "opponent").exists()
+
+
+def test_a_policy_is_refused_unloaded_even_where_it_does_not_fit(tmp_path, capsys):
+    assert main(["export", "champion", str(tmp_path / "opponent"), "--web", "--rules", "dog"]) == 2
+    assert "cannot be exported for the web" in capsys.readouterr().err

@@ -10,6 +10,7 @@ from pathlib import Path
 from marbles_agents.onnx_export import load_for_export
 from marbles_agents.spec import Builtin, File, parse_agent
 from marbles_agents.value.agent import Master
+from marbles_agents.value.kind import MASTER
 from marbles_agents.web_engine.files import engine_files
 from marbles_envs import InputError, Rules
 from marbles_envs.render.rulebook import rulebook
@@ -69,7 +70,8 @@ def export_web(agent: str, folder: str | os.PathLike[str], rules: RulesLike | No
 
 def _master(spelling: str, rules: RulesLike | None) -> Master:
     spec = parse_agent(spelling)
-    agent = load_for_export(spec, rules) if isinstance(spec, Builtin | File) else None  # no other is ever started
+    may_be_master = isinstance(spec, Builtin | File) and spec.kind in (MASTER, None)  # no other is ever started
+    agent = load_for_export(spec, rules) if may_be_master else None
     if not isinstance(agent, Master):
         way_out = "Export master, or a run or file of --algorithm td with its built-in network. Each has all 8 levels"
         raise InputError(f"{show(spelling)} cannot be exported for the web. {way_out}")
