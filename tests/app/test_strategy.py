@@ -71,6 +71,16 @@ def test_balance_lists_the_rules_in_order_and_their_presets_last(capsys):
     check_page("a.html", "quick.toml beside tock")
 
 
+def test_a_report_is_not_written_over_another_kind_of_file(capsys):
+    status, out, err = run(capsys, "balance", "quick.toml", "--games", 2, "--report", "out.toml")
+    assert (status, "The figures" in out, "out.toml is a file. For a report" in err) == (2, True, True)
+
+
+def test_a_when_on_its_own_is_told_where_it_belongs(capsys):
+    Path("when.toml").write_text('[prefer]\ncard = "K"\n[when]\nin_base = 2\n')
+    assert "Write [prefer.when]" in run(capsys, "habit", "when.toml")[2]
+
+
 def test_review_finds_the_tables_finished_games_and_its_one_person(capsys):
     assert "there is no saved game" in run(capsys, "review")[2]
     unfinished = save("tock-1", ODD_NAME, actions=20)

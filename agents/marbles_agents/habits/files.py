@@ -93,6 +93,8 @@ def read_habit(path: str | os.PathLike[str], rules: Rules) -> Habit:
     """The habit in a TOML file. Raises InputError for an unknown key or value, or a card that the rules lack."""
     table = read_toml(path)
     with blame(path):
+        if "when" in map(typed.plain, table):
+            raise InputError("[when] must say which table it belongs to. Write [prefer.when] or [avoid.when]")
         given = typed.keyed(table, "key", ("name", *_STANCES, "format_version"))
         typed.format_version(given.pop("format_version", FORMAT_VERSION), FORMAT_VERSION)
         name = given.pop("name", "")

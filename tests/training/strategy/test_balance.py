@@ -16,7 +16,12 @@ def test_one_marble_is_shorter_with_less_skill_and_the_preset_differs_in_nothing
     assert (quick["differences"]["turns"], quick["differences"]["skill"]) == ("less", "less")
     assert itself == preset
     assert preset["differences"] == {}
-    assert all(words in str(result) for words in ("Games are shorter", "Skill counts for less", "No difference"))
+    assert all(words in str(result) for words in ("Games are shorter", "Skill counts for less"))
+    assert "tock beside tock" not in str(result)
+
+
+def test_rules_that_play_the_very_games_of_their_preset_differ_in_nothing():
+    assert "No difference" in str(balance(load_rules("tock", max_turns=4001), games=4))
 
 
 @pytest.mark.parametrize("rules", ["tock", "jokers-solo", "french-tock"])

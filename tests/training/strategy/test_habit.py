@@ -1,5 +1,6 @@
 """What `habit` says a rule of thumb costs, against a count of the same games by hand."""
 
+import dataclasses
 import functools
 import json
 from pathlib import Path
@@ -81,3 +82,17 @@ def test_worker_processes_give_the_same_result(monkeypatch):
 def test_a_bad_list_of_habits_is_refused(files, cause):
     with pytest.raises(InputError, match=cause):
         habit(files)
+
+
+def test_only_situations_of_one_sort_are_set_against_each_other():
+    def words(*situations):
+        like = result().habits[0]["situations"][0]
+        made = [
+            like | {"when": when, "is": value, "agrees": share, "agrees_low": share - 0.05, "agrees_high": share + 0.05}
+            for when, value, share in situations
+        ]
+        return str(dataclasses.replace(result(), habits=[row | {"situations": made} for row in result().habits]))
+
+    apart = ("in_base", 1, 0.9), ("at_home", 0, 0.1)
+    assert "more often" not in words(*apart)
+    assert 'more often at "in base: 1" than at "in base: 2"' in words(*apart, ("in_base", 2, 0.6))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from marbles_envs import InputError
 from marbles_envs.util.writing import write_atomically
 
 _LONGEST_LABEL = 32
@@ -34,6 +35,8 @@ def write_page(where: str | os.PathLike[str], page: str, data_name: str, data: A
     """Write report.html and the data as JSON to a folder, or only the page to a name that ends in .html."""
     path = Path(where)
     if path.suffix.lower() != ".html":
+        if path.is_file():
+            raise InputError(f"{path} is a file. For a report, name a folder, or a file that ends in .html")
         path.mkdir(parents=True, exist_ok=True)
         write_atomically(path / data_name, json.dumps(data, indent=1, allow_nan=False) + "\n")
         path /= "report.html"

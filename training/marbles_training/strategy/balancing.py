@@ -203,7 +203,7 @@ class BalanceResult(Answer):
         how = f"{games:,} games with the master in every seat, and as many against level 4, seed {self.seed}."
         terms = "A stuck turn is a fold or a discard. In a comeback, the winner's chance was once under a third of par."
         given = {row["name"]: row for row in self.rules[: -len({row["preset"] for row in self.rules})]}
-        summaries = [_summary(row, rows[row["preset"]]) for row in given.values()]
+        summaries = [_summary(row, rows[row["preset"]]) for name, row in given.items() if name != row["preset"]]
         cut_off = [words for row in rows.values() if (words := _cut_off_words(row))]
         comebacks = [Section("The greatest comebacks", exhibits=self._comebacks)] if self._comebacks else []
         figures = Section("The figures", [terms, INTERVALS], table, plots)

@@ -208,7 +208,9 @@ def _section(row: dict[str, Any], exhibits: list[Exhibit]) -> Section:
     ]
     named = {f"{_SITUATIONS[one['when']]}: {one['is']}": one for one in row["situations"]}
     shares = {name: estimate_in(one, "agrees") for name, one in named.items()}
-    best, worst = max(shares, key=lambda name: shares[name].low), min(shares, key=lambda name: shares[name].high)
+    # Only situations of one sort exclude each other, and so can be compared.
+    pairs = [(one, other) for one in named for other in named if named[one]["when"] == named[other]["when"]]
+    best, worst = max(pairs, key=lambda pair: shares[pair[0]].low - shares[pair[1]].high)
     if shares[best].low > shares[worst].high:
         lines.append(f'The master agrees more often at "{best}" than at "{worst}".')
     table = [["The mover's", "Choices", "The master agrees", "Points lost each time"]]
