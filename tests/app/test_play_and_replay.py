@@ -75,6 +75,13 @@ def test_the_terminal_explains_hints_takes_back_and_goes_on_later(play):
     assert "Going on" not in play(*SEATS, "--strict")
 
 
+def test_a_position_shows_no_last_card_until_somebody_plays_one(play):
+    before, _, after = play(*SEATS, start=position("tock", [[1]], ["2", "3"]), keys="2\n\nquit\n").partition(
+        "Ann plays"
+    )
+    assert ("Last card" in before, "Last card" in after) == (False, True)
+
+
 def test_the_terminal_gives_the_rules_takes_a_turn_back_and_reaches_any_game(play, tmp_path):
     out = play("--level", 4, start=position("tock", [[1]], ["2", "3"]), keys="rules\n2\n\nback\nquit\n")
     assert "The rules of tock" in out
@@ -191,6 +198,8 @@ def test_in_the_terminal_a_hand_waits_for_its_owner(play):
     ("flags", "cause"),
     [
         (["--seats", "person"], "--seats: tock has 4 seats, and 1 were given"),
+        (["--seats", "Ann", "Bob", "expert", "expert"], "person:Ann"),
+        (["--seats", "person", "expret", "expert", "expert"], 'Did you mean "expert"'),
         (["--agent", "expret"], 'Did you mean "expert"'),
         (["--rules", "tok"], 'Did you mean "tock"'),
         (["--level", "9"], "--level must be a whole number from 1 to 8"),

@@ -1,17 +1,19 @@
 """`marbles play`."""
 
 import argparse
+import os
 import sys
 import time
 from contextlib import ExitStack, closing
 
 from marbles_agents.levels import LEVELS
-from marbles_agents.spec import parse_agent
+from marbles_agents.spec import BUILT_IN, File, parse_agent
 from marbles_envs import InputError, Rules, load_rules
 from marbles_envs.position import read_position
+from marbles_envs.position.words import counted
 from marbles_envs.rules import PRESETS
 from marbles_envs.util import typed
-from marbles_envs.util.errors import blame
+from marbles_envs.util.errors import blame, unknown
 from marbles_envs.util.progress import say
 
 from ..table.options import PlayOptions
@@ -63,7 +65,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _seat(word: str) -> dict[str, str]:
     kind, _, name = word.partition(":")
-    return {"player": PERSON, "name": name} if typed.plain(kind) == PERSON else {"player": str(parse_agent(word))}
+    if typed.plain(kind) == PERSON:
+        return {"player": PERSON, "name": name}
+    spec = parse_agent(word)
+    if isinstance(spec, File) and word.isalpha() and not os.path.exists(word):
+        raise InputError(f"{unknown('player', word, (PERSON, *BUILT_IN))} Somebody of that name is person:{word}")
+    return {"player": str(spec)}
 
 
 def _options(arguments: argparse.Namespace, saves: Saves) -> PlayOptions:
@@ -122,7 +129,8 @@ def _list(saves: Saves) -> None:
             continue
         when = time.strftime("%Y-%m-%d %H:%M", time.localtime(game.time))
         outcome = {True: "won", False: "lost", None: "finished" if game.over else "unfinished"}[people_won(game)]
-        print(f"{name}  {when}  {game.turns} turns, {outcome}  {', '.join(seat.name for seat in game.sitting.seats)}")
+        names = ", ".join(seat.name for seat in game.sitting.seats)
+        print(f"{name}  {when}  {counted(game.turns, 'turn')}, {outcome}  {names}")
     for tally in tallies(game for game in games.values() if isinstance(game, Summary)):
         print(f"Against {label(tally.agent)}: {tally.words}")
 

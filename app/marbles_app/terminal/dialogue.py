@@ -90,7 +90,10 @@ class Terminal:
         while len(view.moment.log) == turns:
             if view.moment.record is not shown:
                 shown = view.moment.record
-                print(f"\n{ansi_picture(Scene(shown.games), names)}")
+                scene = Scene(shown.games)
+                if not (view.moment.in_seven or any(entry.cards for entry in view.moment.log)):
+                    scene.last_card = None  # the pile of a given position may have been made up
+                print(f"\n{ansi_picture(scene, names)}")
                 print_hands(view.hands, names)
                 if view.exchange:
                     print(view.exchange)

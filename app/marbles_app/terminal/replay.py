@@ -19,7 +19,10 @@ REPLAY_KEYS = "Enter: next, b: back, a number: that turn, a: all the rest, q: qu
 
 
 def print_frame(playback: Playback, turn: int) -> None:
-    print(ansi_picture(Scene(playback.frame(turn)), playback.names))
+    scene = Scene(playback.frame(turn))
+    if turn == 0:
+        scene.last_card = None  # the pile of a given position may have been made up
+    print(ansi_picture(scene, playback.names))
     print_hands(playback.hands(turn), playback.names)
 
 
