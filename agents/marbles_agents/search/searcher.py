@@ -23,7 +23,7 @@ from .turns import compiled_network
 
 BUDGET, MAX_BUDGET = 32, 16_384  # the most determinizations for one decision
 # Of a network in kernels. Where hands are kept full, a rollout has more moves to weigh.
-KERNEL_BUDGET, KERNEL_BUDGET_WITHOUT_ROUNDS = 128, 48
+KERNEL_BUDGET, KERNEL_BUDGET_WITHOUT_ROUNDS = 64, 48
 _MOST_ROOTS = 256
 
 
