@@ -38,9 +38,10 @@ def add_settings(
     """A flag for each of these settings of a config."""
     for name in names:
         summary = help_of(fields[name]).replace("%", "%%") if shown else argparse.SUPPRESS
-        several = {"nargs": "+", "action": "extend"} if fields[name].metadata.get("read") is read_agents else {}
+        values = {"nargs": "+", "action": "extend"} if fields[name].metadata.get("read") is read_agents else {}
+        values |= {"nargs": "?", "const": "true"} if isinstance(fields[name].default, bool) else {}
         flag = f"--{name.replace('_', '-')}"
-        parser.add_argument(flag, dest=_SETTING + name, metavar="X", default=argparse.SUPPRESS, help=summary, **several)
+        parser.add_argument(flag, dest=_SETTING + name, metavar="X", default=argparse.SUPPRESS, help=summary, **values)
 
 
 def settings_in(arguments: argparse.Namespace) -> dict[str, Any]:

@@ -212,5 +212,10 @@ def test_settings_that_do_not_go_together_are_refused_before_any_folder_is_made(
     assert not (tmp_path / "run").exists()
 
 
+def test_a_bare_flag_is_true(capsys):
+    assert main(["train", "--algorithm", "td", "--any-rules", "--varied-games", "0"]) == 2
+    assert "any_rules has no effect" in capsys.readouterr().err
+
+
 def test_ppo_stays_the_default():
     assert load_recipe().algorithm == "ppo"
