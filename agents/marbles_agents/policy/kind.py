@@ -41,7 +41,7 @@ def load_policy(
     name: str | None = None,
     *,
     features: Any = None,
-) -> ValuedAgent:
+) -> Any:
     """The agent in a policy file or a run's folder, for rules that it fits. Its `name` is the path by default.
 
     If it was trained with a `network` factory, by PPO or td, or on `features` of your own, pass them again: no file

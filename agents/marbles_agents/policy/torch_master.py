@@ -116,7 +116,7 @@ class TorchMaster(ValuedAgent):
         observations = checked_observations(self.rules, observations)
         chances = self._evaluate(observations)[1]
         at_home = layout_for(self.rules).fields(observations)["at_home"]
-        home = np.isclose(at_home, 1).reshape(len(chances), self.rules.team_size, self.rules.teams).all(axis=1)
+        home: Any = np.isclose(at_home, 1).reshape(len(chances), self.rules.team_size, self.rules.teams).all(axis=1)
         return np.where(home.any(axis=1, keepdims=True), home, chances)
 
     def action_values(self, observations: Array) -> Array:
