@@ -69,5 +69,5 @@ def check_fit(name: str, mixture: Mixture, rules: Rules) -> None:
         raise InputError(f"it was trained for {mixture.rules}, and cannot play {rules}. Train one with: {command}")
     if strange := mixture.strange_options(rules):
         named = [*strange[: _MOST_NAMED - 1], "others"] if len(strange) > _MOST_NAMED else strange
-        notice = f"{name} was trained for {mixture.rules}, and has never played with this {' or '.join(named)}"
+        notice = f"{name} was trained for {mixture.rules}, and has never played with these rules' {' or '.join(named)}"
         warnings.warn(f"{notice}. It plays {rules}, but maybe less well", stacklevel=2)

@@ -131,7 +131,7 @@ def test_a_damaged_file_is_refused(path, damage):
 def test_it_plays_what_it_has_met_in_silence_gives_notice_of_house_rules_and_refuses_other_tables(path):
     with warnings.catch_warnings(action="error"):
         marbles_agents.load(path, load_rules("jokers", players=6, teams=3, marbles=3, max_turns=50))
-    with pytest.warns(UserWarning, match="never played with this home_entry"):
+    with pytest.warns(UserWarning, match="never played with these rules' home_entry"):
         marbles_agents.load(path, load_rules("jokers", home_entry="forced"))
     for rules in ("tock", "jokers-solo", {"preset": "jokers", "players": 8}):
         with pytest.raises(InputError, match="marbles train --algorithm td --rules"):

@@ -64,8 +64,8 @@ def test_a_game_keeps_its_own_network_under_the_house_rules_where_that_is_strong
     assert master_path("master", load_rules(rules)).stem == network
 
 
-def moves_of(game):
-    master, batch, digest = marbles_agents.load("master-1", game), BatchEnv(game, 16, seed=1), hashlib.sha256()
+def moves_of(name, game):
+    master, batch, digest = marbles_agents.load(name, game), BatchEnv(game, 16, seed=1), hashlib.sha256()
     step = batch.reset()
     for _ in range(300):
         actions = master.act_batch(step.observation, step.action_mask)
@@ -76,7 +76,22 @@ def moves_of(game):
 
 @pytest.mark.parametrize("game", MOVES_OF_MASTER_1)
 def test_master_1_plays_the_same_moves_for_good(game):
-    assert moves_of(game) == MOVES_OF_MASTER_1[game]
+    assert moves_of("master-1", game) == MOVES_OF_MASTER_1[game]
+
+
+@pytest.mark.parametrize(
+    ("rules", "moves"),
+    [
+        ("tock", "61785f1b03fb581e"),
+        ("jokers", "ed6c68b7b5726694"),
+        ("keezen", "d2709b1dcafe88e1"),
+        ("dog", "4d05cb160a12ecb9"),
+        ("french-tock", "9e24baeb3cd73156"),
+        ({"preset": "tock", "teams": 4}, "24bd388dc365e4a8"),
+    ],
+)
+def test_master_2_plays_the_same_moves_for_good(rules, moves):
+    assert moves_of("master-2", rules) == moves
 
 
 def test_all_shipped_weights_stay_under_30_mb():
@@ -94,7 +109,7 @@ def test_one_master_knows_every_table_of_jokers(name, players, teams):
 def test_master_1_plays_house_rules_by_its_nearest_network_with_a_notice_or_else_names_the_master_that_can():
     keezen_by_another_name = load_rules("keezen").options() | {"preset": "jokers", "cards": {**KEEZEN_CARDS, "Q": 13}}
     assert master_path("master-1", load_rules(keezen_by_another_name)).stem == "master-1-keezen"
-    with pytest.warns(UserWarning, match="trained for keezen, and has never played with this card Q"):
+    with pytest.warns(UserWarning, match="trained for keezen, and has never played with these rules' card Q"):
         marbles_agents.load("master-1", keezen_by_another_name)
     odd = {"preset": "tock", "players": 6, "cards": dict.fromkeys(["2", "3", "5", "6", "8", "9"], "sweep 4")}
     with pytest.raises(InputError, match=r"no network of master-1 fits tock .*2=\[sweep 4\].* Use master"):

@@ -32,7 +32,7 @@ class TD(Algorithm):
             return {"rules": given.get("rules", TDConfig.rules if mixture.any_rules else mixture.rules)}
         file = starting_master(start_from, given.get("rules", TDConfig.rules))
         return {
-            "rules": given.get("rules", file.mixture.rules),
+            "rules": given.get("rules", TDConfig.rules if file.mixture.any_rules else file.mixture.rules),
             "width": max(file.weights.width, given.get("width", 0)),
         }
 
