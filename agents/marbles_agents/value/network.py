@@ -164,5 +164,5 @@ def log_odds(logits: Array, teams: int) -> float:
         return logits[0] - logits[1]
     rest = np.float32(1e-30)
     for team in range(1, teams):
-        rest += np.float32(exp(min(logits[team] - logits[0], np.float32(60))))
-    return -np.float32(log(rest))
+        rest += np.float32(exp(min(logits[team] - logits[0], np.float32(60))))  # type: ignore[arg-type]
+    return -np.float32(log(rest))  # type: ignore[arg-type, return-value]
