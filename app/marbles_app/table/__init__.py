@@ -1,1 +1,1 @@
-"""The table for people: a game session, and the browser and terminal that show it."""
+"""The table for people: a game and its seats, and the browser and terminal that show it."""
