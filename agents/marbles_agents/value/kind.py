@@ -18,8 +18,10 @@ def _load_onnx(name: str, rules: Rules, model: bytes) -> Master:
 
 
 def _export(master: Any) -> bytes:
-    """One for any rules is labelled with those that it was loaded for."""
-    mixture = replace(master.mixture, rules=master.rules) if master.mixture.any_rules else master.mixture
+    """One for households' rules is labelled with those that it was loaded for."""
+    mixture = master.mixture
+    if mixture.any_rules or mixture.house_rules:
+        mixture = replace(mixture, rules=master.rules)
     return master_as_onnx(mixture, master.weights)
 
 

@@ -130,10 +130,14 @@ def test_master_loads_in_silence_and_plays_under_any_rules(game):
             assert masks[range(4), marbles_agents.load("master", rules).act_batch(observations, masks)].all()
 
 
-def test_the_generalist_passes_on_no_rules_of_its_own(tmp_path):
-    generalist, house = SHIPPED / "master-2.safetensors", load_rules("tock", passing="all")
+@pytest.mark.parametrize("teams", [2, 4])  # by tock's own network, and by the generalist
+def test_an_export_is_labelled_with_the_house_rules_that_it_was_made_for(tmp_path, teams):
+    house = load_rules("tock", passing="all", teams=teams)
     assert export_onnx("master", tmp_path / "m.onnx", house) == house
-    assert load_recipe(start_from=generalist).rules == load_rules("tock")
+
+
+def test_the_generalist_passes_on_no_rules_of_its_own():
+    assert load_recipe(start_from=SHIPPED / "master-2.safetensors").rules == load_rules("tock")
 
 
 def test_it_plays_in_gymnasium_judges_luck_searches_and_exports(tmp_path, capsys):
