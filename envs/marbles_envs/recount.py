@@ -59,7 +59,7 @@ class Recount:
         laid = self.sizes[seat] if kind == "fold" else 1
         self.sizes[seat] -= laid
         self.played += event["face_up"] + [None] * (laid - len(event["face_up"]))
-        if seat == (self.seat + rules.teams) % rules.players:
+        if seat == rules.receiver(self.seat):
             self.shown_by_receiver += event["face_up"]
         if rules.deals and not any(self.sizes):
             self.deals.add(turn)

@@ -107,7 +107,7 @@ def _facts(played: _Outcome, best: _Outcome, names: Sequence[str]) -> Iterator[s
 
 def _about_gift(games: Games, played: Turn, best: Turn, names: Sequence[str]) -> str:
     """It never names the card, which is between giver and receiver."""
-    partner = int(games.to_move[0] + games.rules.teams) % games.rules.players
+    partner = games.rules.receiver(int(games.to_move[0]))
     given, better = (len(moves_with(games, partner, [CARDS.index(str(turn.card))])) for turn in (played, best))
     if better and not given:
         return f"gives {names[partner]} a card that has no move on this board"

@@ -13,7 +13,6 @@ from marbles_envs.position.turns import Part, legal_parts
 from marbles_envs.record import Record
 
 from .narration import Entry
-from .powers import receiver
 from .saves import Sitting
 
 
@@ -167,7 +166,7 @@ class View:
         rules, names = self.moment.rules, self.moment.names
         if not rules.exchange:
             return None
-        taker, giver = names[receiver(rules, self.seat)], names[(self.seat - rules.teams) % rules.players]
+        taker, giver = names[rules.receiver(self.seat)], names[(self.seat - rules.teams) % rules.players]
         gave = [f"You gave {taker} the {CARDS[card]}." for card in np.flatnonzero(self._seen["gave"])]
         got = [f"{giver} gave you the {CARDS[card]}." for card in np.flatnonzero(self._seen["got"])]
         return " ".join(gave + got) or None

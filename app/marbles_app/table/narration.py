@@ -13,7 +13,7 @@ from marbles_envs.position.turns import Turn
 from marbles_envs.position.words import counted, listed
 from marbles_envs.record import PlayedTurn, Record
 
-from .powers import offer_words, receiver
+from .powers import offer_words
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ class Narrator:
 
     def _words(self, turn: PlayedTurn) -> str:
         if turn.kind == "give":
-            return f"picks a card for {self.names[receiver(self.rules, turn.seat)]}, face down"
+            return f"picks a card for {self.names[self.rules.receiver(turn.seat)]}, face down"
         if turn.card is None:
             return f"folds, showing {' '.join(turn.happening.face_up)}"
         text = f"discards {turn.card}" if turn.kind == "discard" else f"plays {turn_text(turn, self.names)}"

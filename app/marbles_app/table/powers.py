@@ -39,15 +39,10 @@ def power_used(part: Part) -> str:
 def offer_words(part: Part, names: Sequence[str]) -> str:
     """A move in a list to choose from, where no two may read alike."""
     if part.kind == "give":
-        return f"give the {part.card} to {names[receiver(part.rules, part.seat)]}"
+        return f"give the {part.card} to {names[part.rules.receiver(part.seat)]}"
     if part.kind == "discard":
         return f"discard {part.card}"
     begins_seven = part.move["kind"] == PART and not part.before["steps_left"]
     if begins_seven and len(part.rules.powers[part.move["card"]]) > 1:
         return f"as a seven, {part.words(names)}"
     return part.words(names)
-
-
-def receiver(rules: Rules, giver: int) -> int:
-    """The next partner to the left."""
-    return (giver + rules.teams) % rules.players

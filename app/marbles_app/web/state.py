@@ -4,7 +4,6 @@ from marbles_envs.engine.structs import BASE
 from marbles_envs.position.words import place_words
 
 from ..table.moment import Moment, View
-from ..table.powers import receiver
 from ..table.roster import for_guests
 from ..table.table import Table
 from .pace import PACES
@@ -50,7 +49,7 @@ def seat_view(moment: Moment, viewer: int | None) -> Json:
         "laid": moment.laid if moment.in_seven or viewer == moment.mover else None,
         "drawsByHand": bool(view and view.draws_by_hand),
         "undrawn": bool(view and view.undrawn),
-        "giveTo": receiver(moment.rules, view.seat) if view and view.acts and moment.giving else None,
+        "giveTo": moment.rules.receiver(view.seat) if view and view.acts and moment.giving else None,
         "exchange": view and view.exchange,
         "moves": moves,
         "since": moment.last_turn(view.seat) if view else max(0, len(moment.log) - len(names) + 1),

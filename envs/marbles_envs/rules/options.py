@@ -114,6 +114,10 @@ class Rules:
         """The number of holes on the track."""
         return self.players * self.section
 
+    def receiver(self, giver: int) -> int:
+        """The seat that gets this one's gift: its next partner to the left."""
+        return (giver + self.teams) % self.players
+
     @property
     def team_size(self) -> int:
         """The number of players in a team."""

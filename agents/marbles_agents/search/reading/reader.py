@@ -75,7 +75,7 @@ class HandReader:
         game, hidden = games.state[0], _hidden_seats(self.rules)
         hands, sizes = game["hands"][: self.rules.players], game["hand_sizes"][: self.rules.players]
         known = hands * ~hidden[:, None]
-        receiver, gift = self.rules.teams % self.rules.players, game["gave"][0] - 1
+        receiver, gift = self.rules.receiver(0), game["gave"][0] - 1
         if game["gift_held"][0] and hidden[receiver]:
             known[receiver, gift] = hands[receiver, gift] > 0  # where it can, the guess has put it there
         unseen = games.tables["copies"][0] - game["played_counts"] - known.sum(axis=0)
