@@ -140,7 +140,8 @@ def choice_cases(rules, count, every=3, agent="master"):
     chance = random.Random(0)
     for number, whole in enumerate(real_positions(rules, count, every, agent)):
         request = {"position": _shortened(chance, whole) if chance.random() < 0.25 else whole, "level": 1 + number % 8}
-        if chance.random() < 0.3 and isinstance(moves := in_python(rules, {"call": "moves", "position": whole}), list):
+        listing = {"call": "moves", "position": request["position"]}  # a short one may allow other moves
+        if chance.random() < 0.3 and isinstance(moves := in_python(rules, listing), list):
             request["moves"] = chance.sample(moves, chance.randint(1, min(len(moves), 12)))
         yield {"call": "choose", "request": request, "seed": str(chance.choice(SEEDS))}
 
