@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from marbles_envs import InputError, load_rules
+from marbles_envs import InputError
 from marbles_envs.engine.structs import MAX_PLAYERS
 from marbles_envs.util import typed
 from marbles_envs.util.errors import blame
 
 from ..value.features import GROUPS, ROWS, ROWS_OF
-from ..value.mixture import Mixture, read_vary
+from ..value.mixture import Mixture, read_mixture
 from ..value.storing import INPUTS_VERSION
 from ..weights import read_weights, weights_file, write_weights
 
@@ -56,8 +56,7 @@ def write_torch_master(
 ) -> None:
     """`about` has the `architecture`, with the sizes."""
     versions = {"kind": KIND, "format_version": FORMAT_VERSION, "inputs_version": INPUTS_VERSION}
-    met = vars(mixture) | {"rules": mixture.rules.options()}
-    write_weights(path, versions | met | about, tensors)
+    write_weights(path, versions | mixture.as_json() | about, tensors)
 
 
 def read_torch_master(where: str | os.PathLike[str]) -> TorchMasterFile:
@@ -67,8 +66,7 @@ def read_torch_master(where: str | os.PathLike[str]) -> TorchMasterFile:
         if about.get("kind") != KIND or not isinstance(about.get("rules"), dict):
             raise InputError("it was not trained by td with a network of your own. Leave out `network`")
         typed.version(about.get("inputs_version"), "inputs_version", INPUTS_VERSION)
-        rules, sizes = load_rules(about["rules"]), read_sizes(about.get("architecture"))
+        mixture, sizes = read_mixture(about), read_sizes(about.get("architecture"))
         if MET not in tensors or (tensors[MET].dtype, tensors[MET].shape) != (np.bool_, (sizes.inputs,)):
             raise InputError("it is damaged: it does not say which inputs it has met. Copy it again")
-        flags = {name: typed.flag(about.get(name, False), name) for name in ("any_rules", "house_rules")}
-        return TorchMasterFile(Mixture(rules, read_vary(rules, about.get("vary", {})), **flags), sizes, tensors)
+        return TorchMasterFile(mixture, sizes, tensors)

@@ -57,6 +57,10 @@ class Mixture:
     any_rules: bool = False  # it learned under households' rules of every kind
     house_rules: bool = False  # and under households' changes to `rules`, at any table unless `vary` names some
 
+    def as_json(self) -> dict[str, Any]:
+        """Its keys in a file's metadata, which `read_mixture` reads."""
+        return vars(self) | {"rules": self.rules.options(), "vary": dict(self.vary)}
+
     def draw(self, count: int, random: np.random.Generator) -> list[Rules]:
         """Up to `count` sets of rules, with each option drawn by itself. Those that cannot be played are left out."""
         drawn: list[Rules] = []
@@ -91,3 +95,12 @@ class Mixture:
         cards = rules.options()["cards"].items()
         strange += [f"card {name}" for name, powers in cards if all(powers != own[name] for own in met)]
         return [] if self.house_rules and len(strange) <= MOST_CHANGED else strange
+
+
+def read_mixture(about: Mapping[str, Any]) -> Mixture:
+    """From a file's metadata, which may be damaged."""
+    rules = load_rules(about["rules"])
+    with blame("vary"):
+        vary = read_vary(rules, about.get("vary", {}))
+    flags = {name: typed.flag(about.get(name, False), name) for name in ("any_rules", "house_rules")}
+    return Mixture(rules, vary, **flags)

@@ -5,18 +5,17 @@ import warnings
 from dataclasses import dataclass
 from typing import Any
 
-from marbles_envs import InputError, Rules, load_rules
+from marbles_envs import InputError, Rules
 from marbles_envs.engine.structs import Array
 from marbles_envs.util import typed
 from marbles_envs.util.errors import blame
 
 from ..weights import read_weights, train_command, weights_file, write_weights
-from .mixture import Mixture, read_vary
+from .mixture import Mixture, read_mixture
 from .weights import SECOND, Weights
 
 FORMAT_VERSION, INPUTS_VERSION = SECOND.number, 1  # a file's format is that of its network
 KIND = "master"
-_HOUSEHOLDS = ("any_rules", "house_rules")
 _MOST_NAMED = 4  # options in a notice
 
 
@@ -31,9 +30,7 @@ class MasterFile:
 
 def stamp(mixture: Mixture, weights: Weights) -> dict[str, Any]:
     versions = {"format_version": weights.version.number, "inputs_version": INPUTS_VERSION}
-    met = {"rules": mixture.rules.options(), "vary": dict(mixture.vary)}
-    met |= {name: getattr(mixture, name) for name in _HOUSEHOLDS}
-    return {"kind": KIND} | versions | met
+    return {"kind": KIND} | versions | mixture.as_json()
 
 
 def master_in(about: dict[str, Any], tensors: dict[str, Array]) -> MasterFile:
@@ -42,14 +39,11 @@ def master_in(about: dict[str, Any], tensors: dict[str, Array]) -> MasterFile:
         raise InputError('this is not a master. One comes from a run with algorithm = "td"')
     version = typed.format_version(about.get("format_version"), FORMAT_VERSION)
     typed.version(about.get("inputs_version"), "inputs_version", INPUTS_VERSION)
-    rules = load_rules(about["rules"])
-    with blame("vary"):
-        vary = read_vary(rules, about.get("vary", {}))
+    mixture = read_mixture(about)
     weights = Weights.from_tensors(tensors)
     if weights.version.number != version:
         raise InputError(f"it is damaged: its head is not that of version {version}. Copy it again")
-    households = {name: typed.flag(about.get(name, False), name) for name in _HOUSEHOLDS}
-    return MasterFile(Mixture(rules, vary, **households), weights, about)
+    return MasterFile(mixture, weights, about)
 
 
 def write_master(path: str | os.PathLike[str], mixture: Mixture, weights: Weights, about: dict[str, Any]) -> None:
